@@ -1,0 +1,38 @@
+"""Angles and rotations in the frames used inside: north-east-down world, forward-starboard-down body."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from isurus_core.arrays import Floats
+
+Angle = TypeVar("Angle", float, Floats)
+
+# A two-dimensional Gaussian holds 95 % inside this many standard deviations.
+ELLIPSE_95 = math.sqrt(-2.0 * math.log(0.05))
+
+
+def wrap(angle_rad: Angle) -> Angle:
+    """The same direction, in [-pi, pi)."""
+    return (angle_rad + math.pi) % math.tau - math.pi
+
+
+def ned_R_body(heading_rad: ArrayLike, pitch_rad: ArrayLike, roll_rad: ArrayLike) -> Rotation:
+    """The rotation, or rotations, from body to world."""
+    return Rotation.from_euler("ZYX", np.stack(np.broadcast_arrays(heading_rad, pitch_rad, roll_rad), axis=-1))
+
+
+def interpolate_angle(time_s: Floats, known_time_s: Floats, known_rad: Floats) -> Floats:
+    """Linear interpolation the short way round, in [0, 2 pi)."""
+    return np.interp(time_s, known_time_s, np.unwrap(known_rad)) % math.tau
+
+
+def ellipse(cov_ne_m2: Floats) -> tuple[Floats, Floats, Floats]:
+    """The 1-sigma major and minor semi-axes, and the major axis's bearing, of covariances shaped (..., 2, 2)."""
+    north, cross, east = cov_ne_m2[..., 0, 0], cov_ne_m2[..., 0, 1], cov_ne_m2[..., 1, 1]
+    mean, spread = (north + east) / 2, np.hypot((north - east) / 2, cross)
+    bearing_rad = np.arctan2(2 * cross, north - east) / 2 % math.pi
+    return np.sqrt(mean + spread), np.sqrt(np.maximum(mean - spread, 0.0)), bearing_rad

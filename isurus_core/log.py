@@ -1,0 +1,92 @@
+"""A dive as arrays: what every reader makes, and all that an estimator sees besides the mission.
+
+Units and frames are those of `samples`. Within a stream the times rise strictly (ranges may share a ping's time), and
+values are finite unless a field says otherwise. A stream that was not recorded is empty.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from isurus_core.arrays import Bools, Floats, Ints, Strings
+from isurus_core.findings import Finding
+
+
+def _empty(*shape: int, dtype: type = np.float64) -> Any:
+    return field(default_factory=lambda: np.empty((0, *shape), dtype))
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Arrays of one length, a row for each instant."""
+
+    time_s: Floats = _empty()
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def take(self, rows: Bools | Ints | slice) -> Self:
+        return replace(self, **{column.name: getattr(self, column.name)[rows] for column in fields(self)})
+
+
+@dataclass(frozen=True)
+class Attitude(Stream):
+    heading_rad: Floats = _empty()  # as the instrument reads it
+    pitch_rad: Floats = _empty()
+    roll_rad: Floats = _empty()
+
+
+@dataclass(frozen=True)
+class Propeller(Stream):
+    rpm: Floats = _empty()
+
+
+@dataclass(frozen=True)
+class Velocity(Stream):
+    body_mps: Floats = _empty(3)  # NaN without lock
+
+
+@dataclass(frozen=True)
+class Depth(Stream):
+    depth_m: Floats = _empty()
+
+
+@dataclass(frozen=True)
+class Ranges(Stream):
+    beacon: Strings = _empty(dtype=np.str_)
+    kind: Ints = _empty(dtype=np.int64)  # RangeKind
+    value: Floats = _empty()  # as recorded, NaN or not: the estimators give every row a verdict
+    sigma: Floats = _empty()  # NaN if unknown
+    beacon_ned_m: Floats = _empty(3)  # NaN unless the range says where its beacon was
+
+
+@dataclass(frozen=True)
+class Gnss(Stream):
+    latitude_deg: Floats = _empty()
+    longitude_deg: Floats = _empty()
+    sigma_m: Floats = _empty()  # NaN if unknown
+
+
+@dataclass(frozen=True)
+class Positions(Stream):
+    """Positions that the user vouches for."""
+
+    north_m: Floats = _empty()
+    east_m: Floats = _empty()
+    sigma_m: Floats = _empty()
+
+
+@dataclass(frozen=True)
+class Log:
+    start_s: float  # the log's own clock where time_s is 0
+    attitude: Attitude = field(default_factory=Attitude)
+    propeller: Propeller = field(default_factory=Propeller)
+    velocity: Velocity = field(default_factory=Velocity)
+    depth: Depth = field(default_factory=Depth)
+    ranges: Ranges = field(default_factory=Ranges)
+    gnss: Gnss = field(default_factory=Gnss)
+    positions: Positions = field(default_factory=Positions)
+    payload: Mapping[str, Stream] = field(default_factory=dict)  # science data by name; it never moves the track
+    findings: tuple[Finding, ...] = ()

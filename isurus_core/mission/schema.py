@@ -1,0 +1,131 @@
+"""The mission's keys. Those for navigation are here; the rest come from the neighbouring modules."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from isurus_core.errors import InputError
+from isurus_core.geodesy import TangentPlane
+from isurus_core.mission.control import ControlKeys
+from isurus_core.mission.hardware import HardwareKeys
+from isurus_core.mission.reading import ReadingKeys
+from isurus_core.mission.science import ScienceKeys
+from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma
+
+MAX_BEACONS = 32
+Method = Literal["full", "paper"]
+Arm = Annotated[float, Field(ge=-100, le=100)]
+
+
+class Origin(Section):
+    latitude: Latitude
+    longitude: Longitude
+
+
+class Start(Section):
+    north: Metres
+    east: Metres
+    sigma: Sigma = 5.0
+
+
+class Beacon(Section):
+    id: str = Field(min_length=1)
+    north: Metres | None = None
+    east: Metres | None = None
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+    depth: float = Field(0.0, ge=-100, le=12000)
+    sigma: Sigma = 5.0
+    depth_sigma: Sigma = 0.1
+    turnaround: float = Field(0.0, ge=0, le=10)
+
+    @model_validator(mode="after")
+    def _one_position(self) -> Self:
+        given = [value is not None for value in (self.north, self.east, self.latitude, self.longitude)]
+        if given not in ([True, True, False, False], [False, False, True, True]):
+            raise ValueError(f"beacon {self.id} needs either north and east, or latitude and longitude")
+        return self
+
+
+class Mount(Section):
+    """Where a sensor sits on the body, and how it is turned from its usual direction."""
+
+    forward: Arm = 0.0
+    starboard: Arm = 0.0
+    down: Arm = 0.0
+    roll_deg: float = 0.0
+    pitch_deg: float = 0.0
+    yaw_deg: float = 0.0
+
+    @property
+    def lever_body_m(self) -> tuple[float, float, float]:
+        return self.forward, self.starboard, self.down
+
+
+class Mounts(Section):
+    compass: Mount = Mount()
+    depth: Mount = Mount()
+    lbl: Mount = Mount()
+    gnss: Mount = Mount()
+    dvl: Mount = Mount()
+    ctd: Mount = Mount()
+    echosounder: Mount = Mount()
+    camera: Mount = Mount()
+
+
+class PaperTuning(Section):
+    """The noise levels that the paper's method needs, and does not state."""
+
+    position_noise: float = Field(0.06, gt=0, le=100)  # m/sqrt(s)
+    turn_noise: float = Field(1.0, ge=0, le=1000)  # m/sqrt(s) for each rad/s of turn
+    current_noise: float = Field(0.003, gt=0, le=10)  # m/s/sqrt(s)
+    current_sigma: float = Field(0.3, gt=0, le=10)  # m/s, at the start
+    range_variance: float = Field(0.5, gt=0, le=1e6)  # m^2
+    gate: float = Field(9.0, gt=0)  # on the squared innovation over its variance
+
+
+class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys):
+    format: Literal[1] = 1
+    origin: Origin | None = None
+    sound_speed: float = Field(1500.0, ge=1300, le=1700)
+    sound_speed_sigma: float = Field(15.0, ge=0, le=200)
+    speed_per_rpm: float = Field(0.001, gt=0, le=1)
+    heading_source: Literal["compass", "gyro"] = "compass"
+    start: Start | None = None
+    beacons: tuple[Beacon, ...] = Field((), max_length=MAX_BEACONS)
+    mounts: Mounts = Mounts()
+    live_method: Method = "full"
+    paper: PaperTuning = PaperTuning()
+
+    @model_validator(mode="after")
+    def _beacons_make_sense(self) -> Self:
+        ids = [beacon.id for beacon in self.beacons]
+        for beacon in self.beacons:
+            if ids.count(beacon.id) > 1:
+                raise ValueError(f"two beacons have the id {beacon.id}")
+            if beacon.latitude is not None and self.origin is None:
+                raise ValueError(f"beacon {beacon.id} is given by latitude and longitude, which needs an origin")
+            if beacon.latitude is not None and not math.hypot(*self.beacon_ned_m(beacon)[:2]) < 2e5:
+                raise ValueError(
+                    f"beacon {beacon.id} is over 200 km from the origin: check the order and signs of its coordinates"
+                )
+        return self
+
+    @property
+    def plane(self) -> TangentPlane | None:
+        return TangentPlane(self.origin.latitude, self.origin.longitude) if self.origin else None
+
+    @property
+    def declination_rad(self) -> float:
+        if self.declination_deg == "auto":
+            raise InputError("declination_deg is auto, but the place or the date is not known: give it as a number")
+        return math.radians(self.declination_deg)
+
+    def beacon_ned_m(self, beacon: Beacon) -> tuple[float, float, float]:
+        if beacon.north is not None and beacon.east is not None:
+            return beacon.north, beacon.east, beacon.depth
+        plane = self.plane
+        assert plane and beacon.latitude is not None and beacon.longitude is not None
+        north_m, east_m = plane.to_local(beacon.latitude, beacon.longitude)
+        return float(north_m), float(east_m), beacon.depth

@@ -1,0 +1,1 @@
+"""What runs on a vehicle: navigation, guidance and control."""

@@ -1,0 +1,1 @@
+"""The simulated vehicle, its ocean and its sensors."""

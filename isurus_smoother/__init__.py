@@ -1,0 +1,1 @@
+"""After the dive: smoothing, georeferencing, exports and the report."""

@@ -1,0 +1,1 @@
+"""The `isurus` command, and studies that need both simulator and smoother."""

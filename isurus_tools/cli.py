@@ -1,0 +1,36 @@
+"""The `isurus` command."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from isurus_core import __version__
+from isurus_core.errors import IsurusError
+from isurus_tools import commands
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"isurus {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Simulate, diagnose and smooth AUV surveys."""
+
+
+def main() -> None:
+    app = typer.Typer(callback=_options, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name.replace("_", "-"))(command)
+    try:
+        app(prog_name="isurus")
+    except (IsurusError, OSError) as error:
+        print(f"isurus: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, IsurusError) else 2)
