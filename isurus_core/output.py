@@ -1,26 +1,167 @@
-"""Writes a command's results whole or not at all."""
+"""Writes a command's results whole or not at all.
 
+Beside a result lies a record, `.isurus-COMMAND.json`, of the files that the command wrote and their hashes. A later run
+replaces those files, if they are still as it wrote them, and no others.
+"""
+
+import errno
+import hashlib
+import json
+import os
 import shutil
+import signal
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from isurus_core.errors import InputError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ABANDONED_AFTER_S = 24 * 3600
+
+Record = dict[str, list[str]]  # for each file, by its path within the result: the hashes that mark it as ours
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
 
 @contextmanager
-def result_folder(out: Path, command: str) -> Iterator[Path]:
-    """An empty folder to write in. What it holds moves to `out` if the block ends without an error."""
-    out.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=f".isurus-{command}-", dir=out))
+def result_folder(out: Path, command: str, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
+    """An empty folder to write in. What it holds moves to `out` if the block ends without an error.
+
+    `inputs` are the files and folders that the command reads: they stay, even if an earlier run wrote them.
+    """
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    work = None
     try:
-        yield staging
-        entries = list(staging.iterdir())
-        for entry in entries:
-            if (out / entry.name).exists():
-                raise InputError(f"{out / entry.name} exists: choose another --out")
-        for entry in entries:
-            entry.rename(out / entry.name)
+        with _exit_when_terminated():
+            work = _make_work_folder(out, command)
+            yield work / "new"
+            _deliver(work, out, command, [path.resolve() for path in inputs if path])
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise InputError(f"cannot write to {out}: {error.strerror}. Nothing there was changed") from None
+        raise
     finally:
-        shutil.rmtree(staging)
+        if work:
+            shutil.rmtree(work, ignore_errors=True)
+        _remove_if_empty(made)
+
+
+@contextmanager
+def _exit_when_terminated() -> Iterator[None]:
+    """SIGTERM would otherwise end the process with no clearing up."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _make_work_folder(out: Path, command: str) -> Path:
+    """Inside `out`, so that delivery is by renaming and needs no room."""
+    prefix = f".isurus-{command}-partial-"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for left in out.glob(f"{prefix}*"):  # by a run that was killed outright
+            if time.time() - left.stat().st_mtime > _ABANDONED_AFTER_S:
+                shutil.rmtree(left, ignore_errors=True)
+        work = Path(tempfile.mkdtemp(prefix=prefix, dir=out))
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"cannot write to {out}: a file is in the way, and --out must name a folder") from None
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from None
+    (work / "new").mkdir()
+    return work
+
+
+def _deliver(work: Path, out: Path, command: str, inputs: list[Path]) -> None:
+    record_path = out / f".isurus-{command}.json"
+    earlier = _read_record(record_path)
+    files = sorted(path for path in (work / "new").rglob("*") if path.is_file())
+    new = {path.relative_to(work / "new").as_posix(): [sha256(path)] for path in files}
+    ours = {name for name, hashes in earlier.items() if _is_intact(out / name, hashes)}
+    for name in new:
+        _refuse_if_taken(out, name, command, earlier, ours, inputs)
+    outdated = sorted(name for name in ours if not _is_input(out, name, inputs))
+
+    # Were the power to fail between two renames, this record lets the next run replace the mixture.
+    both = {name: earlier.get(name, []) + new.get(name, []) for name in earlier | new}
+    for stage, record in (("both", both), ("final", new)):
+        (work / stage).write_text(json.dumps({"format": 1, "files": record}, indent=1) + "\n", encoding="utf-8")
+    for path in (*files, work / "both", work / "final"):
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+    moves = [(record_path, work / "earlier")] if record_path.exists() else []
+    moves += [(work / "both", record_path)]
+    moves += [(out / name, work / f"old-{index}") for index, name in enumerate(outdated)]
+    moves += [(work / "new" / name, out / name) for name in new]
+    moves += [(record_path, work / "both"), (work / "final", record_path)]
+    try:
+        _move_all(moves)
+    finally:
+        _remove_if_empty(out / folder for name in (*outdated, *new) for folder in Path(name).parents[:-1])
+
+
+def _refuse_if_taken(out: Path, name: str, command: str, earlier: Record, ours: set[str], inputs: list[Path]) -> None:
+    path, top = out / name, Path(name).parts[0]
+    if _is_input(out, name, inputs):
+        raise InputError(f"{out / top} is an input, and the result would replace it: choose another --out")
+    if os.path.lexists(path) and name not in ours:
+        why = "was changed after isurus wrote it" if name in earlier else f"was not written by isurus {command}"
+        raise InputError(f"{path} {why}, so it stays: move it away, or choose another --out")
+    in_anothers_folder = top != name and not any(known.startswith(f"{top}/") for known in earlier)
+    if in_anothers_folder and (out / top).exists() and ((out / top).is_file() or any((out / top).iterdir())):
+        raise InputError(f"{out / top} was not written by isurus {command}: move it away, or choose another --out")
+
+
+def _is_input(out: Path, name: str, inputs: list[Path]) -> bool:
+    """Whether the file, or the result's subfolder that holds it, is being read."""
+    return any(path.is_relative_to(out.resolve() / Path(name).parts[0]) for path in inputs)
+
+
+def _is_intact(path: Path, hashes: list[str]) -> bool:
+    return path.is_file() and not path.is_symlink() and sha256(path) in hashes
+
+
+def _read_record(path: Path) -> Record:
+    """A damaged record vouches for nothing."""
+    try:
+        files = json.loads(path.read_text(encoding="utf-8"))["files"]
+        return {name: list(hashes) for name, hashes in files.items() if _stays_inside(Path(name))}
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _stays_inside(path: Path) -> bool:
+    return bool(path.parts) and not path.anchor and ".." not in path.parts
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    begun = []
+    try:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.rename(source)
+        raise
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,0 +1,137 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from isurus_core.errors import InputError
+from isurus_core.output import result_folder
+
+FIRST = {"a.csv": "1", "stale.nc": "1", "bag/part.mcap": "1", "old/x": "1"}
+SECOND = {"a.csv": "2", "bag/part.mcap": "2", "new/y": "2"}
+
+
+def write(out, files, command="smooth", inputs=()):
+    with result_folder(out, command, inputs) as folder:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+
+
+def everything(out):
+    return {path.relative_to(out).as_posix(): path.is_file() and path.read_text() for path in out.rglob("*")}
+
+
+def visible(out):
+    return {name: text for name, text in everything(out).items() if text and not name.startswith(".")}
+
+
+def test_running_again_replaces_the_earlier_result_and_nothing_else(tmp_path):
+    write(tmp_path, FIRST)
+    write(tmp_path, {"truth.csv": "t"}, "simulate")
+    (tmp_path / "notes.txt").write_text("mine")
+    write(tmp_path, SECOND)
+    assert visible(tmp_path) == SECOND | {"truth.csv": "t", "notes.txt": "mine"}
+    assert not (tmp_path / "old").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.csv", "was changed after"), ("new/y", "not written by"), ("new/z", "not written by")]
+)
+def test_the_users_files_are_never_overwritten(tmp_path, name, message):
+    write(tmp_path, FIRST)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    before = everything(tmp_path)
+    with pytest.raises(InputError, match=message):
+        write(tmp_path, SECOND)
+    assert everything(tmp_path) == before
+
+
+def test_an_edited_file_that_is_not_in_the_way_stays(tmp_path):
+    write(tmp_path, FIRST)
+    (tmp_path / "stale.nc").write_text("mine")
+    write(tmp_path, SECOND)
+    assert visible(tmp_path) == SECOND | {"stale.nc": "mine"}
+
+
+def test_another_commands_file_is_not_overwritten(tmp_path):
+    write(tmp_path, {"report.html": "plan"}, "plan")
+    with pytest.raises(InputError, match="not written by isurus smooth"):
+        write(tmp_path, {"report.html": "dive"})
+
+
+def test_an_input_stays_even_if_the_command_wrote_it(tmp_path):
+    write(tmp_path, FIRST)
+    for name in ("a.csv", "bag"):
+        with pytest.raises(InputError, match="is an input"):
+            write(tmp_path, SECOND, inputs=[tmp_path / name])
+    write(tmp_path, SECOND, inputs=[tmp_path / "old", tmp_path, None])
+    assert visible(tmp_path) == SECOND | {"old/x": "1"}
+
+
+def test_a_failure_leaves_no_folder(tmp_path):
+    with pytest.raises(KeyboardInterrupt), result_folder(tmp_path / "a" / "b", "smooth") as folder:
+        (folder / "half.csv").write_text("1")
+        raise KeyboardInterrupt
+    assert everything(tmp_path) == {}
+
+
+def test_a_file_as_the_folder_is_refused(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    for out in (tmp_path / "file", tmp_path / "file" / "below"):
+        with pytest.raises(InputError, match="must name a folder"):
+            write(out, FIRST)
+
+
+@pytest.mark.parametrize("after", [False, True])
+@pytest.mark.parametrize("step", range(11))
+def test_an_interrupt_at_any_rename_restores_the_earlier_result(tmp_path, monkeypatch, step, after):
+    write(tmp_path, FIRST)
+    before, calls, rename = everything(tmp_path), iter(range(100)), Path.rename
+
+    def interrupted(source, target):
+        now = next(calls) == step
+        if after or not now:
+            rename(source, target)
+        if now:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path, SECOND)
+    assert everything(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))", 1),
+        ("signal.raise_signal(signal.SIGTERM)", 128 + signal.SIGTERM),
+    ],
+)
+def test_no_room_or_termination_leaves_the_earlier_result(tmp_path, fault, status):
+    write(tmp_path, FIRST)
+    before = everything(tmp_path)
+    script = f"""
+import pathlib, resource, signal, sys
+from isurus_core.output import result_folder
+with result_folder(pathlib.Path(sys.argv[1]), "smooth") as folder:
+    {fault}
+    (folder / "a.csv").write_text("2" * 5000)
+"""
+    run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    assert run.returncode == status
+    assert status != 1 or "Nothing there was changed" in run.stderr
+    assert everything(tmp_path) == before
+
+
+def test_what_a_killed_run_left_is_cleared_later(tmp_path):
+    old, running = tmp_path / ".isurus-smooth-partial-old", tmp_path / ".isurus-smooth-partial-running"
+    old.mkdir()
+    running.mkdir()
+    os.utime(old, (0, 0))
+    write(tmp_path, FIRST)
+    assert running.exists() and not old.exists()
