@@ -1,4 +1,4 @@
-"""The science payload's samples, and the streams that hold them in `Log.payload`. Conventions are those of `samples`."""
+"""The science payload's samples, and their streams in `Log.payload`. Conventions are those of `samples`."""
 
 from collections import defaultdict
 from collections.abc import Iterable

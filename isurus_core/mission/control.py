@@ -1,12 +1,132 @@
 """Mission keys for guidance and the autopilot."""
 
+import math
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
 from isurus_core.mission.section import Metres, Section
 
+MAX_WAYPOINTS = 20_000
+DiveDepth = Annotated[float, Field(ge=0, le=11000)]
+Speed = Annotated[float, Field(ge=0.1, le=10)]
+Gain = Annotated[float, Field(ge=0, le=1000)]
 
-class Waypoint(Section):
+
+class Place(Section):
     north: Metres
     east: Metres
 
 
+class Waypoint(Place):
+    """Depth and speed hold on the leg that ends here."""
+
+    depth: DiveDepth | None = None
+    speed: Speed | None = None
+    surface: bool = False  # come up for GNSS on arrival
+
+
+class Lawnmower(Place):
+    """Parallel lines. The first starts at north and east; the others lie to its starboard."""
+
+    length: float = Field(gt=0, le=1e6)
+    width: float = Field(ge=0, le=1e6)
+    spacing: float = Field(ge=0.1, le=1e6)
+    bearing_deg: float = Field(0.0, ge=-360, le=360)
+    depths: tuple[DiveDepth, ...] = ()  # the area is flown once at each, there and back
+
+    @property
+    def lines(self) -> int:
+        """Enough to reach both edges without a gap wider than the spacing."""
+        return math.ceil(self.width / self.spacing - 1e-9) + 1
+
+    @model_validator(mode="after")
+    def _not_endless(self) -> Self:
+        if 2 * self.lines * max(len(self.depths), 1) > MAX_WAYPOINTS:
+            raise ValueError(f"the lawnmower has more than {MAX_WAYPOINTS} waypoints: widen its spacing")
+        return self
+
+    def waypoints(self) -> tuple[Waypoint, ...]:
+        cos, sin = math.cos(math.radians(self.bearing_deg)), math.sin(math.radians(self.bearing_deg))
+        offsets = [self.width * line / max(self.lines - 1, 1) for line in range(self.lines)]
+        ends, points = [0.0, self.length], []
+        for depth in self.depths or (None,):
+            for across in offsets:
+                for along in ends:
+                    north, east = self.north + along * cos - across * sin, self.east + along * sin + across * cos
+                    points.append(Waypoint(north=round(north, 6), east=round(east, 6), depth=depth))
+                ends.reverse()
+            offsets.reverse()
+        return tuple(points)
+
+
+class Guidance(Section):
+    lookahead: float = Field(8.0, ge=0.5, le=1000)  # m along the line to the point steered for
+    acceptance: float = Field(3.0, ge=0, le=1000)  # m short of a waypoint at which the next leg begins
+    cancel_drift: bool = True  # crab into the current, and integrate the cross-track error
+
+
+class Undulation(Section):
+    shallow: DiveDepth
+    deep: DiveDepth
+    pitch_deg: float = Field(15.0, ge=1, le=45)
+
+    @model_validator(mode="after")
+    def _limits_in_order(self) -> Self:
+        if self.deep < self.shallow + 1:
+            raise ValueError(f"the deep limit ({self.deep:g} m) must be 1 m or more below shallow ({self.shallow:g} m)")
+        return self
+
+
+class Surfacing(Section):
+    every: float | None = Field(None, ge=10)  # s under water; without it, only at waypoints marked `surface`
+    stay: float = Field(30.0, ge=0, le=3600)  # s from the first fix
+    timeout: float = Field(120.0, gt=0, le=36000)  # s at the surface without a fix
+
+
+class BatteryReturn(Section):
+    reserve: float = Field(0.15, ge=0, lt=1)  # the share of the capacity to arrive with
+    home: Place | None = None  # else where the mission began
+    current_margin: float = Field(0.1, ge=0, le=5)  # m/s of head current allowed for, beyond the estimate
+
+
+class Failsafe(Section):
+    stale_after: float = Field(2.0, gt=0, le=3600)  # s
+    max_sigma: float = Field(75.0, gt=0)  # m, the major semi-axis
+    wait: float = Field(20.0, ge=0)  # s at rest for a first position
+    search: float = Field(300.0, ge=0)  # s of circling at the surface after that
+
+
+class Gains(Section):
+    p: Gain
+    i: Gain = 0.0
+    d: Gain = 0.0
+
+
+class AutopilotTuning(Section):
+    heading: Gains = Gains(p=0.6, i=0.02, d=0.4)  # rad of rudder for each rad
+    pitch: Gains = Gains(p=1.0, i=0.1, d=0.6)  # rad of dive fin for each rad
+    speed: Gains = Gains(p=0.3, i=0.2)  # m/s asked of the propeller for each m/s
+    depth: Gains = Gains(p=0.15, i=0.005)  # rad of pitch for each m
+    max_pitch_deg: float = Field(20.0, ge=1, le=60)
+    max_fin_deg: float = Field(15.0, ge=1, le=45)
+    max_rpm: float = Field(3000.0, gt=0, le=1e5)
+
+
 class ControlKeys(Section):
-    plan: tuple[Waypoint, ...] = ()
+    plan: tuple[Waypoint, ...] = Field((), max_length=MAX_WAYPOINTS)
+    lawnmower: Lawnmower | None = None
+    cruise_speed: Speed = 1.03  # through the water
+    cruise_depth: DiveDepth = 3.0
+    undulation: Undulation | None = None
+    seabed_clearance: float = Field(3.0, ge=0, le=1000)
+    guidance: Guidance = Guidance()
+    surfacing: Surfacing = Surfacing()
+    battery_return: BatteryReturn | None = None
+    failsafe: Failsafe = Failsafe()
+    autopilot: AutopilotTuning = AutopilotTuning()
+
+    @property
+    def route(self) -> tuple[Waypoint, ...]:
+        """Every waypoint: the plan, then the lawnmower."""
+        return self.plan + (self.lawnmower.waypoints() if self.lawnmower else ())
