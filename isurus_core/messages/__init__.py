@@ -1,0 +1,1 @@
+"""Topics, message definitions, their conversion to and from samples, and the bag writer. None of it needs ROS."""

@@ -1,0 +1,141 @@
+"""Writes rosbag2 folders with MCAP storage."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from mcap.writer import Writer
+
+from isurus_core.errors import InputError
+from isurus_core.messages import topics
+from isurus_core.messages.convert import Encoder, Sample
+from isurus_core.messages.definitions import bag_definition, typestore
+from isurus_core.messages.topics import Topic
+
+STORAGE_NAME = "bag_0.mcap"
+_FOR_EVER = {"sec": 9223372036, "nsec": 854775807}
+
+
+class BagWriter:
+    """A new bag in `folder`, which holds the definitions of its messages and, as its first one, the mission file.
+
+    `epoch_ns` is the stamp of `time_s` 0. What was written before a `flush` survives if the process is killed.
+    """
+
+    def __init__(self, folder: Path, mission_text: str | None, epoch_ns: int, namespace: str = "") -> None:
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty: a recording is never overwritten")
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.encoder = Encoder(epoch_ns, namespace)
+        self.counts: Counter[Topic] = Counter()
+        self._file = (folder / STORAGE_NAME).open("xb")
+        self._mcap = Writer(self._file)
+        self._mcap.start(profile="ros2")
+        self._schemas: dict[str, int] = {}
+        self._channels: dict[Topic, int] = {}
+        self._first_ns, self._last_ns = 2**63, 0
+        if mission_text is not None:
+            self.write(topics.MISSION, epoch_ns, self.encoder.text(mission_text))
+            self.flush()
+
+    def record(self, now_s: float, samples: Iterable[Sample]) -> None:
+        """Samples that arrive at `now_s`. Each keeps its own time as its stamp."""
+        now_ns, encode, write = self.encoder.stamp_ns(now_s), self.encoder.encode, self.write
+        for sample in samples:
+            for topic, data in encode(sample):
+                write(topic, now_ns, data)
+
+    def write(self, topic: Topic, received_ns: int, data: bytes) -> None:
+        """One message, as CDR."""
+        self._mcap.add_message(self._channels.get(topic) or self._add_channel(topic), received_ns, data, received_ns)
+        self.counts[topic] += 1
+        if received_ns > self._last_ns:
+            self._last_ns = received_ns
+        if received_ns < self._first_ns:
+            self._first_ns = received_ns
+
+    def flush(self) -> None:
+        self._mcap.flush()
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def close(self) -> None:
+        with self._file:
+            metadata = self._metadata()
+            self._mcap.add_metadata("rosbag2", {"serialized_metadata": yaml.safe_dump(metadata, sort_keys=False)})
+            self._mcap.finish()
+        text = yaml.safe_dump({"rosbag2_bagfile_information": metadata}, sort_keys=False)
+        (self.folder / "metadata.yaml").write_text(text, encoding="utf-8")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _add_channel(self, topic: Topic) -> int:
+        if topic.type not in self._schemas:
+            definition = bag_definition(topic.type).encode()
+            self._schemas[topic.type] = self._mcap.register_schema(topic.type, "ros2msg", definition)
+        self._channels[topic] = self._mcap.register_channel(
+            topic.resolve(self.encoder.namespace),
+            "cdr",
+            self._schemas[topic.type],
+            {"offered_qos_profiles": _offered_qos(topic), "topic_type_hash": typestore().hash_rihs01(topic.type)},
+        )
+        return self._channels[topic]
+
+    def _metadata(self) -> dict[str, Any]:
+        first_ns = min(self._first_ns, self._last_ns)
+
+        def span() -> dict[str, Any]:
+            return {
+                "starting_time": {"nanoseconds_since_epoch": first_ns},
+                "duration": {"nanoseconds": self._last_ns - first_ns},
+                "message_count": self.counts.total(),
+            }
+
+        return {
+            "version": 8,
+            "storage_identifier": "mcap",
+            **span(),
+            "topics_with_message_count": [
+                {
+                    "topic_metadata": {
+                        "name": topic.resolve(self.encoder.namespace),
+                        "type": topic.type,
+                        "serialization_format": "cdr",
+                        "offered_qos_profiles": _offered_qos(topic),
+                        "type_description_hash": typestore().hash_rihs01(topic.type),
+                    },
+                    "message_count": count,
+                }
+                for topic, count in self.counts.items()
+            ],
+            "compression_format": "",
+            "compression_mode": "",
+            "relative_file_paths": [STORAGE_NAME],
+            "files": [{"path": STORAGE_NAME, **span()}],
+            "custom_data": None,
+            "ros_distro": "",
+        }
+
+
+def _offered_qos(topic: Topic) -> str:
+    """How `ros2 bag play` is to publish: reliably, and transient-local if the topic is latched."""
+    profile = {
+        "history": 1,
+        "depth": 10,
+        "reliability": 1,
+        "durability": 1 if topic.latched else 2,
+        "deadline": dict(_FOR_EVER),
+        "lifespan": dict(_FOR_EVER),
+        "liveliness": 1,
+        "liveliness_lease_duration": dict(_FOR_EVER),
+        "avoid_ros_namespace_conventions": False,
+    }
+    return yaml.safe_dump([profile], sort_keys=False)

@@ -1,0 +1,55 @@
+"""Every topic that a vehicle's graph carries. Names are relative to its namespace, unless they begin with a slash."""
+
+from typing import NamedTuple
+
+
+class Topic(NamedTuple):
+    name: str
+    type: str
+    frame: str = ""
+    latched: bool = False
+
+    def resolve(self, namespace: str) -> str:
+        return self.name if self.name.startswith("/") else "/" + prefixed(namespace, self.name)
+
+
+def prefixed(namespace: str, name: str) -> str:
+    """A frame's or topic's name under a namespace, without a leading slash."""
+    return f"{namespace.strip('/')}/{name}".lstrip("/")
+
+
+IMU = Topic("imu/data", "sensor_msgs/msg/Imu", "imu_link")
+PROPELLER = Topic("propeller", "isurus/msg/Propeller", "base_link")
+PRESSURE = Topic("pressure", "sensor_msgs/msg/FluidPressure", "pressure_link")
+DVL = Topic("dvl/twist", "geometry_msgs/msg/TwistWithCovarianceStamped", "dvl_link")
+GNSS = Topic("gnss/fix", "sensor_msgs/msg/NavSatFix", "gnss_link")
+LBL = Topic("lbl/range", "isurus/msg/LblRange", "lbl_link")
+KNOWN_POSITION = Topic("known_position", "geometry_msgs/msg/PoseWithCovarianceStamped", "map")
+
+CTD = Topic("ctd", "isurus/msg/Ctd", "ctd_link")
+ALTITUDE = Topic("altimeter/down", "sensor_msgs/msg/Range", "beam_down_link")
+HEADROOM = Topic("altimeter/up", "sensor_msgs/msg/Range", "beam_up_link")
+ECHOGRAM = Topic("echogram", "isurus/msg/Echogram")  # in the frame of either altimeter
+PLANKTON = Topic("plankton", "isurus/msg/Plankton", "camera_link")
+BATTERY = Topic("battery", "sensor_msgs/msg/BatteryState", "base_link")
+
+NAV_STATE = Topic("nav/state", "isurus/msg/NavState", "map")
+NAV_ODOMETRY = Topic("nav/odometry", "nav_msgs/msg/Odometry", "map")
+NAV_FIX = Topic("nav/fix", "sensor_msgs/msg/NavSatFix", "base_link")
+VERDICT = Topic("nav/range_verdict", "isurus/msg/RangeVerdict", "lbl_link")
+ACTUATORS = Topic("actuators", "isurus/msg/Actuators", "base_link")
+TRUTH = Topic("truth/state", "isurus/msg/VehicleState", "map")
+TRUTH_ODOMETRY = Topic("truth/odometry", "nav_msgs/msg/Odometry", "map")
+
+MISSION = Topic("mission", "std_msgs/msg/String", latched=True)  # the mission file's text
+TF = Topic("/tf", "tf2_msgs/msg/TFMessage")
+TF_STATIC = Topic("/tf_static", "tf2_msgs/msg/TFMessage", latched=True)
+DIAGNOSTICS = Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
+
+# Within a tick, the navigator takes its inputs in this order.
+NAV_SENSORS = (IMU, PROPELLER, PRESSURE, DVL, GNSS, LBL)
+PAYLOAD = (CTD, ALTITUDE, HEADROOM, ECHOGRAM, PLANKTON)
+SENSORS = (*NAV_SENSORS, *PAYLOAD, BATTERY)
+NAV_OUTPUTS = (NAV_STATE, NAV_ODOMETRY, NAV_FIX, VERDICT, KNOWN_POSITION)
+TRUTHS = (TRUTH, TRUTH_ODOMETRY)

@@ -1,0 +1,37 @@
+import pytest
+from mcap.records import Message
+from mcap.stream_reader import StreamReader
+from message_samples import EPOCH_NS, SAMPLES
+from rosbags.highlevel import AnyReader
+
+from isurus_core.errors import InputError
+from isurus_core.messages.bag import STORAGE_NAME, BagWriter
+
+
+def test_a_bag_opens_with_nothing_but_its_own_definitions(tmp_path):
+    with BagWriter(tmp_path / "bag", "sound_speed: 1490\n", EPOCH_NS, "/auv") as bag:
+        for tick in range(300):
+            bag.record(8 + tick, SAMPLES)
+    with AnyReader([tmp_path / "bag"]) as reader:
+        rows = [(link.topic, ns, reader.deserialize(data, link.msgtype)) for link, ns, data in reader.messages()]
+        assert len(rows) == reader.message_count == 1 + 300 * (len(SAMPLES) + 2)
+        assert "turnaround included" in reader.topics["/auv/lbl/range"].msgdef.data
+    assert (rows[0][0], rows[0][2].data) == ("/auv/mission", "sound_speed: 1490\n")
+    _, received_ns, first_range = next(row for row in rows if row[0] == "/auv/lbl/range")
+    assert received_ns == EPOCH_NS + 8 * 10**9
+    assert (first_range.beacon, first_range.header.stamp.nanosec) == ("Bóia", 700_000_000)
+
+
+def test_what_was_flushed_is_on_disk_before_the_bag_is_closed(tmp_path):
+    with BagWriter(tmp_path, "", EPOCH_NS) as bag:
+        bag.record(8, SAMPLES)
+        bag.flush()
+        with (tmp_path / STORAGE_NAME).open("rb") as file:
+            messages = (record for record in StreamReader(file).records if isinstance(record, Message))
+            assert [next(messages) for _ in range(len(SAMPLES) + 3)][-1].log_time == EPOCH_NS + 8 * 10**9
+
+
+def test_a_recording_is_never_overwritten(tmp_path):
+    BagWriter(tmp_path, "", 0).close()
+    with pytest.raises(InputError, match="not empty"):
+        BagWriter(tmp_path, "", 0)
