@@ -1,12 +1,164 @@
 """Mission keys that say how a recording is to be read."""
 
-from typing import Annotated, Literal
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from isurus_core.mission.section import Section
+from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma
+
+
+def _seconds(value: Any) -> Any:
+    if isinstance(value, str) and "-" in value[4:5]:
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValueError(f"{value} is neither seconds nor an ISO 8601 time such as 2026-05-28T20:30:00Z") from None
+    return value.replace(tzinfo=value.tzinfo or UTC).timestamp() if isinstance(value, datetime) else value
+
+
+Instant = Annotated[float, BeforeValidator(_seconds)]
+
+
+class FieldMap(Section):
+    """Ours is (theirs * scale + offset) in `unit`, or the constant `value`."""
+
+    field: str | None = None
+    value: str | None = None
+    unit: str | None = None
+    scale: float = 1.0
+    offset: float = 0.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, given: Any) -> Any:
+        return {"field": given} if isinstance(given, str) else given
+
+
+class Input(Section):
+    """Where one stream is found, and what its fields mean."""
+
+    use: bool = True
+    topic: str | None = None
+    file: str | None = None
+    fields: dict[str, FieldMap] = {}  # noqa: RUF012 (pydantic copies it)
+    frame: Literal["enu", "ned", "flu", "fsd"] | None = None
+    stamp: Literal["header", "receive"] = "header"
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _topic_alone(cls, given: Any) -> Any:
+        return {"topic": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.topic and self.file:
+            raise ValueError("give a topic or a file, not both")
+        return self
+
+
+class Inputs(Section):
+    namespace: str | None = None
+    attitude: Input = Input()
+    propeller: Input = Input()
+    velocity: Input = Input()
+    depth: Input = Input()
+    ranges: Input = Input()
+    gnss: Input = Input()
+    ctd: Input = Input()
+    altitude: Input = Input()
+    headroom: Input = Input()
+
+    @model_validator(mode="after")
+    def _frames_fit(self) -> Self:
+        frames = {"attitude": ("enu", "ned"), "velocity": ("flu", "fsd")}
+        for name, given in self:
+            if isinstance(given, Input) and given.frame and given.frame not in frames.get(name, ()):
+                raise ValueError(f"{name} cannot be in {given.frame}: attitude takes enu or ned, velocity flu or fsd")
+        return self
+
+
+class Window(Section):
+    start: Instant | None = None
+    end: Instant | None = None
+
+
+class Place(Section):
+    north: Metres | None = None
+    east: Metres | None = None
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+
+    @property
+    def placed(self) -> bool:
+        return self.north is not None or self.latitude is not None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        given = [value is not None for value in (self.north, self.east, self.latitude, self.longitude)]
+        if any(given) and given not in ([True, True, False, False], [False, False, True, True]):
+            raise ValueError("give either north and east, or latitude and longitude")
+        return self
+
+
+class DroppedBeacon(Section):
+    id: str
+    after: Instant | None = None
+    until: Instant | None = None
+
+
+class MovedBeacon(Place):
+    id: str
+    after: Instant
+    depth: float | None = Field(None, ge=-100, le=12000)
+    sigma: Sigma | None = None
+
+
+class KnownPosition(Place):
+    time: Instant
+    sigma: float = Field(5.0, gt=0, le=1e5)
+
+    @model_validator(mode="after")
+    def _somewhere(self) -> Self:
+        if not self.placed:
+            raise ValueError("a known position needs north and east, or latitude and longitude")
+        return self
+
+
+class Clock(Section):
+    """True time is logged + offset + drift_ppm * 1e-6 * (logged - at); `at` defaults to the first sample."""
+
+    offset: float = Field(0.0, ge=-1e10, le=1e10)
+    drift_ppm: float = Field(0.0, ge=-1e5, le=1e5)
+    at: Instant | None = None
+
+
+class Edits(Section):
+    """What only the user knows."""
+
+    window: Window = Window()
+    dropped_beacons: tuple[DroppedBeacon, ...] = Field((), max_length=1000)
+    moved_beacons: tuple[MovedBeacon, ...] = Field((), max_length=1000)
+    positions: tuple[KnownPosition, ...] = Field((), max_length=1000)
+    clocks: dict[str, Clock] = {}  # noqa: RUF012 (by stream, topic or table; "all" is the whole log's)
 
 
 class ReadingKeys(Section):
     # East is positive. The readers replace "auto" by its value before an estimator sees the mission.
     declination_deg: Annotated[float, Field(ge=-180, le=180)] | Literal["auto"] = 0.0
+    # What the depth cell reads in air, in Pa. Without it the readers look for it, and the live nodes take 101325.
+    surface_pressure: float | None = Field(None, ge=-5e4, le=2e5)
+    water_density: float = Field(1025.0, ge=950, le=1300)  # kg/m^3
+    message_files: tuple[str, ...] = ()
+    inputs: Inputs = Inputs()
+    edits: Edits = Edits()
+
+    @field_validator("declination_deg", mode="before")
+    @classmethod
+    def _east_or_west(cls, given: Any) -> Any:
+        """As a chart prints it: 2.1 W."""
+        if isinstance(given, str) and (side := given[-1:].upper()) in ("E", "W"):
+            return ("-" if side == "W" else "+") + given[:-1].rstrip("° ").replace(",", ".")
+        return given

@@ -1,0 +1,83 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isurus_core.errors import InputError
+from isurus_core.mission import dump_mission, load_mission, parse_mission
+
+CLEAN = """\
+sound_speed: 1490.5
+heading_source: gyro
+declination_deg: -2.5
+beacons:
+- {id: B1, north: 10, east: -20.5}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("sound_speed", "Sound Speed"),
+        ("north", "NORTH"),
+        ("beacons:\n- {id", "Beacons:\n- {ID"),
+        ("gyro", "Gyro"),
+        ("1490.5", "1490,5"),
+        ("1490.5", "1.4905e3"),
+        (": 1490.5", ":\t1490.5"),
+        ("north: 10", "north: 010"),
+        ("-20.5", "\N{MINUS SIGN}20.5"),
+        ("-2.5", "2.5 W"),
+        ("-2.5", "-2,5"),
+        ("\n", "\r\n\r\n"),
+        ("beacons:", "plan:\nbeacons:"),
+    ],
+)
+def test_a_file_as_typed_is_the_clean_file(old, new):
+    assert parse_mission(CLEAN.replace(old, new)) == parse_mission(CLEAN)
+
+
+@pytest.mark.parametrize("name", ["007", "1.10", "NO", "12:30", "4", "1e3"])
+def test_an_id_is_kept_as_written(name):
+    mission = parse_mission(CLEAN.replace("B1", name))
+    assert mission.beacons[0].id == name
+    assert parse_mission(dump_mission(mission)) == mission
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("sound_speed", "sound_sped", "unknown key sound_sped; the nearest known key is sound_speed"),
+        ("north", "nort", r"unknown key beacons\[1\].nort; the nearest known key is north"),
+        ("beacons:", "inputs: {depth: {fields: {depth: {unt: ft}}}}\nbeacons:", "nearest known key is unit"),
+        ("-20.5", "-20,5", "decimal comma"),
+        ("1490.5", "1,490", "ambiguous"),
+        ("1490.5", "149", "sound_speed: should be greater than or equal to 1300, not 149"),
+        ("heading_source: gyro", "sound_speed: 1500", "line 2: sound_speed is given twice"),
+        ("heading_source: gyro", "Sound_speed: 1500", "given twice"),
+        ("- {", "\t- {", "line 5.*not tabs"),
+        ("id: B1, ", "", r"beacons\[1\] needs the key id"),
+        ("heading_source: gyro", "format: 2", "format 2 is not known"),
+        (CLEAN, "a title", "key: value"),
+        (CLEAN, "a: " + "[" * 2000, "nested too deeply"),
+        (CLEAN, "#" * 1_000_001, "limit"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_fault_is_named(old, new, message):
+    with pytest.raises(InputError, match=message):
+        parse_mission(CLEAN.replace(old, new))
+
+
+def test_a_file_that_is_not_utf8_is_named(tmp_path):
+    (tmp_path / "m.yaml").write_text(CLEAN, encoding="utf-16")
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        load_mission(tmp_path / "m.yaml")
+
+
+@given(st.integers(0, len(CLEAN)), st.integers(0, 8), st.text(":-,{}[]&*!?|>'\"\n\t .01aE<", max_size=5))
+def test_a_slip_of_the_hand_gives_a_mission_or_a_message(at, removed, typed):
+    with contextlib.suppress(InputError):
+        mission = parse_mission(CLEAN[:at] + typed + CLEAN[at + removed :])
+        assert parse_mission(dump_mission(mission)) == mission
