@@ -10,9 +10,10 @@ from mcap.writer import Writer
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.convert import Encoder, Sample
+from isurus_core.messages.convert import UNTURNED, Encoder, Sample
 from isurus_core.messages.definitions import bag_definition, typestore
 from isurus_core.messages.topics import Topic
+from isurus_core.mission.schema import Mounts
 
 STORAGE_NAME = "bag_0.mcap"
 _FOR_EVER = {"sec": 9223372036, "nsec": 854775807}
@@ -24,12 +25,14 @@ class BagWriter:
     `epoch_ns` is the stamp of `time_s` 0. What was written before a `flush` survives if the process is killed.
     """
 
-    def __init__(self, folder: Path, mission_text: str | None, epoch_ns: int, namespace: str = "") -> None:
+    def __init__(
+        self, folder: Path, mission_text: str | None, epoch_ns: int, namespace: str = "", mounts: Mounts = UNTURNED
+    ) -> None:
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty: a recording is never overwritten")
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self.encoder = Encoder(epoch_ns, namespace)
+        self.encoder = Encoder(epoch_ns, namespace, mounts)
         self.counts: Counter[Topic] = Counter()
         self._file = (folder / STORAGE_NAME).open("xb")
         self._mcap = Writer(self._file)

@@ -10,12 +10,15 @@ from struct import Struct, pack
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from isurus_core.arrays import Floats
+from isurus_core.frames import ned_R_body
 from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.topics import Topic, prefixed
+from isurus_core.mission.schema import Mount, Mounts
 from isurus_core.payload import (
     SIZE_EDGES_M,
     AltitudeSample,
@@ -47,6 +50,7 @@ Encoded = tuple[Topic, bytes]
 SURFACE_PRESSURE_PA = 101325.0
 PASCALS_PER_METRE = 1025.0 * 9.80665
 NOT_ESTIMATED = 1e6  # the variance of what an Odometry has room for and the filter does not know
+UNTURNED = Mounts()
 
 _NS = 1_000_000_000
 _QUARTER_TURN = math.pi / 2
@@ -132,10 +136,29 @@ def _padded(data: bytes, size: int) -> bytes:
 _ODOMETRY = "7d" + "2d32x2d224x" + "2d32x" + "112xd48xd48xd48xd"
 
 
-class Encoder:
-    """Samples to messages. `epoch_ns` is the stamp of `time_s` 0."""
+def _body_R_sensor(mount: Mount) -> Rotation | None:
+    angles_rad = np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg])
+    return ned_R_body(*angles_rad) if angles_rad.any() else None
 
-    def __init__(self, epoch_ns: int, namespace: str = "") -> None:
+
+def _turned_attitude(s: AttitudeSample, old_R_new: Rotation) -> AttitudeSample:
+    if not math.isfinite(sum(s[1:])):
+        return s
+    heading_rad, pitch_rad, roll_rad = (ned_R_body(*s[1:]) * old_R_new).as_euler("ZYX").tolist()
+    return AttitudeSample(s.time_s, heading_rad % math.tau % math.tau, pitch_rad, roll_rad)
+
+
+def _turned_velocity(s: VelocitySample, new_R_old: Rotation) -> VelocitySample:
+    return VelocitySample(s.time_s, *new_R_old.apply(s[1:]).tolist())
+
+
+class Encoder:
+    """Samples to messages. `epoch_ns` is the stamp of `time_s` 0.
+
+    With `mounts`, attitudes and velocities are the body's, and leave as a compass and a DVL so mounted would read them.
+    """
+
+    def __init__(self, epoch_ns: int, namespace: str = "", mounts: Mounts = UNTURNED) -> None:
         self.epoch_ns = epoch_ns
         self.namespace = namespace
         self._base_link = prefixed(namespace, "base_link")
@@ -173,6 +196,11 @@ class Encoder:
             NavEstimate: self._encode_estimate,
             RangeVerdict: self._encode_verdict,
         }
+        attitude, velocity = self._by_type[AttitudeSample], self._by_type[VelocitySample]
+        if (compass := _body_R_sensor(mounts.compass)) is not None:
+            self._by_type[AttitudeSample] = lambda s: attitude(_turned_attitude(s, compass))
+        if (dvl := _body_R_sensor(mounts.dvl)) is not None:
+            self._by_type[VelocitySample] = lambda s: velocity(_turned_velocity(s, dvl.inv()))
 
     def encode(self, sample: Sample) -> list[Encoded]:
         """The sample's own message, and an Odometry too for a truth or an estimate that has a position."""
@@ -316,11 +344,12 @@ class Encoder:
 
 
 class Decoder:
-    """Messages on our topics to samples. `epoch_ns` is the stamp of `time_s` 0."""
+    """Messages on our topics to samples, the body's if `mounts` are given. `epoch_ns` is the stamp of `time_s` 0."""
 
     def __init__(
         self,
         epoch_ns: int,
+        mounts: Mounts = UNTURNED,
         surface_pressure_pa: float = SURFACE_PRESSURE_PA,
         pascals_per_metre: float = PASCALS_PER_METRE,
     ) -> None:
@@ -330,7 +359,7 @@ class Decoder:
             topics.IMU: _attitude,
             topics.PROPELLER: lambda t, m: PropellerSample(t, m.rpm),
             topics.PRESSURE: lambda t, m: DepthSample(t, (m.fluid_pressure - surface_pressure_pa) / pascals_per_metre),
-            topics.DVL: lambda t, m: VelocitySample(t, *_body(m.twist.twist.linear)),
+            topics.DVL: _velocity,
             topics.GNSS: _gnss,
             topics.LBL: _range,
             topics.KNOWN_POSITION: _position,
@@ -347,6 +376,10 @@ class Decoder:
             topics.NAV_STATE: _estimate,
             topics.VERDICT: lambda t, m: RangeVerdict(t, m.beacon, m.range, m.residual, m.accepted, m.reason),
         }
+        if (compass := _body_R_sensor(mounts.compass)) is not None:
+            self._by_topic[topics.IMU] = lambda t, m: _turned_attitude(_attitude(t, m), compass.inv())
+        if (dvl := _body_R_sensor(mounts.dvl)) is not None:
+            self._by_topic[topics.DVL] = lambda t, m: _turned_velocity(_velocity(t, m), dvl)
 
     def decode(self, topic: Topic, data: bytes) -> Sample:
         return self.convert(topic, self._store.deserialize_cdr(data, topic.type))
@@ -369,6 +402,10 @@ def _attitude(time_s: float, m: Any) -> AttitudeSample:
     if m.orientation_covariance[0] == -1:  # REP 145: there is no orientation
         return AttitudeSample(time_s, math.nan, math.nan, math.nan)
     return AttitudeSample(time_s, *attitude_of(m.orientation.x, m.orientation.y, m.orientation.z, m.orientation.w))
+
+
+def _velocity(time_s: float, m: Any) -> VelocitySample:
+    return VelocitySample(time_s, *_body(m.twist.twist.linear))
 
 
 def _gnss(time_s: float, m: Any) -> GnssSample:

@@ -11,7 +11,8 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.convert import Decoder, Encoder, attitude_of, attitudes_of, quaternion_of
 from isurus_core.messages.definitions import typestore
-from isurus_core.samples import AttitudeSample
+from isurus_core.mission.schema import Mount, Mounts
+from isurus_core.samples import AttitudeSample, VelocitySample
 
 
 def parse(topic, data):
@@ -96,3 +97,15 @@ def test_an_attitude_that_is_not_one_stays_nan():
     assert np.isnan(attitude_of(0, 0, 0, 0)).all()
     assert np.isnan(attitudes_of(np.array([[0, 0, 0, 0], [np.inf, 0, 0, 1]]))).all()
     assert math.isnan(Decoder(0).decode(*Encoder(0).encode(AttitudeSample(1, math.inf))[0]).heading_rad)
+
+
+def test_turned_instruments_read_in_their_own_axes_and_are_turned_back():
+    mounts = Mounts(compass=Mount(yaw_deg=90), dvl=Mount(yaw_deg=45))
+    cases = [
+        (AttitudeSample(1, 0.1, 0, 0.2), (1, 0.1 + math.pi / 2, -0.2, 0)),
+        (VelocitySample(1, 2**0.5, 0, 0.1), (1, 1, -1, 0.1)),
+    ]
+    for body, reading in cases:
+        message = Encoder(0, mounts=mounts).encode(body)[0]
+        assert Decoder(0).decode(*message) == pytest.approx(reading, abs=1e-12)
+        assert Decoder(0, mounts).decode(*message) == pytest.approx(body, abs=1e-12)
