@@ -19,6 +19,12 @@ STORAGE_NAME = "bag_0.mcap"
 _FOR_EVER = {"sec": 9223372036, "nsec": 854775807}
 
 
+def require_unused(*paths: Path) -> None:
+    for path in paths:
+        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            raise InputError(f"{path} exists, and a recording is never overwritten: choose another folder")
+
+
 class BagWriter:
     """A new bag in `folder`, which holds the definitions of its messages and, as its first one, the mission file.
 
@@ -28,8 +34,7 @@ class BagWriter:
     def __init__(
         self, folder: Path, mission_text: str | None, epoch_ns: int, namespace: str = "", mounts: Mounts = UNTURNED
     ) -> None:
-        if folder.exists() and any(folder.iterdir()):
-            raise InputError(f"{folder} is not empty: a recording is never overwritten")
+        require_unused(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.encoder = Encoder(epoch_ns, namespace, mounts)

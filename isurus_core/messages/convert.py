@@ -232,6 +232,26 @@ class Encoder:
         ]
         return self.transforms(e.time_s, [link for link in links if math.isfinite(sum(link[2]))])
 
+    def mount_transforms(self, mounts: Mounts) -> bytes:
+        """Each instrument's frame on base_link. A beam's x axis points along it."""
+        along, down, up = (ned_R_body(0.0, pitch_rad, 0.0) for pitch_rad in (0.0, -_QUARTER_TURN, _QUARTER_TURN))
+        links: list[tuple[str, str, tuple[float, ...]]] = []
+        for topic, mount, usual in (
+            (topics.IMU, mounts.compass, along),
+            (topics.PRESSURE, mounts.depth, along),
+            (topics.DVL, mounts.dvl, along),
+            (topics.GNSS, mounts.gnss, along),
+            (topics.LBL, mounts.lbl, along),
+            (topics.CTD, mounts.ctd, along),
+            (topics.PLANKTON, mounts.camera, along),
+            (topics.ALTITUDE, mounts.echosounder, down),
+            (topics.HEADROOM, mounts.echosounder, up),
+        ):
+            turn = _body_R_sensor(mount)
+            x, y, z, w = (usual if turn is None else turn * usual).as_quat()
+            links.append(("base_link", topic.frame, (mount.forward, -mount.starboard, -mount.down, x, -y, -z, w)))
+        return self.transforms(0.0, links)
+
     def clock(self, time_s: float) -> bytes:
         return _LITTLE_ENDIAN_CDR + pack("<iI", *divmod(self.stamp_ns(time_s), _NS))
 

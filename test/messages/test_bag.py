@@ -33,5 +33,5 @@ def test_what_was_flushed_is_on_disk_before_the_bag_is_closed(tmp_path):
 
 def test_a_recording_is_never_overwritten(tmp_path):
     BagWriter(tmp_path, "", 0).close()
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="never overwritten"):
         BagWriter(tmp_path, "", 0)

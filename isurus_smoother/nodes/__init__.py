@@ -1,0 +1,1 @@
+"""The node that shows a smoothed recording."""
