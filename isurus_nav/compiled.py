@@ -1,0 +1,20 @@
+"""Compiles the estimators' loops, and keeps them compiled between runs."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_CALLEES = sorted([*_PACKAGE.glob("models/*.py"), *_PACKAGE.glob("live/*.py"), *_PACKAGE.glob("paper/*.py")])
+_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _CALLEES))
+
+
+def compiled(function: Function) -> Function:
+    # Numba notices a change to a function's own file only, and would go on using old copies of what it calls.
+    function.__qualname__ += f"_{_DIGEST:08x}"
+    return cast(Function, numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(function))

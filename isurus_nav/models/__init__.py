@@ -1,0 +1,1 @@
+"""The models that the live filter and the smoother share."""

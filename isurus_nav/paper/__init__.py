@@ -1,0 +1,1 @@
+"""The four-state filter of Matos, Cruz and Pereira."""

@@ -1,0 +1,70 @@
+"""Feeds a log to a live filter, each sample when it would have arrived."""
+
+from collections.abc import Iterator
+from itertools import starmap
+
+import numpy as np
+
+from isurus_core import samples
+from isurus_core.arrays import Floats
+from isurus_core.log import Log
+from isurus_core.mission import Mission
+from isurus_core.track import Track
+from isurus_nav.models.ranging import BeaconField
+from isurus_nav.navigator import Navigator
+from isurus_smoother.inputs import range_samples
+
+CHUNK_ROWS = 5000  # Python objects exist for so many attitude samples at a time
+
+
+def arrivals(log: Log, mission: Mission) -> Iterator[list[samples.NavInput]]:
+    """For each attitude sample, what has arrived since the one before, ending with itself."""
+    attitude, gnss, known = log.attitude, log.gnss, log.positions
+    streams: list[tuple[type, tuple[Floats, ...]]] = [
+        (samples.PropellerSample, (log.propeller.time_s, log.propeller.rpm)),
+        (samples.VelocitySample, (log.velocity.time_s, *log.velocity.body_mps.T)),
+        (samples.DepthSample, (log.depth.time_s, log.depth.depth_m)),
+        (samples.GnssSample, (gnss.time_s, gnss.latitude_deg, gnss.longitude_deg, gnss.sigma_m)),
+        (samples.PositionSample, (known.time_s, known.north_m, known.east_m, known.sigma_m)),
+        (samples.AttitudeSample, (attitude.time_s, attitude.heading_rad, attitude.pitch_rad, attitude.roll_rad)),
+    ]
+    due = [np.searchsorted(attitude.time_s, columns[0]) for _, columns in streams]
+    field, ranges = BeaconField(mission), range_samples(log)
+    ranges.sort(key=lambda sample: field.ping(sample).arrival_s)
+    ranges_due = np.searchsorted(attitude.time_s, [field.ping(sample).arrival_s for sample in ranges])
+
+    for first in range(0, len(attitude), CHUNK_ROWS):
+        span = (first, min(first + CHUNK_ROWS, len(attitude)))
+        batches: list[list[samples.NavInput]] = [[] for _ in range(*span)]
+        part = slice(*np.searchsorted(ranges_due, span))
+        for row, sample in zip(ranges_due[part].tolist(), ranges[part], strict=True):
+            batches[row - first].append(sample)
+        for (kind, columns), rows in zip(streams, due, strict=True):
+            part = slice(*np.searchsorted(rows, span))
+            made = starmap(kind, zip(*(column[part].tolist() for column in columns), strict=True))
+            for row, sample in zip(rows[part].tolist(), made, strict=True):
+                batches[row - first].append(sample)
+        yield from batches
+
+
+def estimates(log: Log, mission: Mission, navigator: Navigator) -> Iterator[samples.NavEstimate]:
+    for batch in arrivals(log, mission):
+        for sample in batch:
+            navigator.add(sample)
+        yield navigator.estimate(batch[-1].time_s)
+
+
+def replay(log: Log, mission: Mission, navigator: Navigator) -> Track:
+    leading = (estimate[:10] for estimate in estimates(log, mission, navigator))
+    table = np.fromiter(leading, np.dtype((float, 10)), len(log.attitude))
+    time_s, north_m, east_m, depth_m, heading_rad, pitch_rad, roll_rad = table.T[:7]
+    return Track(
+        time_s=time_s,
+        north_m=north_m,
+        east_m=east_m,
+        depth_m=depth_m,
+        heading_rad=heading_rad,
+        pitch_rad=pitch_rad,
+        roll_rad=roll_rad,
+        cov_ne_m2=table[:, [7, 8, 8, 9]].reshape(-1, 2, 2),
+    )
