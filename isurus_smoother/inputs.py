@@ -49,7 +49,7 @@ def input_rows(log: Log, mission: Mission, causal: bool) -> Floats:
 
 def range_samples(log: Log) -> list[RangeSample]:
     ranges = log.ranges
-    moving = np.isfinite(ranges.beacon_ned_m).any(axis=1).tolist()
+    moving = np.isfinite(ranges.beacon_ned_m[:, 0]).tolist()
     places = [tuple(ranges.beacon_ned_m[row]) if moves else None for row, moves in enumerate(moving)]
     columns = (ranges.time_s, ranges.beacon, ranges.kind, ranges.value, ranges.sigma)
     return list(map(RangeSample._make, zip(*(column.tolist() for column in columns), places, strict=True)))

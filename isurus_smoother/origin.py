@@ -73,6 +73,6 @@ def fit_origin(gnss: Gnss, track: Track) -> tuple[TangentPlane, Finding]:
         "warning",
         "The mission gives north and east but no origin. The track is solved without the GNSS and then laid on it, "
         "so latitude and longitude carry a further error, that of the GNSS.",
-        f"Add origin: {{latitude: {plane.latitude_deg:.7f}, longitude: {plane.longitude_deg:.7f}}} to the mission file, "
-        "or better the true one.",
+        f"Add origin: {{latitude: {plane.latitude_deg:.7f}, longitude: {plane.longitude_deg:.7f}}} "
+        "to the mission file, or better the true one.",
     )

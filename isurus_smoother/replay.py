@@ -56,7 +56,7 @@ def estimates(log: Log, mission: Mission, navigator: Navigator) -> Iterator[samp
 
 def replay(log: Log, mission: Mission, navigator: Navigator) -> Track:
     leading = (estimate[:10] for estimate in estimates(log, mission, navigator))
-    table = np.fromiter(leading, np.dtype((float, 10)), len(log.attitude))
+    table = np.asarray(np.fromiter(leading, np.dtype((float, 10)), len(log.attitude)), float)
     time_s, north_m, east_m, depth_m, heading_rad, pitch_rad, roll_rad = table.T[:7]
     return Track(
         time_s=time_s,

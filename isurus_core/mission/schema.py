@@ -77,12 +77,12 @@ class Mounts(Section):
 class PaperTuning(Section):
     """The noise levels that the paper's method needs, and does not state."""
 
-    position_noise: float = Field(0.06, gt=0, le=100)  # m/sqrt(s)
-    turn_noise: float = Field(1.0, ge=0, le=1000)  # m/sqrt(s) for each rad/s of turn
+    position_noise: float = Field(0.15, gt=0, le=100)  # m/sqrt(s)
+    turn_noise: float = Field(2.0, ge=0, le=1000)  # m/sqrt(s) for each rad/s of turn
     current_noise: float = Field(0.003, gt=0, le=10)  # m/s/sqrt(s)
     current_sigma: float = Field(0.3, gt=0, le=10)  # m/s, at the start
-    range_variance: float = Field(0.5, gt=0, le=1e6)  # m^2
-    gate: float = Field(9.0, gt=0)  # on the squared innovation over its variance
+    range_variance: float = Field(1.0, gt=0, le=1e6)  # m^2
+    gate: float = Field(16.0, gt=0)  # on the squared innovation over its variance
 
 
 class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys):

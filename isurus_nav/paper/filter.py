@@ -1,4 +1,4 @@
-"""The continuous-discrete Kalman filter on north, east and the current. The live class and the smoother both step it."""
+"""The continuous-discrete Kalman filter on north, east and the current, for the live class and the smoother."""
 
 import math
 from typing import NamedTuple

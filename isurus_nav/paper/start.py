@@ -15,7 +15,7 @@ class StartFinder:
     def __init__(self, mission: Mission, field: BeaconField) -> None:
         self._field = field
         self._plane = mission.plane
-        self._plan_m = [complex(point.north, point.east) for point in mission.plan]
+        self._plan_m = [complex(point.north, point.east) for point in mission.route]
         self._last_fix: GnssSample | None = None
         self._circles: deque[tuple[Ping, complex, float]] = deque(maxlen=agreement.WINDOW_RANGES)
 
