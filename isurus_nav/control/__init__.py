@@ -1,0 +1,5 @@
+"""Guidance and the autopilot."""
+
+from isurus_nav.control.autopilot import Autopilot, PilotInput
+
+__all__ = ["Autopilot", "PilotInput"]

@@ -1,0 +1,77 @@
+"""The vehicle in its ocean, a tick at a time."""
+
+from enum import StrEnum
+
+from isurus_core.errors import NoResultError
+from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
+from isurus_sim.preflight import time_limit_s
+from isurus_sim.scenario import Scenario
+from isurus_sim.vehicle.motion import RUDDER, Motion
+from isurus_sim.world import draw_world
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    RETURNED = "came home early on the battery"
+    DURATION = "reached its duration"
+    GIVEN_UP = "was still under way at the time limit"
+    AGROUND = "ran aground"
+    BATTERY_EMPTY = "emptied its battery"
+
+    @property
+    def is_mishap(self) -> bool:
+        return self in (Outcome.GIVEN_UP, Outcome.AGROUND, Outcome.BATTERY_EMPTY)
+
+
+class Dynamics:
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.world = draw_world(scenario, seed)
+        self.outcome: Outcome | None = None
+        self._step_ns = round(scenario.simulation.step * 1e9)
+        self._time_ns = 0
+        self._limit_s = time_limit_s(scenario, self.world)
+        self._at_limit = Outcome.DURATION if scenario.simulation.duration else Outcome.GIVEN_UP
+        self._at_end = Outcome.COMPLETED
+        battery = scenario.simulation.vehicle.battery
+        self._energy_wh = battery.capacity * battery.charge
+        self._used_wh = 0.0
+        self._motion = Motion(self.world.vehicle, self.world.start_ned_m, self.world.start_heading_rad)
+        self._current_mps = self.world.ocean.current_mps(*self.world.start_ned_m, 0.0)
+        self._motion.advance(1e-9, 0.0, 0.0, 0.0, self._current_mps)  # compiles now, not in the first tick
+        self.truth = self._observe()
+
+    def step(self, actuators: ActuatorSample) -> TruthSample:
+        step_s, before = self._step_ns / 1e9, self.truth
+        commands = actuators.rudder_rad, actuators.dive_rad, actuators.rpm
+        rudder_rad, dive_rad, rpm = (float(value) if value == value else 0.0 for value in commands)
+        self._current_mps = self.world.ocean.current_mps(before.north_m, before.east_m, before.depth_m, before.time_s)
+        self._motion.advance(step_s, rudder_rad, dive_rad, rpm, self._current_mps)
+        self._used_wh += before.power_w * step_s / 3600
+        self._time_ns += self._step_ns
+        self.truth = self._observe()
+        if not abs(self.truth.forward_mps) < 100:
+            raise NoResultError(f"the vehicle's motion diverged after {before.time_s:g} s: check its coefficients")
+        return self.truth
+
+    def finished(self, actuators: ActuatorSample) -> bool:
+        """Whether this tick is the last; `outcome` then says why."""
+        truth = self.truth
+        if actuators.phase == Phase.RETURNING:
+            self._at_end = Outcome.RETURNED
+        if actuators.phase == Phase.DONE:
+            self.outcome = self._at_end
+        elif truth.depth_m >= self.world.ocean.seabed(truth.north_m, truth.east_m):
+            self.outcome = Outcome.AGROUND
+        elif truth.energy_used_wh >= self._energy_wh:
+            self.outcome = Outcome.BATTERY_EMPTY
+        elif truth.time_s >= self._limit_s:
+            self.outcome = self._at_limit
+        return self.outcome is not None
+
+    def _observe(self) -> TruthSample:
+        rudder_rad, dive_rad, rpm = self._motion.state[RUDDER:].tolist()
+        power_w = self.world.vehicle.power_w(rpm)
+        pose = self._motion.observe(self._current_mps)
+        return TruthSample._make(
+            (self._time_ns / 1e9, *pose, *self._current_mps, rpm, rudder_rad, dive_rad, power_w, self._used_wh)
+        )

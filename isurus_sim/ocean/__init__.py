@@ -1,0 +1,131 @@
+"""The sea that is flown in. Its functions take one point as floats, or many as arrays of one shape."""
+
+import math
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from isurus_core import seawater
+from isurus_core.arrays import Floats
+from isurus_core.geodesy import TangentPlane
+from isurus_sim.ocean.grid import Grid, read_grid
+from isurus_sim.scenario.ocean import FieldKeys, OceanKeys, Patch, SeabedKeys
+
+Point = tuple[float, float, float]
+
+_RAY_POINTS = 16
+_ALONG_RAY = (np.arange(_RAY_POINTS) + 0.5) / _RAY_POINTS
+_MARCH_POINTS = 200
+
+
+def _maths(value: Any) -> ModuleType:
+    """For one point, `math` is ten times as fast."""
+    return np if isinstance(value, np.ndarray) else math
+
+
+def _along(bearing_deg: float, north_m: Any, east_m: Any) -> Any:
+    bearing_rad = math.radians(bearing_deg)
+    return north_m * math.cos(bearing_rad) + east_m * math.sin(bearing_rad)
+
+
+def _bell(patch: Patch, north_m: Any, east_m: Any) -> Any:
+    return _maths(north_m).exp(((north_m - patch.north) ** 2 + (east_m - patch.east) ** 2) / (-2 * patch.radius**2))
+
+
+class Seabed:
+    def __init__(self, keys: SeabedKeys, grid: Grid | None) -> None:
+        self._keys, self._grid = keys, grid
+        self._slope = math.tan(math.radians(keys.slope_deg))
+
+    def __call__(self, north_m: Any, east_m: Any) -> Any:
+        """Its depth."""
+        keys = self._keys
+        depth_m = self._grid(north_m, east_m) if self._grid else keys.depth
+        depth_m = depth_m + self._slope * _along(keys.bearing_deg, north_m, east_m)
+        for ridge in keys.ridges:
+            phase_rad = math.tau * _along(ridge.bearing_deg, north_m, east_m) / ridge.wavelength
+            depth_m = depth_m + ridge.amplitude * _maths(north_m).sin(phase_rad)
+        for mound in keys.mounds:
+            depth_m = depth_m - mound.height * _bell(mound, north_m, east_m)
+        return depth_m
+
+    def range_m(self, start: Point, direction: Point, max_range_m: float) -> float:
+        """How far a ray runs before it first meets the seabed; NaN if it does not within the range."""
+
+        def clearance_m(range_m: Any) -> Any:
+            north_m, east_m, depth_m = (start[axis] + range_m * direction[axis] for axis in range(3))
+            return self(north_m, east_m) - depth_m
+
+        ranges_m = np.arange(_MARCH_POINTS + 1) * (max_range_m / _MARCH_POINTS)
+        below = clearance_m(ranges_m) < 0
+        first = int(below.argmax())
+        if first == 0:
+            return 0.0 if below[0] else math.nan
+        # The bracket is widened by a hair, since `math` and NumPy may round apart.
+        return float(brentq(clearance_m, ranges_m[first - 1] - 1e-9, ranges_m[first] + 1e-9, xtol=1e-7))
+
+
+class ScalarField:
+    def __init__(self, keys: FieldKeys, grid: Grid | None, seabed: Seabed) -> None:
+        self._keys, self._grid, self._seabed = keys, grid, seabed
+        self.offset = keys.value
+
+    def __call__(self, north_m: Any, east_m: Any, depth_m: Any, time_s: float = 0.0) -> Any:
+        keys, maths = self._keys, _maths(depth_m)
+        value = self.offset + keys.gradient * depth_m
+        if self._grid:
+            value = value + self._grid(north_m, east_m, depth_m, time_s)
+        if cline := keys.thermocline:
+            value = value + cline.change * (1 + maths.tanh(2 * (depth_m - cline.depth) / cline.thickness)) / 2
+        if front := keys.front:
+            across_m = _along(front.bearing_deg, north_m - front.north, east_m - front.east)
+            strength = maths.exp(-abs(depth_m) / front.decay_depth) if front.decay_depth else 1.0
+            value = value + front.change * strength * (1 + maths.tanh(2 * across_m / front.width)) / 2
+        for layer in keys.layers:
+            centre_m = layer.depth if layer.height is None else self._seabed(north_m, east_m) - layer.height
+            peak = layer.peak * _bell(layer.patch, north_m, east_m) if layer.patch else layer.peak
+            value = value + peak * maths.exp(((depth_m - centre_m) / layer.thickness) ** 2 / -2)
+        return value
+
+
+class Ocean:
+    def __init__(self, keys: OceanKeys, plane: TangentPlane | None, start_time_s: float) -> None:
+        self.keys = keys
+        self.latitude_deg = plane.latitude_deg if plane else seawater.DEFAULT_LATITUDE_DEG
+        chart = read_grid(keys.seabed.grid, plane, start_time_s, seabed=True) if keys.seabed.grid else None
+        grids = {name: read_grid(field.grid, plane, start_time_s) for name, field in keys.fields.items() if field.grid}
+        self.grids = [*grids.values(), *([chart] if chart else [])]
+        self.seabed = Seabed(keys.seabed, chart)
+        self.fields: Mapping[str, ScalarField] = {
+            name: ScalarField(field, grids.get(name), self.seabed) for name, field in keys.fields.items()
+        }
+
+    def current_mps(self, north_m: float, east_m: float, depth_m: float, time_s: float) -> tuple[float, float]:
+        keys = self.keys.current
+        share = math.exp(-abs(depth_m) / keys.decay_depth) if keys.decay_depth else 1.0
+        north_mps, east_mps = keys.north * share, keys.east * share
+        for tide in keys.tides:
+            swing = math.cos(math.tau * time_s / tide.period - math.radians(tide.phase_deg))
+            north_mps += tide.north * swing
+            east_mps += tide.east * swing
+        if keys.north_field:
+            north_mps += float(self.fields[keys.north_field](north_m, east_m, depth_m, time_s))
+        if keys.east_field:
+            east_mps += float(self.fields[keys.east_field](north_m, east_m, depth_m, time_s))
+        return north_mps, east_mps
+
+    def water(self, north_m: Any, east_m: Any, depth_m: Any, time_s: float) -> tuple[Any, Any, Floats]:
+        """Salinity, temperature and pressure, in the order that `seawater` takes them."""
+        return (
+            self.fields["salinity"](north_m, east_m, depth_m, time_s),
+            self.fields["temperature"](north_m, east_m, depth_m, time_s),
+            seawater.pressure_dbar(depth_m, self.latitude_deg),
+        )
+
+    def sound_speed_mps(self, start: Point, end: Point, time_s: float) -> float:
+        """The harmonic mean along a straight ray."""
+        north_m, east_m, depth_m = (a + _ALONG_RAY * (b - a) for a, b in zip(start, end, strict=True))
+        return _RAY_POINTS / float(np.sum(1 / seawater.sound_speed_mps(*self.water(north_m, east_m, depth_m, time_s))))

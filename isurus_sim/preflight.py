@@ -1,0 +1,97 @@
+"""What can be known to be wrong with a scenario before it is flown."""
+
+import logging
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isurus_core.errors import InputError
+from isurus_sim.scenario import Scenario
+from isurus_sim.scenario.schema import MAX_DURATION_S, MAX_TICKS
+from isurus_sim.world import World, draw_world
+
+_CLIMB_MPS = 0.25
+_LIMITS = {"temperature": (-3.0, 45.0), "salinity": (0.0, 45.0)}
+
+
+class Leg(NamedTuple):
+    duration_s: float
+    energy_wh: float
+
+
+def legs(scenario: Scenario, world: World) -> list[Leg]:
+    """The route in still water."""
+    vehicle, here, planned = world.vehicle, world.start_ned_m[:2], []
+    for point in scenario.route:
+        speed_mps = point.speed or scenario.cruise_speed
+        undulating = scenario.undulation if point.depth is None else None
+        level = math.cos(math.radians(undulating.pitch_deg)) if undulating else 1.0
+        duration_s = math.dist(here, (point.north, point.east)) / (speed_mps * level)
+        depth_m = undulating.deep if undulating else point.depth or scenario.cruise_depth
+        stops = point.surface + duration_s / (scenario.surfacing.every or math.inf)
+        duration_s += stops * (scenario.surfacing.stay + depth_m / _CLIMB_MPS)
+        planned.append(Leg(duration_s, vehicle.power_w(speed_mps / vehicle.speed_per_rpm) * duration_s / 3600))
+        here = point.north, point.east
+    return planned
+
+
+def time_limit_s(scenario: Scenario, world: World) -> float:
+    """When a run is ended, even if the current is such that the mission never would be."""
+    simulation = scenario.simulation
+    generous_s = 4 * sum(leg.duration_s for leg in legs(scenario, world)) + 900
+    return simulation.duration or min(generous_s, MAX_DURATION_S, MAX_TICKS * simulation.step)
+
+
+def check(scenario: Scenario) -> None:
+    world = draw_world(scenario, 0)
+    _check_ocean(scenario, world)
+    top_mps = world.vehicle.max_rpm * world.vehicle.speed_per_rpm
+    fastest_mps = max(point.speed or scenario.cruise_speed for point in scenario.route)
+    if fastest_mps > top_mps:
+        raise InputError(f"the plan asks for {fastest_mps:g} m/s, but the vehicle makes {top_mps:.2f} m/s at most")
+    _check_battery(scenario, world)
+
+
+def _check_ocean(scenario: Scenario, world: World) -> None:
+    ocean, route = world.ocean, scenario.route
+    north_m, east_m = np.array([(point.north, point.east) for point in route]).T
+    for grid in ocean.grids:
+        grid.require(north_m, east_m)
+    if world.start_ned_m[2] >= ocean.seabed(*world.start_ned_m[:2]):
+        raise InputError("the vehicle is launched below the seabed")
+    level_m = scenario.undulation.deep if scenario.undulation else scenario.cruise_depth
+    depth_m = np.array([level_m if point.depth is None else point.depth for point in route])
+    seabed_m = ocean.seabed(north_m, east_m)
+    if not scenario.simulation.sensors.echosounder and np.any(depth_m >= seabed_m):
+        index = int(np.argmax(depth_m >= seabed_m))
+        raise InputError(
+            f"waypoint {index + 1} is {depth_m[index]:g} m deep where the seabed is at {seabed_m[index]:.1f} m, "
+            "and the vehicle has no echosounder to keep clear by"
+        )
+    for name in _LIMITS.keys() & ocean.fields.keys():
+        low, high = _LIMITS[name]
+        for level in (0 * depth_m, np.minimum(depth_m, seabed_m)):
+            values = ocean.fields[name](north_m, east_m, level)
+            if values.min() < low or values.max() > high:
+                raise InputError(
+                    f"{name} runs from {values.min():g} to {values.max():g} on the plan, not {low:g} to {high:g}"
+                )
+
+
+def _check_battery(scenario: Scenario, world: World) -> None:
+    battery, turn_back = scenario.simulation.vehicle.battery, scenario.battery_return
+    planned = legs(scenario, world)
+    elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *planned], axis=0).T
+    if not scenario.simulation.duration and elapsed_s[-1] > time_limit_s(scenario, world):
+        raise InputError(f"the plan takes {elapsed_s[-1] / 3600:.0f} h, more than can be simulated: give a duration")
+    needed_wh = float(np.interp(time_limit_s(scenario, world), elapsed_s, used_wh))
+    usable_wh = battery.capacity * (battery.charge - (turn_back.reserve if turn_back else 0.0))
+    if needed_wh <= usable_wh:
+        return
+    shortage = f"the plan needs about {needed_wh:.3g} Wh, but the battery has {max(usable_wh, 0):.3g} Wh"
+    if not turn_back:
+        raise InputError(f"{shortage}: shorten the plan, fly slower, or add battery_return")
+    if usable_wh <= 0:
+        raise InputError(f"{shortage} above its reserve: it would turn for home at once")
+    logging.getLogger(__name__).warning("%s above its reserve: the vehicle will turn for home early", shortage)

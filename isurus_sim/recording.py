@@ -1,0 +1,65 @@
+"""What a simulated run leaves in its folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from isurus_core.messages.bag import BagWriter
+from isurus_core.mission import dump_mission
+from isurus_core.payload import EchogramSample
+from isurus_sim.dynamics import Dynamics
+from isurus_sim.echogram_file import write_echogram
+from isurus_sim.scenario import Scenario
+from isurus_sim.survey import Survey
+
+TRUTH_HEADER = "time,north,east,depth\n"
+_TICKS_BETWEEN_REPORTS = 1000
+
+
+def truth_row(start_s: float, time_s: float, north_m: float, east_m: float, depth_m: float) -> str:
+    """A line of `truth.csv`, on the bag's clock."""
+    return f"{start_s + time_s:.6f},{north_m:.4f},{east_m:.4f},{depth_m:.4f}\n"
+
+
+def true_values(dynamics: Dynamics, seed: int) -> str:
+    """The text of `truth.yaml`: what the seed drew, to judge a calibration by."""
+    world, error = dynamics.world, dynamics.world.heading_error
+    values = {
+        "seed": seed,
+        "outcome": str(dynamics.outcome),
+        "sound_speed": world.sound_speed_mps,
+        "speed_per_rpm": world.vehicle.speed_per_rpm,
+        "heading_bias_deg": float(np.degrees(error.bias_rad)),
+        "compass_deviation_deg": np.degrees(error.deviation_rad).tolist(),
+        "gyro_drift_deg_per_hour": float(np.degrees(error.drift_radps) * 3600),
+        "start": list(world.start_ned_m),
+        "beacons": {name: list(ned_m) for name, ned_m in world.beacons_ned_m.items()},
+    }
+    return yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+
+
+def record(scenario: Scenario, seed: int, folder: Path, progress: Callable[[float], None] | None = None) -> Dynamics:
+    """Flies into `folder`, and returns the dynamics as they ended. `progress` is told the simulated time."""
+    survey, start_s = Survey(scenario, seed), scenario.simulation.start_time_s
+    mission_text = dump_mission(survey.mission)
+    echosounder = scenario.simulation.sensors.echosounder
+    pings: list[EchogramSample] = []
+    with (
+        BagWriter(folder / "bag", mission_text, int(start_s) * 10**9, mounts=scenario.mounts) as bag,
+        (folder / "truth.csv").open("w", encoding="utf-8") as table,
+    ):
+        table.write(TRUTH_HEADER)
+        for count, (truth, samples, estimate, verdicts, actuators) in enumerate(survey):
+            bag.record(truth.time_s, [truth, *samples, estimate, *verdicts, actuators])
+            table.write(truth_row(start_s, *truth[:4]))
+            if echosounder:
+                pings += [sample for sample in samples if isinstance(sample, EchogramSample)]
+            if progress and not count % _TICKS_BETWEEN_REPORTS:
+                progress(truth.time_s)
+    (folder / "mission.yaml").write_text(mission_text, encoding="utf-8")
+    (folder / "truth.yaml").write_text(true_values(survey.dynamics, seed), encoding="utf-8")
+    if pings:
+        write_echogram(folder / "echogram.nc", pings, start_s)
+    return survey.dynamics

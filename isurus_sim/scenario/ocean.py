@@ -1,0 +1,120 @@
+"""Scenario keys for the seabed, the current and the water's named fields."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from isurus_core.mission.control import Place
+from isurus_core.mission.section import Metres, Section
+
+Size = Annotated[float, Field(ge=0.01, le=1e7)]
+Flow = Annotated[float, Field(ge=-10, le=10)]
+Amount = Annotated[float, Field(ge=-1e12, le=1e12)]
+FieldName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # it becomes part of topic names
+MAX_TERMS = 100
+
+
+class GridKeys(Section):
+    """One variable of a NetCDF file."""
+
+    file: str = Field(min_length=1)
+    variable: str = Field(min_length=1)
+
+
+class Ridge(Section):
+    amplitude: float = Field(ge=0, le=5000)
+    wavelength: float = Field(ge=1, le=1e7)
+    bearing_deg: float = 0.0  # across the crests
+
+
+class Patch(Place):
+    radius: Size  # one standard deviation of a Gaussian
+
+
+class Mound(Patch):
+    height: float = Field(ge=-5000, le=5000)
+
+
+class SeabedKeys(Section):
+    depth: float = Field(100.0, ge=0, le=12000)  # at the origin
+    slope_deg: float = Field(0.0, ge=-60, le=60)
+    bearing_deg: float = 0.0  # towards which it deepens
+    ridges: tuple[Ridge, ...] = Field((), max_length=MAX_TERMS)
+    mounds: tuple[Mound, ...] = Field((), max_length=MAX_TERMS)
+    grid: GridKeys | None = None  # in place of `depth`
+
+    @model_validator(mode="after")
+    def _one_depth(self) -> Self:
+        if self.grid and "depth" in self.model_fields_set:
+            raise ValueError("give the seabed a depth or a grid, not both")
+        return self
+
+
+class Tide(Section):
+    north: Flow = 0.0  # the amplitudes of a cosine
+    east: Flow = 0.0
+    period: float = Field(44714.0, ge=10)
+    phase_deg: float = 0.0
+
+
+class CurrentKeys(Section):
+    north: Flow = 0.0  # at the surface, and towards
+    east: Flow = 0.0
+    decay_depth: Size | None = None  # over which the steady part falls by e
+    tides: tuple[Tide, ...] = Field((), max_length=MAX_TERMS)
+    north_field: str | None = None  # fields that add to it
+    east_field: str | None = None
+
+
+class Thermocline(Section):
+    depth: Metres
+    thickness: Size
+    change: Amount  # from above to below
+
+
+class Front(Place):
+    bearing_deg: float = 0.0  # across it
+    width: Size
+    change: Amount  # along the bearing
+    decay_depth: Size | None = None
+
+
+class Layer(Section):
+    peak: Amount
+    depth: Metres | None = None
+    height: Metres | None = None  # above the seabed
+    thickness: Size  # one standard deviation of a Gaussian
+    patch: Patch | None = None
+
+    @model_validator(mode="after")
+    def _one_level(self) -> Self:
+        if (self.depth is None) == (self.height is None):
+            raise ValueError("a layer needs either a depth or a height above the seabed")
+        return self
+
+
+class FieldKeys(Section):
+    """The sum of all that is given."""
+
+    value: Amount = 0.0
+    gradient: Amount = 0.0  # for each metre of depth
+    thermocline: Thermocline | None = None
+    front: Front | None = None
+    layers: tuple[Layer, ...] = Field((), max_length=MAX_TERMS)
+    grid: GridKeys | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _number_alone(cls, value: Any) -> Any:
+        return {"value": value} if isinstance(value, int | float) else value
+
+
+class OceanKeys(Section):
+    seabed: SeabedKeys = SeabedKeys()
+    current: CurrentKeys = CurrentKeys()
+    fields: dict[FieldName, FieldKeys] = Field({}, max_length=MAX_TERMS)
+
+    @property
+    def has_water(self) -> bool:
+        """Whether the sound speed can be had from the fields."""
+        return "temperature" in self.fields and "salinity" in self.fields

@@ -1,0 +1,40 @@
+"""All the instruments of one vehicle."""
+
+from isurus_core.vehicle import TruthSample
+from isurus_sim.scenario import Scenario
+from isurus_sim.sensors.camera import Camera
+from isurus_sim.sensors.ctd import Ctd
+from isurus_sim.sensors.echosounder import Echosounder
+from isurus_sim.sensors.lbl import Lbl
+from isurus_sim.sensors.navigation import BatteryGauge, Compass, DepthCell, Dvl, Encoder, Gnss
+from isurus_sim.sensors.parts import Run, Sample
+from isurus_sim.world import draw_world
+
+__all__ = ["Sample", "Sensors"]
+
+
+class Sensors:
+    """They know the vehicle from its truth samples alone, one for each tick."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        run, keys, plane = Run(scenario, draw_world(scenario, seed), seed), scenario.simulation.sensors, scenario.plane
+        fitted = (
+            Compass(run, keys.compass),
+            Encoder(run, keys.propeller),
+            DepthCell(run, keys.depth),
+            Dvl(run, keys.dvl) if keys.dvl else None,
+            Gnss(run, keys.gnss, plane) if keys.gnss and plane else None,
+            Lbl(run, keys.lbl) if keys.lbl and scenario.beacons else None,
+            Ctd(run, keys.ctd) if keys.ctd else None,
+            Echosounder(run, keys.echosounder) if keys.echosounder else None,
+            Camera(run, keys.camera) if keys.camera else None,
+            BatteryGauge(run, keys.battery),
+        )
+        self._sensors = [sensor for sensor in fitted if sensor]
+
+    def sense(self, truth: TruthSample) -> list[Sample]:
+        """What has arrived by this tick, always in the same order of instruments."""
+        arrived: list[Sample] = []
+        for sensor in self._sensors:
+            sensor.sense(truth, arrived)
+        return arrived

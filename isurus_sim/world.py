@@ -1,0 +1,122 @@
+"""What is true in one run: the scenario's values, and the errors that the seed draws from the mission's priors."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from isurus_core.errors import InputError
+from isurus_sim.noise import Noise
+from isurus_sim.ocean import Ocean, Point
+from isurus_sim.scenario import Scenario
+from isurus_sim.vehicle import Vehicle, build_vehicle
+
+
+@dataclass(frozen=True)
+class HeadingError:
+    """What the instrument adds to the heading that it should read."""
+
+    bias_rad: float
+    deviation_rad: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)  # of sin, cos, sin 2 and cos 2
+    drift_radps: float = 0.0
+    walk_rad_per_root_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class World:
+    vehicle: Vehicle
+    ocean: Ocean
+    start_ned_m: Point
+    start_heading_rad: float
+    beacons_ned_m: Mapping[str, Point]
+    sound_speed_mps: float  # where the water has its own, that of a typical ray
+    heading_error: HeadingError
+
+    def sound_speed_between(self, start: Point, end: Point, time_s: float) -> float:
+        return self.ocean.sound_speed_mps(start, end, time_s) if self.ocean.keys.has_water else self.sound_speed_mps
+
+
+def draw_world(scenario: Scenario, seed: int) -> World:
+    if seed < 0:
+        raise InputError(f"the seed is {seed}: it must be 0 or more")
+    simulation = scenario.simulation
+    ocean = Ocean(simulation.ocean, scenario.plane, simulation.start_time_s)
+    factor = math.exp(Noise(seed, "world/speed").normal(simulation.truth.speed_factor_sigma))
+    vehicle = build_vehicle(simulation.vehicle).faster_by(factor)
+    start_ned_m, heading_rad = _launch(scenario, vehicle, Noise(seed, "world/start"))
+    beacons = {}
+    for beacon in scenario.beacons:
+        noise, given = Noise(seed, f"world/beacon/{beacon.id}"), simulation.truth.beacons.get(beacon.id)
+        north_m, east_m, depth_m = scenario.beacon_ned_m(beacon)
+        beacons[beacon.id] = (
+            (given.north, given.east, given.depth)
+            if given
+            else (
+                north_m + noise.normal(beacon.sigma),
+                east_m + noise.normal(beacon.sigma),
+                depth_m + noise.normal(beacon.depth_sigma),
+            )
+        )
+    sound_speed_mps = _settle_sound_speed(scenario, ocean, beacons, Noise(seed, "world/sound"))
+    heading_error = _heading_error(scenario, Noise(seed, "world/heading"))
+    return World(vehicle, ocean, start_ned_m, heading_rad, beacons, sound_speed_mps, heading_error)
+
+
+def _launch(scenario: Scenario, vehicle: Vehicle, noise: Noise) -> tuple[Point, float]:
+    launch, start, route = scenario.simulation.launch, scenario.start, scenario.route
+    meant = start or route[0]
+    sigma_m = start.sigma if start else 0.0
+    drawn = meant.north + noise.normal(sigma_m), meant.east + noise.normal(sigma_m)
+    north_m = drawn[0] if launch.north is None else launch.north
+    east_m = drawn[1] if launch.east is None else launch.east
+    depth_m = 0.47 * vehicle.geometry.diameter_m if launch.depth is None else launch.depth
+    if launch.heading_deg is not None:
+        return (north_m, east_m, depth_m), math.radians(launch.heading_deg)
+    ahead = next((point for point in route if math.hypot(point.north - north_m, point.east - east_m) > 1), route[0])
+    return (north_m, east_m, depth_m), math.atan2(ahead.east - east_m, ahead.north - north_m)
+
+
+def _settle_sound_speed(scenario: Scenario, ocean: Ocean, beacons: Mapping[str, Point], noise: Noise) -> float:
+    """A speed that is drawn or given warms or cools the whole ocean, so that a CTD agrees with the ranges."""
+    wanted = scenario.simulation.truth.sound_speed
+    drawn_mps = min(max(scenario.sound_speed + noise.normal(scenario.sound_speed_sigma), 1300.0), 1700.0)
+    wanted_mps = wanted if isinstance(wanted, float) else drawn_mps
+    if not ocean.keys.has_water:
+        return wanted_mps
+
+    level_m = (
+        (scenario.undulation.shallow + scenario.undulation.deep) / 2 if scenario.undulation else scenario.cruise_depth
+    )
+    points = [(point.north, point.east, level_m if point.depth is None else point.depth) for point in scenario.route]
+    north_m, east_m, depth_m = np.mean(points, axis=0).tolist()
+    centre, temperature = (north_m, east_m, depth_m), ocean.fields["temperature"]
+    own_c = temperature.offset
+
+    def typical_mps(warming_c: float) -> float:
+        temperature.offset = own_c + warming_c
+        return float(np.mean([ocean.sound_speed_mps(centre, end, 0.0) for end in list(beacons.values()) or [centre]]))
+
+    if wanted in (None, "water"):
+        return typical_mps(0.0)
+    centre_c = temperature(*centre)
+    coldest, warmest = -2.0 - centre_c, 40.0 - centre_c
+    low_mps, high_mps = typical_mps(coldest), typical_mps(warmest)
+    if isinstance(wanted, float) and not low_mps < wanted < high_mps:
+        raise InputError(f"no temperature gives this water a sound speed of {wanted:g} m/s")
+    wanted_mps = min(max(wanted_mps, low_mps), high_mps)
+    return typical_mps(brentq(lambda warming_c: typical_mps(warming_c) - wanted_mps, coldest, warmest))
+
+
+def _heading_error(scenario: Scenario, noise: Noise) -> HeadingError:
+    truth = scenario.simulation.truth
+    if scenario.heading_source == "gyro":
+        return HeadingError(
+            noise.normal(math.radians(truth.gyro_offset_sigma_deg)),
+            drift_radps=noise.normal(math.radians(truth.gyro_drift_sigma_deg) / 3600),
+            walk_rad_per_root_s=math.radians(truth.gyro_walk_deg) / 60,
+        )
+    bias_rad = noise.normal(math.radians(truth.compass_bias_sigma_deg))
+    sin, cos, sin2, cos2 = (noise.normal(math.radians(truth.compass_deviation_sigma_deg)) for _ in range(4))
+    return HeadingError(bias_rad, (sin, cos, sin2, cos2))

@@ -1,0 +1,42 @@
+"""`isurus simulate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isurus_core.errors import InputError
+
+
+def command(
+    scenario: Annotated[
+        str, typer.Argument(help="A scenario file, or aveiro, demo, field, front or hostile.")
+    ] = "aveiro",
+    seed: Annotated[int, typer.Option(min=0, help="Of every random error; 0 gives perfect instruments.")] = 1,
+    out: Annotated[Path | None, typer.Option(help="The folder for the bag, mission.yaml and truth.csv.")] = None,
+    show: Annotated[bool, typer.Option("--show", help="Print the scenario, to copy from, and fly nothing.")] = False,
+) -> None:
+    """Fly a scenario without ROS, and record it."""
+    from rich.console import Console
+
+    from isurus_core.mission.files import read_text
+    from isurus_core.output import result_folder
+    from isurus_sim.scenario import load_scenario, scenario_path
+
+    path = scenario_path(scenario)
+    if show:
+        print(read_text(path), end="")
+        return
+    if out is None:
+        raise InputError("give --out, the folder to record in")
+    from isurus_sim.recording import record
+
+    loaded = load_scenario(path)
+    with result_folder(out, "simulate", inputs=[path]) as folder, Console(stderr=True).status("flying") as status:
+        dynamics = record(loaded, seed, folder, lambda time_s: status.update(f"flying: {time_s / 60:.0f} min"))
+    assert dynamics.outcome
+    ending = f"{dynamics.outcome} after {dynamics.truth.time_s / 60:.1f} min"
+    if dynamics.outcome.is_mishap:
+        print(f"isurus: warning: the mission did not end as planned: {ending}", file=sys.stderr)
+    print(f"{path.stem}, seed {seed}: {ending}, on {dynamics.truth.energy_used_wh:.3g} Wh. Recorded in {out}")
