@@ -1,0 +1,146 @@
+"""The sections on the ranges, and on what the dive taught about the instruments and the water."""
+
+import math
+
+import numpy as np
+
+from isurus_core.frames import ellipse
+from isurus_smoother.report import charts
+from isurus_smoother.report.charts import BLUE, GREEN, RED, Chart
+from isurus_smoother.report.page import Block, Cell, Fact, Facts, Section, Table, metres, percent
+from isurus_smoother.report.track import TIME_TITLE
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.summary import by_beacon, mean_current, range_counts
+from isurus_smoother.solution import Residuals
+
+_MOST_BEACONS = 40
+_MOST_POINTS = 9000  # in all the residual charts together
+
+
+def ranges_section(dive: Dive) -> Section | None:
+    residuals = dive.solution.residuals
+    if not len(residuals):
+        return None
+    heard = by_beacon(residuals)
+    names = list(dict.fromkeys([*(beacon.id for beacon in dive.mission.beacons), *heard]))[:_MOST_BEACONS]
+    rows = [_range_row(name, heard.get(name, residuals.take(slice(0)))) for name in names]
+    blocks: list[Block] = [Table(["Beacon", "Ranges", "Used", "Mean residual", "RMS", "Rejected"], rows)]
+
+    used_m = np.abs(residuals.residual_m[residuals.accepted & np.isfinite(residuals.residual_m)])
+    edge_m = max(2 * float(np.percentile(used_m, 99)), 0.01) if len(used_m) else 10.0
+    shown = [name for name in names if name in heard and np.isfinite(heard[name].residual_m).any()]
+    span_min = (dive.solution.smoothed.time_s[[0, -1]] / 60).tolist()
+    blocks += [_residual_chart(name, heard[name], edge_m, span_min, _MOST_POINTS // len(shown)) for name in shown]
+    if shown:
+        blocks.append("A residual is the measured range less the predicted one. Those off the scale are at its edge.")
+    return Section("Ranges", blocks)
+
+
+def _range_row(name: str, residuals: Residuals) -> list[str | Cell]:
+    counts = range_counts(residuals)
+    if not counts["count"]:
+        return [name, "0", Cell("never heard", "bad"), "–", "–", "–"]
+    share = counts["accepted"] / counts["count"]
+    return [
+        name,
+        f"{counts['count']:,}",
+        Cell(percent(share), "good" if share > 0.75 else "caution" if share > 0.4 else "bad"),
+        metres(counts["residual_mean"]),
+        metres(counts["residual_rms"]),
+        ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts["rejected"].items()) or "none",
+    ]
+
+
+def _residual_chart(name: str, residuals: Residuals, edge_m: float, span_min: list[float], most: int) -> Chart:
+    residuals = residuals.take(charts.evenly(len(residuals), most))
+    minutes, shown_m, used = residuals.time_s / 60, np.clip(residuals.residual_m, -edge_m, edge_m), residuals.accepted
+    traces = [
+        charts.points("Used", minutes[used], shown_m[used], BLUE, size=3, most=most),
+        charts.points("Rejected", minutes[~used], shown_m[~used], RED, symbol="x-thin", size=5, most=most),
+    ]
+    axes = {"range": span_min}, {"range": [-1.08 * edge_m, 1.08 * edge_m]}
+    return Chart(f"Beacon {name}", traces, TIME_TITLE, "Residual (m)", "", *axes, half=True)
+
+
+def check_section(dive: Dive) -> Section:
+    check = dive.solution.check
+    if check is None:
+        why = "The paper's method makes no such check." if dive.solution.method == "paper" else "There were too few."
+        return Section("Check", [f"No ranges were left out of the fit to test the track against. {why}"])
+    facts = [
+        Fact("Passed" if check.passed else "Failed", f"on {check.count:,} ranges left out"),
+        Fact(metres(check.median_abs_m), "median miss"),
+        Fact(percent(check.within_95), "inside the predicted 95 %"),
+        Fact(percent(check.outlier_share), "outliers, not counted"),
+    ]
+    note = (
+        "A track fitted without some of the ranges has to predict them. This needs no truth, but it cannot see an error"
+        " that moves the track and the beacons together."
+    )
+    return Section("Check", [Facts(facts), note])
+
+
+def calibration_section(dive: Dive) -> Section:
+    calibration = dive.solution.calibration
+    rows: list[list[str | Cell]] = [
+        [
+            name.replace("_", " ").capitalize(),
+            _with_sigma(parameter.value, parameter.sigma, parameter.unit),
+            _with_sigma(parameter.prior_value, parameter.prior_sigma, parameter.unit),
+            _determined(parameter.determined),
+        ]
+        for name, parameter in calibration.parameters.items()
+    ]
+    blocks: list[Block] = [Table(["Quantity", "Found (± 1σ)", "Assumed before", "From this dive"], rows)]
+    if calibration.beacons:
+        header = ["Beacon", "Moved by", "1σ", "North (m)", "East (m)", "Depth (m)", "From this dive"]
+        blocks.append(Table(header, [_beacon_row(dive, name) for name in calibration.beacons]))
+    if curve := calibration.deviation:
+        heading_deg, add_deg, sigma_deg = np.degrees([curve.heading_rad, curve.correction_rad, curve.sigma_rad])
+        traces = [
+            charts.line("Correction", heading_deg, add_deg, BLUE),
+            charts.band("95 %", heading_deg, add_deg - 1.96 * sigma_deg, add_deg + 1.96 * sigma_deg, BLUE),
+        ]
+        caption = "Add this to the compass's reading. It is known best on the headings that were flown."
+        x_axis = {"range": [0, 360], "dtick": 45}
+        blocks.append(Chart("Compass deviation", traces, "Heading (°)", "Degrees", caption, x_axis))
+    if calibration.noise:
+        levels = [[name, f"{level:.3g}"] for name, level in calibration.noise.items()]
+        blocks.append(Table(["Noise", "Level"], levels, "Noise levels used", folded=True))
+    return Section("Calibration", blocks)
+
+
+def _with_sigma(value: float, sigma: float, unit: str) -> str:
+    if not 0 < sigma < math.inf:
+        return f"{value:.6g} {unit}".strip()
+    digits = min(max(1 - math.floor(math.log10(sigma)), 0), 9)
+    return f"{value:.{digits}f} ± {sigma:.{digits}f} {unit}".strip()
+
+
+def _determined(determined: bool) -> Cell:
+    return Cell("determined", "good") if determined else Cell("not determined", "caution")
+
+
+def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:
+    found = dive.solution.calibration.beacons[name]
+    given = [dive.mission.beacon_ned_m(beacon)[:2] for beacon in dive.mission.beacons if beacon.id == name]
+    return [
+        name,
+        metres(math.dist(given[0], (found.north_m, found.east_m)) if given else math.nan),
+        metres(float(ellipse(found.cov_ne_m2)[0])),
+        *(f"{value:.2f}" for value in (found.north_m, found.east_m, found.depth_m)),
+        _determined(found.determined),
+    ]
+
+
+def current_section(dive: Dive) -> Section | None:
+    current = dive.solution.current
+    if not current:
+        return None
+    mean, minutes, spread_mps = mean_current(current), current.time_s / 60, 1.96 * current.sigma_mps
+    traces = []
+    for label, values, colour in (("Northward", current.north_mps, BLUE), ("Eastward", current.east_mps, GREEN)):
+        traces.append(charts.series(label, minutes, values, colour, most=2000))
+        traces.append(charts.band(label, minutes, values - spread_mps, values + spread_mps, colour))
+    title = f"On average {mean['speed']:.2f} m/s, setting towards {round(mean['towards_deg']) % 360:03d}°"
+    return Section("Current", [Chart(title, traces, TIME_TITLE, "m/s", "At the vehicle, with 95 % bands.")])

@@ -1,0 +1,64 @@
+"""The report on one dive."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from isurus_smoother.report import acoustics, track
+from isurus_smoother.report.page import Banner, Cell, Fact, Notes, Section, Table, duration, metres, percent, write_page
+from isurus_smoother.results.accuracy import Truth, true_error
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.summary import distance_m
+from isurus_smoother.results.verdict import Verdict
+
+
+def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) -> None:
+    warnings = [finding for finding in dive.findings if finding.severity != "info"]
+    sections = [
+        Section("Warnings", [Notes(warnings)]) if warnings else None,
+        track.map_section(dive, verdict, truth),
+        track.lines_section(dive, verdict),
+        track.uncertainty_section(dive, verdict),
+        acoustics.ranges_section(dive),
+        acoustics.calibration_section(dive),
+        acoustics.current_section(dive),
+        acoustics.check_section(dive),
+        track.truth_section(dive, truth),
+        _record_section(dive),
+    ]
+    banner = Banner(verdict.level, verdict.headline, verdict.reasons, _facts(dive, truth))
+    write_page(path, dive.name, _subtitle(dive), banner, sections)
+
+
+def _subtitle(dive: Dive) -> str:
+    solution, parts = dive.solution, []
+    if dive.has_date:
+        parts.append(f"{datetime.fromtimestamp(solution.start_s, UTC):%Y-%m-%d %H:%M} UTC")
+    if solution.plane:
+        north_deg, east_deg = solution.plane.latitude_deg, (solution.plane.longitude_deg + 180) % 360 - 180
+        parts.append(
+            f"{abs(north_deg):.4f}° {'NS'[int(north_deg < 0)]}, {abs(east_deg):.4f}° {'EW'[int(east_deg < 0)]}"
+        )
+    return " · ".join([*parts, f"{solution.method} method"])
+
+
+def _facts(dive: Dive, truth: Truth | None) -> list[Fact]:
+    smoothed, residuals = dive.solution.smoothed, dive.solution.residuals
+    facts = [
+        Fact(metres(float(np.nanmedian(dive.radius_95_m))), "95 % radius, median"),
+        Fact(metres(float(np.nanmax(dive.radius_95_m))), "95 % radius, at worst"),
+        Fact(duration(float(np.ptp(smoothed.time_s))), f"over {metres(distance_m(smoothed))} of track"),
+    ]
+    if len(residuals):
+        facts.append(Fact(percent(float(residuals.accepted.mean())), f"of {len(residuals):,} ranges used"))
+    if truth:
+        facts.append(Fact(metres(true_error(smoothed, truth).rms_m), "true error, RMS"))
+    return facts
+
+
+def _record_section(dive: Dive) -> Section:
+    notes = [finding for finding in dive.findings if finding.severity == "info"]
+    rows = [[file["file"], Cell(file["sha256"], code=True)] for file in dive.provenance.get("inputs", ())]
+    table = Table(["File", "SHA-256"], rows, "Inputs (the settings are in summary.json)", folded=True)
+    return Section("Record", [Notes(notes), table] if notes else [table])

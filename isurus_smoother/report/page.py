@@ -1,0 +1,109 @@
+"""The frame of every report: a banner, then sections of blocks. All text given here is shown as text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import jinja2
+
+from isurus_core import __version__
+from isurus_core.findings import Finding
+from isurus_smoother.report.charts import Chart
+
+Tone = Literal["good", "caution", "bad", "plain"]
+
+
+@dataclass(frozen=True)
+class Fact:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Banner:
+    tone: Tone
+    headline: str
+    sentences: Sequence[str] = ()
+    facts: Sequence[Fact] = ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    facts: Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table's cell that is more than plain text."""
+
+    text: str
+    tone: Tone = "plain"  # any other is shown as a badge
+    code: bool = False  # to be copied
+    link: str = ""  # a relative address
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    title: str = ""
+    folded: bool = False  # only the title shows until it is tapped
+
+
+@dataclass(frozen=True)
+class Notes:
+    findings: Sequence[Finding]
+
+
+Block = str | Facts | Table | Notes | Chart  # a string is a paragraph
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def write_page(path: Path, title: str, subtitle: str, banner: Banner, sections: Iterable[Section | None]) -> None:
+    assets = files(__package__) / "assets"
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    page = environment.from_string((assets / "page.html").read_text(encoding="utf-8")).render(
+        title=title,
+        subtitle=subtitle,
+        banner=banner,
+        sections=[section for section in sections if section],
+        version=__version__,
+        style=(assets / "page.css").read_text(encoding="utf-8"),
+        script=(assets / "page.js").read_text(encoding="utf-8"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def metres(value_m: float) -> str:
+    """With as many digits as matter."""
+    if not math.isfinite(value_m):
+        return "–"
+    if abs(value_m) >= 1000:
+        return f"{value_m / 1000:.1f} km"
+    return f"{value_m:.{2 if abs(value_m) < 10 else 1 if abs(value_m) < 100 else 0}f} m"
+
+
+def percent(share: float) -> str:
+    """0 % and 100 % mean none and all."""
+    if not math.isfinite(share):
+        return "–"
+    return f"{min(max(100 * share, 1), 99) if 0 < share < 1 else 100 * share:.0f} %"
+
+
+def duration(span_s: float) -> str:
+    if span_s < 120:
+        return f"{span_s:.{1 if span_s < 10 else 0}f} s"
+    hours, minutes = divmod(round(span_s / 60), 60)
+    return f"{hours} h {minutes:02d} min" if hours else f"{minutes} min"

@@ -1,0 +1,177 @@
+"""The sections on where the vehicle went, and how well that is known."""
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.frames import ellipse
+from isurus_smoother.report import charts
+from isurus_smoother.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, Chart, Trace
+from isurus_smoother.report.page import Cell, Fact, Facts, Section, Table, metres, percent
+from isurus_smoother.results.accuracy import SETTLING_S, Truth, radius_95, true_error
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.lines import plan_ne_m
+from isurus_smoother.results.verdict import LineVerdict, Verdict
+
+TIME_TITLE = "Minutes from the start of the log"
+_MOST_LINES = 500
+
+
+def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
+    solution, track, plan = dive.solution, dive.solution.smoothed, plan_ne_m(dive.mission)
+    east_m, north_m = np.r_[track.east_m, plan[:, 1]], np.r_[track.north_m, plan[:, 0]]
+    views = {"Survey": charts.box_around(east_m, north_m)}
+    reckoned = solution.dead_reckoning_ne_m
+
+    traces = [charts.line("Plan", plan[:, 1], plan[:, 0], INK, width=1, dash="dash")] if len(plan) else []
+    traces += [
+        charts.line("Dead reckoning", reckoned[:, 1], reckoned[:, 0], GREY, width=1, hidden=True, most=8000),
+        charts.line("Real time", solution.realtime.east_m, solution.realtime.north_m, ORANGE, width=1.2),
+    ]
+    if truth:
+        traces.append(charts.line("Truth", truth.east_m, truth.north_m, GREEN, width=1.2, hidden=True))
+    traces += [charts.line("Smoothed", track.east_m, track.north_m, BLUE), *_ellipses(dive, views["Survey"])]
+    poor = dive.radius_95_m > verdict.accuracy_m
+    if poor.any():
+        label = f"Worse than {verdict.accuracy_m:g} m"
+        traces.append(charts.line(label, np.where(poor, track.east_m, np.nan), track.north_m, RED, width=3))
+    traces += _line_numbers([judged for judged in verdict.lines if judged.fault])
+    first = np.flatnonzero(np.isfinite(track.north_m))[:1]
+    traces.append(charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"]))
+
+    beacons = solution.calibration.beacons
+    if beacons:
+        given = np.array([dive.mission.beacon_ned_m(beacon) for beacon in dive.mission.beacons]).reshape(-1, 3)
+        found = np.array([(beacon.north_m, beacon.east_m) for beacon in beacons.values()])
+        cov_ne_m2 = np.array([beacon.cov_ne_m2 for beacon in beacons.values()])
+        label = "Beacons, estimated" if solution.method == "full" else "Beacons, as used"
+        traces += [
+            charts.points("Beacons, given", given[:, 1], given[:, 0], INK, symbol="diamond-open", size=13),
+            charts.points(label, found[:, 1], found[:, 0], PURPLE, symbol="diamond", size=9, names=list(beacons)),
+            charts.ellipses(label, found[:, 0], found[:, 1], cov_ne_m2, PURPLE),
+        ]
+        views["With beacons"] = charts.box_around(
+            np.r_[east_m, given[:, 1], found[:, 1]], np.r_[north_m, given[:, 0], found[:, 0]]
+        )
+    views["With dead reckoning"] = charts.box_around(np.r_[east_m, reckoned[:, 1]], np.r_[north_m, reckoned[:, 0]])
+    caption = "Drag to move the map. Tap a key to show or hide its layer."
+    return Section("Map", [charts.map_chart("", traces, views, caption)])
+
+
+def _ellipses(dive: Dive, box: charts.Box) -> list[Trace]:
+    """At their true size they are often too small to see, so a magnified set is shown first."""
+    track = dive.solution.smoothed
+    known = np.flatnonzero(np.isfinite(dive.radius_95_m))
+    few, many = (track.take(known[charts.evenly(len(known), count)]) for count in (60, 400))
+    room = 0.025 * max(box[1] - box[0], box[3] - box[2]) / max(np.percentile(dive.radius_95_m[known], 90), 1e-6)
+    times = max(factor for factor in (1, 2, 5, 10, 20, 50, 100) if factor <= max(room, 1))
+    traces = [charts.ellipses("95 % ellipses", many.north_m, many.east_m, many.cov_ne_m2, BLUE, hidden=times > 1)]
+    if times > 1:
+        traces.append(charts.ellipses(f"Ellipses ×{times}", few.north_m, few.east_m, few.cov_ne_m2, BLUE, times=times))
+    return traces
+
+
+def _line_numbers(again: list[LineVerdict]) -> list[Trace]:
+    """Lines that lie on one another, at several depths, share a label."""
+    numbers: dict[tuple[float, ...], list[str]] = {}
+    for judged in again[:_MOST_LINES]:
+        numbers.setdefault(tuple(judged.line.ends_ne_m.mean(axis=0).round()), []).append(str(judged.line.number))
+    if not numbers:
+        return []
+    north_m, east_m = np.array(list(numbers)).T
+    names = [", ".join(shared[:4]) + ("…" if len(shared) > 4 else "") for shared in numbers.values()]
+    return [charts.points("Lines to fly again", east_m, north_m, RED, symbol="square", size=8, names=names)]
+
+
+def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
+    if not verdict.lines:
+        return None
+    planned = verdict.lines[0].line.waypoints is not None
+    header = ["Line", "Verdict", "Worst 95 % radius", *["Waypoints"] * planned, "Course", "Length", "Depth", "Minutes"]
+
+    def table(title: str, lines: list[LineVerdict], folded: bool) -> Table:
+        title += f" (the first {_MOST_LINES})" if len(lines) > _MOST_LINES else ""
+        return Table(header, [_line_row(dive, judged) for judged in lines[:_MOST_LINES]], title, folded)
+
+    again = [judged for judged in verdict.lines if judged.fault]
+    good = [judged for judged in verdict.lines if not judged.fault]
+    tables = [table(f"To fly again: {len(again)} of {len(verdict.lines)}", again, len(again) > 20)] if again else []
+    if good:
+        tables.append(table(f"Within {verdict.accuracy_m:g} m: {len(good)} of {len(verdict.lines)}", good, True))
+    notes = [] if planned else ["The mission has no plan, so these are the track's straight stretches."]
+    return Section("Lines", [*notes, *tables])
+
+
+def _line_row(dive: Dive, judged: LineVerdict) -> list[str | Cell]:
+    line, flown = judged.line, dive.solution.smoothed.take(judged.line.rows)
+    return [
+        str(line.number),
+        Cell(judged.fault, "bad") if judged.fault else Cell("good", "good"),
+        metres(judged.worst_m),
+        *([f"{line.waypoints[0]} → {line.waypoints[1]}"] if line.waypoints else []),
+        f"{round(line.bearing_deg) % 360:03d}°",
+        metres(line.length_m),
+        f"{np.median(flown.depth_m):.1f} m" if len(flown) else "–",
+        f"{flown.time_s[0] / 60:.1f} – {flown.time_s[-1] / 60:.1f}" if len(flown) else "–",
+    ]
+
+
+def uncertainty_section(dive: Dive, verdict: Verdict) -> Section:
+    smoothed, realtime = dive.solution.smoothed, dive.solution.realtime
+    minutes, live_m, asked_m = smoothed.time_s / 60, radius_95(realtime.cov_ne_m2), verdict.accuracy_m
+    radius = Chart(
+        "95 % radius",
+        [
+            charts.series("Real time", realtime.time_s / 60, live_m, ORANGE, width=1),
+            charts.series("Smoothed", minutes, dive.radius_95_m, BLUE),
+            charts.line("Asked for", minutes[[0, -1]], [asked_m, asked_m], RED, width=1.5, dash="dash"),
+        ],
+        TIME_TITLE,
+        "m",
+        "The true position lies within this distance of the track 95 times in 100.",
+        y_axis=_from_zero(live_m, dive.radius_95_m, at_least=1.1 * asked_m),
+    )
+    live_major_m, live_minor_m, _ = ellipse(realtime.cov_ne_m2)
+    major_m, minor_m, _ = ellipse(smoothed.cov_ne_m2)
+    axes = Chart(
+        "Semi-axes of the 1σ ellipse",
+        [
+            charts.series("Real time, major", realtime.time_s / 60, live_major_m, ORANGE, width=1),
+            charts.series("Real time, minor", realtime.time_s / 60, live_minor_m, "#f0cd80", width=1),
+            charts.series("Smoothed, major", minutes, major_m, BLUE),
+            charts.series("Smoothed, minor", minutes, minor_m, charts.SKY),
+        ],
+        TIME_TITLE,
+        "m",
+        y_axis=_from_zero(live_major_m, major_m),
+    )
+    return Section("Uncertainty", [radius, axes])
+
+
+def truth_section(dive: Dive, truth: Truth | None) -> Section | None:
+    if truth is None:
+        return None
+    smoothed = true_error(dive.solution.smoothed, truth)
+    live = true_error(dive.solution.realtime, truth)
+    settled = true_error(dive.solution.realtime, truth, SETTLING_S)
+    facts = [
+        Fact(metres(smoothed.rms_m), "smoothed, RMS"),
+        Fact(metres(smoothed.worst_m), "smoothed, at worst"),
+        Fact(percent(smoothed.coverage), "of the truth in its 95 % ellipse"),
+        Fact(metres(settled.rms_m), "real time, RMS after 2 min"),
+        Fact(percent(settled.coverage), "of the truth in its 95 % ellipse"),
+    ]
+    traces = [
+        charts.series("Real time", live.time_s / 60, live.distance_m, ORANGE, width=1),
+        charts.series("Smoothed", smoothed.time_s / 60, smoothed.distance_m, BLUE),
+        charts.series("Stated 95 % radius", dive.solution.smoothed.time_s / 60, dive.radius_95_m, INK, width=1),
+    ]
+    y_axis = _from_zero(live.distance_m, smoothed.distance_m)
+    return Section(
+        "True error", [Facts(facts), Chart("Distance from the truth", traces, TIME_TITLE, "m", y_axis=y_axis)]
+    )
+
+
+def _from_zero(live_m: Floats, smoothed_m: Floats, at_least: float = 0.0) -> dict[str, list[float]]:
+    """The live filter's first, wide guess would flatten all the rest."""
+    tops = [np.percentile(values[np.isfinite(values)], 99) for values in (live_m,) if np.isfinite(values).any()]
+    return {"range": [0.0, float(max(1.3 * max(tops, default=0.0), 1.1 * np.nanmax(smoothed_m), at_least))]}

@@ -1,0 +1,1 @@
+"""A smoothed dive, the files that every result has, and the judgements made of it."""

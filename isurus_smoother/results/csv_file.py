@@ -1,0 +1,51 @@
+"""Writes CSV that a spreadsheet opens safely, several times faster than `csv` or pandas write floats."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Columns = Mapping[str, NDArray[Any]]
+
+_CELLS_AT_ONCE = 200_000
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
+# A tenth of a millimetre and a microsecond. Other numbers keep ten digits.
+_FORMATS = {"time": "%.6f", "latitude": "%.9f", "longitude": "%.9f"}
+_FORMATS |= dict.fromkeys(("north", "east", "depth", "heading_deg", "range", "residual", "uncertainty_95"), "%.4f")
+
+
+def write_csv(path: Path, columns: Columns) -> None:
+    """A number that is not finite leaves its cell empty."""
+    rows = len(next(iter(columns.values())))
+    step = max(_CELLS_AT_ONCE // len(columns), 1)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(text_cell, columns)) + "\n")
+        for first in range(0, rows, step):
+            formats, cells = zip(*(_cells(name, columns[name][first : first + step]) for name in columns), strict=True)
+            line = ",".join(formats) + "\n"
+            file.write("".join([line % row for row in zip(*cells, strict=True)]))
+
+
+def text_cell(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _cells(name: str, values: NDArray[Any]) -> tuple[str, list[Any]]:
+    if values.dtype.kind in "iub":
+        return "%d", values.tolist()
+    if values.dtype.kind != "f":
+        texts = values.astype(str).tolist()
+        safe = {text: text_cell(text) for text in set(texts)}
+        return "%s", [safe[text] for text in texts]
+    form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")
+    known = np.isfinite(values)
+    if known.all():
+        return form, values.tolist()
+    return "%s", [form % value if ok else "" for value, ok in zip(values.tolist(), known.tolist(), strict=True)]

@@ -1,0 +1,46 @@
+"""A log with all that was made of it: what every writer takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from isurus_core.arrays import Floats
+from isurus_core.findings import Finding
+from isurus_core.log import Log
+from isurus_core.mission import Mission
+from isurus_smoother.results.accuracy import radius_95
+from isurus_smoother.results.tables import Table, track_table
+from isurus_smoother.solution import Solution
+
+_SEVERITIES = ("error", "warning", "info")
+_FIRST_DATE_S = 315_532_800  # 1980: a clock that reads less was not set
+_LAST_DATE_S = 7_258_118_400  # 2200
+
+
+@dataclass(frozen=True)
+class Dive:
+    name: str
+    log: Log
+    mission: Mission
+    solution: Solution
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def trajectory(self) -> Table:
+        return track_table(self.solution.smoothed, self.solution)
+
+    @cached_property
+    def radius_95_m(self) -> Floats:
+        return radius_95(self.solution.smoothed.cov_ne_m2)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The gravest first."""
+        found = dict.fromkeys((*self.log.findings, *self.solution.findings))
+        return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
+
+    @property
+    def has_date(self) -> bool:
+        """Whether the log's clock is Unix time, rather than seconds from some start."""
+        return _FIRST_DATE_S < self.solution.start_s < _LAST_DATE_S

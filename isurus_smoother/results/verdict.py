@@ -1,0 +1,108 @@
+"""Whether a dive is good enough for the accuracy asked for, and what to fly again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.lines import Line, survey_lines
+
+DEFAULT_ACCURACY_M = 2.0
+_ENOUGH = 0.95  # the share of a line, or of a track without lines, that must meet the accuracy
+_CUT_CORNERS_M = 30.0  # guidance turns before a waypoint, and settles on the next line after it
+
+Level = Literal["good", "caution", "bad"]
+
+
+@dataclass(frozen=True)
+class LineVerdict:
+    line: Line
+    worst_m: float
+    within: float
+    fault: str  # empty if there is none
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Level
+    headline: str
+    reasons: tuple[str, ...]
+    accuracy_m: float
+    within: float  # the share of the track that meets the accuracy
+    lines: tuple[LineVerdict, ...]
+
+
+def judge(dive: Dive, accuracy_m: float | None) -> Verdict:
+    """From the data alone: the truth, where there is one, has no say."""
+    asked_m = DEFAULT_ACCURACY_M if accuracy_m is None else accuracy_m
+    radius_m, check = dive.radius_95_m, dive.solution.check
+    lines = tuple(_judge_line(line, radius_m, asked_m) for line in survey_lines(dive.solution.smoothed, dive.mission))
+    again = [judged.line.number for judged in lines if judged.fault]
+    within = float(np.mean(radius_m <= asked_m))
+    lines_within = float(np.mean([judged.within for judged in lines if judged.line.flown] or [within]))
+
+    reasons = [
+        f"{np.floor(100 * within + 1e-9):.0f} % of the track is placed to {asked_m:g} m or better, at 95 % confidence."
+    ]
+    if accuracy_m is None:
+        reasons[0] += " That accuracy is the default: ask for yours with --accuracy."
+    if check is None:
+        reasons.append("The stated uncertainty was not checked against ranges left out of the fit.")
+    elif check.passed:
+        reasons.append("Ranges left out of the fit bear the stated uncertainty out.")
+    else:
+        reasons.insert(0, "Ranges left out of the fit disagree with the track, so its stated uncertainty is too small.")
+    if dive.solution.method == "paper":
+        reasons.append("The paper's method takes beacons and sound speed as exact: any error in them comes on top.")
+    warnings = sum(finding.severity != "info" for finding in dive.findings)
+    if warnings:
+        reasons.append(f"Read the {'warning' if warnings == 1 else f'{warnings} warnings'} below.")
+
+    level: Level
+    if check is not None and not check.passed:
+        level, headline = "bad", "Not usable: the track fails its own check"
+    elif lines_within < 0.5 or (lines and len(again) == len(lines)):
+        level, headline = "bad", f"Not usable at {asked_m:g} m"
+        if lines and lines_within >= _ENOUGH:
+            headline = "Not usable: no line of the plan was flown whole"
+        elif lines:
+            reasons.insert(0, f"Fly {_named(again)} again.")
+    elif again:
+        level, headline = "caution", f"Usable in part at {asked_m:g} m: fly {_named(again)} again"
+    elif within < (0.5 if lines else _ENOUGH):
+        level, headline = "caution", f"Usable in part at {asked_m:g} m: the map shows where not"
+    elif check is None:
+        level, headline = "caution", f"Usable at {asked_m:g} m, but unchecked"
+    else:
+        level, headline = "good", f"Usable at {asked_m:g} m"
+    if lines and not again and level != "bad":
+        reasons.insert(0, "No line needs flying again.")
+    return Verdict(level, headline, tuple(reasons), asked_m, within, lines)
+
+
+def _judge_line(line: Line, radius_m: Floats, asked_m: float) -> LineVerdict:
+    radius_m = np.nan_to_num(radius_m[line.rows], nan=np.inf, posinf=np.inf)
+    if not len(radius_m):
+        return LineVerdict(line, np.nan, 0.0, "not flown")
+    within, fault = float(np.mean(radius_m <= asked_m)), ""
+    if (1 - line.flown) * line.length_m > max(_CUT_CORNERS_M, 0.1 * line.length_m) or line.flown < 0.25:
+        fault = f"only {100 * line.flown:.0f} % flown"
+    elif within < _ENOUGH:
+        fault = f"{100 * (1 - within):.0f} % too uncertain"
+    return LineVerdict(line, float(radius_m.max()), within, fault)
+
+
+def _named(numbers: Sequence[int]) -> str:
+    """As in "lines 2, 5 to 9 and 12"."""
+    parts: list[str] = []
+    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in group]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    if len(parts) > 8:
+        return f"{len(numbers)} lines"
+    listed = f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+    return f"line {listed}" if len(numbers) == 1 else f"lines {listed}"
