@@ -105,9 +105,9 @@ class Gains(Section):
 
 class AutopilotTuning(Section):
     heading: Gains = Gains(p=0.6, i=0.02, d=0.4)  # rad of rudder for each rad
-    pitch: Gains = Gains(p=1.0, i=0.1, d=0.6)  # rad of dive fin for each rad
+    pitch: Gains = Gains(p=0.9, i=0.08, d=0.4)  # rad of dive fin for each rad
     speed: Gains = Gains(p=0.3, i=0.2)  # m/s asked of the propeller for each m/s
-    depth: Gains = Gains(p=0.15, i=0.005)  # rad of pitch for each m
+    depth: Gains = Gains(p=0.15, i=0.002)  # rad of pitch for each m
     max_pitch_deg: float = Field(20.0, ge=1, le=60)
     max_fin_deg: float = Field(15.0, ge=1, le=45)
     max_rpm: float = Field(3000.0, gt=0, le=1e5)

@@ -19,6 +19,7 @@ Point = tuple[float, float, float]
 _RAY_POINTS = 16
 _ALONG_RAY = (np.arange(_RAY_POINTS) + 0.5) / _RAY_POINTS
 _MARCH_POINTS = 200
+_DEPTHS_M = np.arange(0.0, 12001.0, 2.0)
 
 
 def _maths(value: Any) -> ModuleType:
@@ -94,7 +95,8 @@ class ScalarField:
 class Ocean:
     def __init__(self, keys: OceanKeys, plane: TangentPlane | None, start_time_s: float) -> None:
         self.keys = keys
-        self.latitude_deg = plane.latitude_deg if plane else seawater.DEFAULT_LATITUDE_DEG
+        latitude_deg = plane.latitude_deg if plane else seawater.DEFAULT_LATITUDE_DEG
+        self._pressures_dbar = seawater.pressure_dbar(_DEPTHS_M, latitude_deg)  # a table is ten times as fast
         chart = read_grid(keys.seabed.grid, plane, start_time_s, seabed=True) if keys.seabed.grid else None
         grids = {name: read_grid(field.grid, plane, start_time_s) for name, field in keys.fields.items() if field.grid}
         self.grids = [*grids.values(), *([chart] if chart else [])]
@@ -122,7 +124,7 @@ class Ocean:
         return (
             self.fields["salinity"](north_m, east_m, depth_m, time_s),
             self.fields["temperature"](north_m, east_m, depth_m, time_s),
-            seawater.pressure_dbar(depth_m, self.latitude_deg),
+            np.interp(depth_m, _DEPTHS_M, self._pressures_dbar),
         )
 
     def sound_speed_mps(self, start: Point, end: Point, time_s: float) -> float:

@@ -18,6 +18,8 @@ from isurus_sim.scenario.vehicle import VehicleKeys
 
 MAX_DURATION_S = 360_000.0
 MAX_TICKS = 10_000_000
+# REMUS is unstable in yaw and pitch, and weaves on the default gains.
+_REMUS_GAINS = {"heading": {"p": 0.9, "i": 0.02, "d": 1.5}, "pitch": {"p": 1.0, "i": 0.05, "d": 1.3}}
 
 
 class Launch(Section):
@@ -128,6 +130,8 @@ class Scenario(Mission):
         if self.declination_deg == "auto" and self.origin:
             found_deg = declination_deg(self.origin.latitude, self.origin.longitude, self.simulation.start_time_s)
             keys["declination_deg"] = "auto" if found_deg is None else found_deg
+        if self.simulation.vehicle.base == "remus100":
+            keys["autopilot"] = _REMUS_GAINS | self.autopilot.model_dump(exclude_unset=True)
         return Mission(**keys)
 
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
