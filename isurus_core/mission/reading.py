@@ -18,13 +18,14 @@ def _seconds(value: Any) -> Any:
 
 
 Instant = Annotated[float, BeforeValidator(_seconds)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])]
 
 
 class FieldMap(Section):
-    """Ours is (theirs * scale + offset) in `unit`, or the constant `value`."""
+    """Ours is (theirs * scale + offset) in `unit`, or the constant `value`. Lists give several ranges to a row."""
 
-    field: str | None = None
-    value: str | None = None
+    field: Names = ()
+    value: Names = ()
     unit: str | None = None
     scale: float = 1.0
     offset: float = 0.0
@@ -32,7 +33,7 @@ class FieldMap(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_alone(cls, given: Any) -> Any:
-        return {"field": given} if isinstance(given, str) else given
+        return {"field": given} if isinstance(given, str | list) else given
 
 
 class Input(Section):
@@ -151,7 +152,7 @@ class ReadingKeys(Section):
     # What the depth cell reads in air, in Pa. Without it the readers look for it, and the live nodes take 101325.
     surface_pressure: float | None = Field(None, ge=-5e4, le=2e5)
     water_density: float = Field(1025.0, ge=950, le=1300)  # kg/m^3
-    message_files: tuple[str, ...] = ()
+    message_files: Names = ()
     inputs: Inputs = Inputs()
     edits: Edits = Edits()
 

@@ -1,28 +1,199 @@
-"""Tables of text."""
+"""Tables of text, as spreadsheets and loggers save them."""
 
-from collections.abc import Sequence
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TextIO
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from isurus_core.errors import InputError
+from isurus_core.findings import Finding
+from isurus_core.mission.reading import Input
+from isurus_core.readers.cells import Cells, holds_dates
+from isurus_core.readers.limits import MAX_SAMPLES, MAX_TABLE_BYTES
+from isurus_core.readers.progress import progress
+from isurus_core.readers.units import base_unit
+
+Content = Literal["number", "time", "text", "number_if_so"]
+SUFFIXES = (".csv", ".tsv", ".txt")
+_SEPARATORS = ",;\t| "
+_HEAD_LINES, _MAX_LINE, _BATCH_ROWS = 500, 2**16, 50_000
+_SYNONYMS = {"timestamp": "time", "datetime": "time", "lat": "latitude", "lon": "longitude", "long": "longitude"}
 
 
-def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), text: Sequence[str] = ()
-) -> dict[str, NDArray[Any]]:
-    """`time` in seconds and the named columns, in order of time. Those in `text` are strings, the rest floats."""
-    try:
-        frame = pd.read_csv(path, dtype=dict.fromkeys(text, str))
-        if frame["time"].dtype.kind not in "if":
-            frame["time"] = (pd.to_datetime(frame["time"], utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-        frame = frame.sort_values("time", kind="stable")
-        names = ["time", *required, *(name for name in optional if name in frame)]
-        return {name: np.array(frame[name], str if name in text else float) for name in names}
-    except KeyError as error:
-        raise InputError(f"{path} has no column {error}") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+@dataclass(frozen=True)
+class Column:
+    index: int
+    title: str
+    unit: str | None  # as the header gives it
+    bracketed: bool  # and so surely meant as a unit
+
+
+def _key(text: str) -> str:
+    key = re.sub(r"[\W_]+", "", text.lower())
+    return _SYNONYMS.get(key, key)
+
+
+@lru_cache(maxsize=4096)
+def _split(title: str) -> tuple[str, str | None, bool]:
+    """`Depth (ft)` or `depth_ft` as the name's key, the unit, and whether that was in brackets."""
+    if match := re.fullmatch(r"([^(\[]+)[(\[](.+)[)\]]", title):
+        return _key(match[1]), match[2].strip(), True
+    if (match := re.fullmatch(r"(.*\w)[_ ]([^_ ]+)", title[:200])) and base_unit(match[2]):
+        return _key(match[1]), match[2], False
+    return _key(title), None, False
+
+
+def _rows(lines: Iterable[str], separator: str) -> Any:
+    tidy = (line.replace("\0", "") for line in lines)
+    if separator == " ":
+        tidy = (" ".join(line.split()) for line in tidy)
+    return csv.reader(tidy, delimiter=separator, skipinitialspace=True)
+
+
+class Table:
+    """`names` are the columns expected, by which the header is told from a title above it."""
+
+    def __init__(self, path: Path, names: Collection[str], given: Input | None = None) -> None:
+        self.path, self._given = path, given or Input()
+        self.findings: list[Finding] = []
+        try:
+            self._size = path.stat().st_size
+            with self._open() as file:
+                head = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), _HEAD_LINES))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if self._size > MAX_TABLE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB for a table")
+        self._skip, self._separator, titles = self._find_header(head, names)
+        self.columns = [Column(index, title, *_split(title)[1:]) for index, title in enumerate(titles)]
+        below = [cell.strip("()[] ") for cell in next(_rows(head[self._skip :][:1], self._separator), [])]
+        if any(map(base_unit, below)) and not any(re.match(r"[-+.]?\d[^/]*$", cell) for cell in below):
+            for column, unit in zip(self.columns, below, strict=False):
+                self.columns[column.index] = replace(column, unit=unit, bracketed=True) if unit.strip("-") else column
+            self._skip += 1
+
+    def _open(self) -> TextIO:
+        # A degree sign in some Windows code page is no reason to refuse a table of numbers.
+        return self.path.open(encoding="utf-8-sig", errors="replace")
+
+    def _find_header(self, head: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
+        keys = {_split(name)[0] for name in names} | set(map(_key, names))
+        best: tuple[tuple[int, int], int, str, list[str]] = (0, 0), 0, ",", []
+        for number, line in enumerate(head, 1):
+            for separator in _SEPARATORS if len(line) < _MAX_LINE and re.search("[A-Za-z]{2}|^[^0-9]*$", line) else "":
+                titles = [cell.strip() for cell in next(_rows([line.lstrip("#% ")], separator), [])]
+                known = len(keys & {key for title in titles for key in (_key(title), _split(title)[0])})
+                score = known, sum(map(bool, titles)) * (separator != " ")
+                if known and len(titles) > 1 and score > best[0]:
+                    best = score, number, separator, titles
+        if not best[3] and any("\0" in line.rstrip("\0") or line.startswith("PK\3") for line in head[:2]):
+            raise InputError(f"{self.path} is not UTF-8 text: save it as CSV in UTF-8")
+        if not best[3]:
+            raise InputError(f"{self.path} has no header that names its columns ({', '.join(names)})")
+        return best[1:]
+
+    def find(self, name: str) -> Column | None:
+        """The column so named, in any letter case and with or without a unit."""
+        found = [column for column in self.columns if _key(column.title) == _key(name)]
+        found = found or [column for column in self.columns if _split(column.title)[0] == _split(name)[0]]
+        if len(found) > 1:
+            raise InputError(f"{self.path} has several columns for {name}: {', '.join(c.title for c in found)}")
+        return found[0] if found else None
+
+    def missing(self, wanted: str) -> InputError:
+        titles = ", ".join(column.title for column in self.columns if column.title)
+        return InputError(f"{self.path} has no column {wanted}; its columns are {titles[:400]}")
+
+    def read(self, wanted: dict[Column, Content]) -> dict[Column, NDArray[Any]]:
+        """In the file's order, with NaN for an empty cell. A `number_if_so` that holds text is left out."""
+        cells = Cells(self.path, self._separator, self._given.decimal, self._given.date_order)
+        date = self.find("date")
+        parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
+        for cells.lines, rows in self._batches():
+            texts = {column: [row[column.index] for row in rows] for column in parts}
+            cells.learn_decimal([texts[column] for column in parts if wanted[column] != "text"])
+            for column, text in texts.items():
+                if wanted[column] == "text":
+                    parts[column].append(_texts(cells, column.title, text))
+                elif wanted[column] == "time" and holds_dates(text):
+                    if date and date != column and re.match(r"\s*\d\d?:", text[0]):
+                        text = [f"{row[date.index]} {cell}" for row, cell in zip(rows, text, strict=True)]
+                    parts[column].append(self._dated(column, cells.times(column.title, text)))
+                else:
+                    try:
+                        parts[column].append(cells.numbers(column.title, text))
+                    except InputError:
+                        if wanted[column] != "number_if_so" or not re.search("[A-Za-z:]", text[0] or "a"):
+                            raise
+                        del parts[column]
+        return {
+            column: np.concatenate(arrays) if arrays else np.empty(0, str if wanted[column] == "text" else float)
+            for column, arrays in parts.items()
+        }
+
+    def _dated(self, column: Column, times_s: NDArray[Any]) -> NDArray[Any]:
+        known_s = times_s[np.isfinite(times_s)]
+        if len(known_s) and known_s.max() < 90_000 and np.diff(np.sort(known_s)).max(initial=0) > 43_200:
+            raise InputError(f"{self.path}: the times pass midnight and have no date; add a column named date")
+        # A date is not in the unit that the header may name.
+        self.columns[column.index] = replace(column, unit=None)
+        return times_s
+
+    def _batches(self) -> Iterator[tuple[list[int], list[list[str]]]]:
+        """The numbers of the lines, and their cells."""
+        width, titles = len(self.columns), [column.title for column in self.columns]
+        lines: list[int] = []
+        rows: list[list[str]] = []
+        short, count = False, 0
+        with self._open() as file, progress(f"Reading {self.path.name}") as advance:
+            reader = _rows(islice(file, self._skip, None), self._separator)
+            try:
+                for row in reader:
+                    text = "".join(row).strip()
+                    if not text or text[0] in "#%\x1a" or row == titles:
+                        continue
+                    line = self._skip + reader.line_num
+                    if "\n" in text and text.count(self._separator) >= width - 1:
+                        raise InputError(f"{self.path}, line {line}: a quotation mark on an earlier line is not closed")
+                    if "".join(row[width:]).strip() or (short and self._separator == " "):
+                        raise InputError(
+                            f"{self.path}, line {lines[-1] if len(row) <= width else line}: the row does not have the "
+                            f"header's {width} cells; a decimal comma or a date may be splitting one in two"
+                        )
+                    if len(rows) == _BATCH_ROWS:
+                        yield lines, rows
+                        lines, rows, count = [], [], count + _BATCH_ROWS
+                        advance(file.buffer.tell() / self._size)
+                        if count >= MAX_SAMPLES:
+                            raise InputError(f"{self.path} has more than the limit of {MAX_SAMPLES:,} rows")
+                    short = len(row) < width
+                    lines.append(line)
+                    rows.append(row + [""] * (width - len(row)) if short else row)
+            except csv.Error as error:
+                raise InputError(f"{self.path}, line {self._skip + reader.line_num}: {error}") from None
+        if short and (self._separator == " " or not self._ends_its_line()):
+            message = f"{self.path.name} ends in the middle of line {lines.pop()}, which is left out"
+            self.findings.append(Finding("table_cut_short", "info", message, "Nothing is needed."))
+            rows.pop()
+        if rows:
+            yield lines, rows
+
+    def _ends_its_line(self) -> bool:
+        with self.path.open("rb") as file:
+            file.seek(-1, 2)
+            return file.read() in b"\r\n"
+
+
+def _texts(cells: Cells, name: str, column: list[str]) -> NDArray[Any]:
+    for row, cell in enumerate(column):
+        if "\ufffd" in cell or len(cell) > 100:
+            reason = "is longer than 100 characters" if len(cell) > 100 else "is not UTF-8: save the table as UTF-8"
+            raise cells.fault(row, name, cell, reason)
+    return np.array([cell.strip() for cell in column], str)

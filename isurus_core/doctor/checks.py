@@ -1,0 +1,161 @@
+"""Checks on a log that has been read: whether it can be smoothed, and whether its numbers are believable."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.declination import east_or_west
+from isurus_core.doctor.motion import check_motion, local_declination_deg, slant_m
+from isurus_core.findings import Finding
+from isurus_core.log import Log
+from isurus_core.mission import Mission
+from isurus_core.payload import Ctd
+from isurus_core.samples import RangeKind
+
+_LEAST_GAP_S = {"attitude": 5.0, "propeller": 10.0, "velocity": 10.0, "depth": 10.0, "ranges": 90.0}
+
+
+def settle_declination(log: Log, mission: Mission, findings: list[Finding]) -> Mission:
+    """The mission with a number in place of `auto`."""
+    value_deg, how = mission.declination_deg, "as given"
+    if value_deg == "auto":
+        local_deg = local_declination_deg(log, mission)
+        if local_deg is None:
+            message = "declination_deg is auto, but the log has no place, or no date that the magnetic model covers"
+            findings.append(Finding("declination_unknown", "error", message, "Give it as a number, east positive."))
+        value_deg, how = local_deg or 0.0, "by the World Magnetic Model"
+        mission = mission.model_copy(update={"declination_deg": value_deg})
+    if value_deg:
+        message = f"a declination of {east_or_west(value_deg)}, {how}, is added to the headings"
+        findings.append(Finding("declination", "info", message, "Set it to 0 if the compass gives true headings."))
+    return mission
+
+
+def check_log(log: Log, mission: Mission, labels: Mapping[str, str], has_mission: bool) -> list[Finding]:
+    """`labels` gives the topic or file of each stream."""
+    findings = [*_enough(log, has_mission), *_beacons(log, mission)]
+    if len(log.attitude) >= 2:
+        findings += [*_gaps(log, labels), *_units(log, mission, labels)]
+        if not any(finding.severity == "error" for finding in findings):
+            findings += check_motion(log, mission)
+    return findings
+
+
+def _enough(log: Log, has_mission: bool) -> Iterator[Finding]:
+    if len(log.attitude) < 2:
+        cure = "Record an Imu or supply attitude.csv; another source is named under inputs.attitude."
+        yield Finding("no_attitude", "error", "the log has no attitude", cure)
+    if not len(log.propeller) and not np.isfinite(log.velocity.body_mps).any():
+        cure = "Supply propeller.csv or velocity.csv, or name a topic under inputs.propeller or inputs.velocity."
+        yield Finding("no_speed", "error", "the log has neither a propeller's speed nor a velocity", cure)
+    if not len(log.depth):
+        cure = "Supply depth.csv, or name a source under inputs.depth."
+        yield Finding("no_depth", "warning", "the log has no depth, so it is taken to be 0", cure)
+    if not len(log.ranges):
+        cure = "If ranges were recorded, name their topic or table under inputs.ranges."
+        yield Finding("no_ranges", "warning", "the log has no ranges, so the track's error grows with time", cure)
+    if not has_mission:
+        cure = "Write mission.yaml in the log's folder, or pass --mission; isurus doctor prints one to start from."
+        yield Finding("no_mission", "warning", "there is no mission file, so every key has its default", cure)
+
+
+def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
+    ranges, known = log.ranges, [beacon.id for beacon in mission.beacons]
+    if not len(ranges):
+        return
+    lacking = ~np.isin(ranges.beacon, known) & np.isnan(ranges.beacon_ned_m[:, 0])
+    if lacking.any():
+        names, counts = np.unique(ranges.beacon[lacking], return_counts=True)
+        listed = ", ".join(f"{names[i]} ({counts[i]:,} ranges)" for i in np.argsort(-counts, kind="stable")[:10])
+        message = f"the mission lacks the beacons {listed}; it has {', '.join(known) or 'none'}"
+        cure = "Add them under beacons in the mission file, or drop them under edits.dropped_beacons."
+        yield Finding("unknown_beacon", "error" if lacking.all() else "warning", message, cure)
+    dropped = {drop.id for drop in mission.edits.dropped_beacons}
+    if silent := [name for name in known if name not in dropped and not (ranges.beacon == name).any()]:
+        message = f"no range was recorded for the beacons {', '.join(silent)}"
+        yield Finding("silent_beacon", "warning", message, "Check their ids, channels and batteries.")
+    timed = set(ranges.beacon[ranges.kind == RangeKind.TWO_WAY_TIME].tolist())
+    if bare := [each.id for each in mission.beacons if each.id in timed and "turnaround" not in each.model_fields_set]:
+        message = f"the beacons {', '.join(bare)} have travel times but no turnaround, so it is taken to be 0"
+        yield Finding("no_turnaround", "warning", message, "Give each its turnaround: 50 ms left out is 37 m of range.")
+
+
+def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
+    first_s, last_s = log.attitude.time_s[[0, -1]]
+    for name, least_s in _LEAST_GAP_S.items():
+        time_s = np.unique(getattr(log, name).time_s)
+        if len(time_s) < 2:
+            continue
+        edges_s = np.r_[first_s, time_s[(time_s > first_s) & (time_s < last_s)], last_s]
+        gaps_s = np.diff(edges_s)
+        if count := (gaps_s > max(least_s, 10 * np.median(np.diff(time_s)))).sum():
+            message = (
+                f"{labels[name]} falls silent {count} time{'s' * int(count > 1)}, at the longest for "
+                f"{gaps_s.max():.0f} s from {edges_s[gaps_s.argmax()]:.0f} s into the log"
+            )
+            yield Finding("gap", "warning", message, "The track is less certain there. Check the sensor and its link.")
+    lost = np.isnan(log.velocity.body_mps[:, 0])
+    if lost.any():
+        message = f"{labels['velocity']}: {lost.sum():,} of {len(lost):,} velocities have no bottom lock"
+        yield Finding("no_lock", "info", message, "None, unless the vehicle can fly nearer the seabed.")
+
+
+def _typical(values: Floats, percentile: float = 50) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.percentile(known, percentile)) if len(known) else 0.0
+
+
+def _units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
+    def unit(stream: str, quantity: str, likely: str, seen: str, fatal: bool = True) -> Finding:
+        message = f"{labels[stream]}: {seen}; is it in {likely}?"
+        cure = f"Give the unit, as in inputs.{stream}.fields: {{{quantity}: {{unit: {likely}}}}}."
+        return Finding("implausible_unit", "error" if fatal else "warning", message, cure)
+
+    heading_deg = (np.degrees(log.attitude.heading_rad) + 180) % 360 - 180
+    if np.abs(heading_deg).max() <= 6.3 and np.ptp(heading_deg) > 2.8:
+        yield unit("attitude", "heading_deg", "rad", "the heading never leaves ±6.3", fatal=False)
+    if (period_s := float(np.median(np.diff(log.attitude.time_s)))) >= 10:
+        yield unit("attitude", "time", "ms", f"the samples are {period_s:.0f} s apart", fatal=False)
+    if (speed_mps := _typical(np.abs(log.velocity.body_mps[:, 0]), 75)) > 20:
+        yield unit("velocity", "forward", "mm/s" if speed_mps > 400 else "cm/s", f"the speed is {speed_mps:.0f} m/s")
+    if not len(log.velocity) and (speed_mps := _typical(np.abs(log.propeller.rpm), 90) * mission.speed_per_rpm) > 10:
+        message = f"{labels['propeller']}: the propeller's speed would drive the vehicle at {speed_mps:.0f} m/s"
+        yield Finding("implausible_unit", "warning", message, "Check speed_per_rpm, and the unit of rpm.")
+    if (depth_m := _typical(log.depth.depth_m, 90)) > 11_000:
+        yield unit("depth", "depth", "mm", f"the depth reaches {depth_m:,.0f} m")
+    elif _typical(log.depth.depth_m, 10) < -1.5 and depth_m < 1:
+        message = (
+            f"{labels['depth']}: the depth is negative, as low as {log.depth.depth_m.min():.1f} m; is it a height?"
+        )
+        cure = "Turn its sign, as in inputs.depth.fields: {depth: {scale: -1}}."
+        yield Finding("depth_sign", "warning", message, cure)
+    if (travel_s := _typical(log.ranges.value[log.ranges.kind < RangeKind.RANGE])) > 40:
+        yield unit("ranges", "travel_time", "us" if travel_s > 4e4 else "ms", f"a travel time is {travel_s:,.0f} s")
+    elif (range_m := _typical(log.ranges.value[log.ranges.kind == RangeKind.RANGE])) > 30_000:
+        yield unit("ranges", "range", "mm", f"a range is {range_m:,.0f} m")
+    else:
+        yield from _triangles(log, mission)
+    if isinstance(ctd := log.payload.get("ctd"), Ctd):
+        if (siemens := _typical(ctd.conductivity_s_per_m)) > 10:
+            likely = "uS/cm" if siemens > 100 else "mS/cm"
+            yield unit("ctd", "conductivity", likely, f"the conductivity is {siemens:,.0f} S/m", fatal=False)
+        if (degrees := _typical(ctd.temperature_c)) > 45:
+            yield unit("ctd", "temperature", "K" if degrees > 200 else "degF", f"it is {degrees:.0f} °C", fatal=False)
+
+
+def _triangles(log: Log, mission: Mission) -> Iterator[Finding]:
+    """The ranges to two beacons cannot add up to less than the distance between them."""
+    ranges_m, shares = slant_m(log.ranges, mission), []
+    heard = {
+        each: rows for each in mission.beacons if (rows := (log.ranges.beacon == each.id) & np.isfinite(ranges_m)).any()
+    }
+    for one, other in combinations(heard, 2):
+        apart_m = np.linalg.norm(np.subtract(mission.beacon_ned_m(one), mission.beacon_ned_m(other)))
+        if (least_m := apart_m - 3 * (one.sigma + other.sigma)) > 0:
+            shares.append(sum(np.percentile(ranges_m[heard[each]], 75) for each in (one, other)) / least_m)
+    if shares and min(shares) < 0.85:
+        message = "the ranges are too short to reach from one beacon to another"
+        cure = "Check their unit and the beacons' positions. Times that are one-way are mapped as one_way_time."
+        yield Finding("ranges_too_short", "warning", message, cure)

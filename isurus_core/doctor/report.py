@@ -1,0 +1,123 @@
+"""What `isurus doctor` prints."""
+
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import yaml
+
+from isurus_core.arrays import Floats
+from isurus_core.doctor.motion import place
+from isurus_core.mission import Mission
+from isurus_core.mission.schema import MAX_BEACONS
+from isurus_core.readers.recording import Recording
+from isurus_core.readers.streams import KINDS
+from isurus_core.readers.times import show_time
+
+
+def diagnosis(recording: Recording) -> dict[str, Any]:
+    """As `--json` gives it."""
+    log, channels = recording.log, recording.bag.channels if recording.bag else []
+    sources = [(channel.topic, channel.type, channel.received_s) for channel in channels]
+    sources += [(name, "table", time_s) for name, time_s in recording.tables.items()]
+    topics = [
+        {"name": name, "type": kind, "messages": len(time_s)}
+        | _timing(time_s)
+        | {"used_as": [stream for stream, label in recording.labels.items() if label == name]}
+        for name, kind, time_s in sources
+    ]
+    time_s = log.attitude.time_s
+    return {
+        "format": 1,
+        "smoothable": all(finding.severity != "error" for finding in log.findings),
+        "messages": sum(len(time_s) for *_, time_s in sources),
+        "start": log.start_s + float(time_s[0]) if len(time_s) else None,
+        "duration": float(time_s[-1] - time_s[0]) if len(time_s) else None,
+        "mission": recording.mission_source,
+        "topics": topics,
+        "findings": [asdict(finding) for finding in log.findings],
+        "starting_mission": None if recording.mission_source else starting_mission(recording),
+    }
+
+
+def _timing(time_s: Floats) -> dict[str, Any]:
+    steps_s = np.diff(np.sort(time_s[np.isfinite(time_s)]))
+    steps_s = steps_s[steps_s < 86400]  # a leap of the clock is no gap
+    if not steps_s.sum() > 0:
+        return {"rate_hz": None, "longest_gap": None}
+    return {"rate_hz": float(f"{len(steps_s) / steps_s.sum():.4g}"), "longest_gap": round(float(steps_s.max()), 3)}
+
+
+def starting_mission(recording: Recording) -> str:
+    """A mission file that reads the log as it was read now, with what the user must supply as comments."""
+
+    def flow(value: Any) -> str:
+        return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=999).strip()
+
+    log, lines = recording.log, ["format: 1"]
+    if plane := place(log, Mission()):
+        lines += [
+            f"origin: {flow({'latitude': round(plane.latitude_deg, 6), 'longitude': round(plane.longitude_deg, 6)})}"
+        ]
+    else:
+        lines += ["# origin: {latitude: 0.0, longitude: 0.0}  # without it, results are local only"]
+    lines += [
+        "sound_speed: 1500.0  # m/s",
+        "declination_deg: 0.0  # east is positive; `auto` if the headings are magnetic",
+        "# start: {north: 0.0, east: 0.0, sigma: 5.0}",
+    ]
+    if len(log.propeller):
+        lines += ["speed_per_rpm: 0.001  # m/s; a first guess"]
+    if len(log.ranges):
+        lines += ["# beacons:  # fill in where each one lay"]
+        for name in np.unique(log.ranges.beacon).tolist()[:MAX_BEACONS]:
+            keys = {"id": name, "north": 0.0, "east": 0.0, "depth": 0.0, "sigma": 5.0, "turnaround": 0.0}
+            lines += ["# " + line for line in f"- {flow(keys)}".splitlines()]
+    topics = {
+        name: label for name, label in recording.labels.items() if name in KINDS and label not in recording.tables
+    }
+    if recording.bag:
+        lines += ["inputs:", *(f"  {name}: {flow({'topic': topic})}" for name, topic in topics.items())]
+        if "attitude" not in recording.labels:
+            lines += ["  # attitude: {topic: TOPIC}"]
+        if not {"propeller", "velocity"} & set(recording.labels):
+            lines += ["  # propeller: {topic: TOPIC, fields: {rpm: FIELD}}"]
+        if "ranges" not in recording.labels:
+            lines += ["  # ranges: {topic: TOPIC, fields: {beacon: FIELD, travel_time: {field: FIELD, unit: s}}}"]
+    return "\n".join(lines) + "\n"
+
+
+def as_text(found: dict[str, Any]) -> str:
+    lines = [f"{found['messages']:,} messages"]
+    if found["start"] is not None:
+        lines[0] += f"; the dive lasts {found['duration']:,.0f} s from {show_time(found['start'])}"
+    rows = [("Topic or table", "Type", "Count", "Hz", "Longest gap", "Used as")]
+    for topic in found["topics"]:
+        timed = topic["rate_hz"] is not None
+        timing = (f"{topic['rate_hz']:g}", f"{topic['longest_gap']:.1f} s") if timed else ("", "")
+        kind = topic["type"].replace("/msg/", "/")
+        rows.append((topic["name"], kind, f"{topic['messages']:,}", *timing, ", ".join(topic["used_as"])))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines.append("")
+    for row in rows:
+        lines.append(
+            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True))
+        )
+    for finding in found["findings"]:
+        lines.append("")
+        heading = f"{finding['severity']} [{finding['code']}]: {finding['message']}"
+        for text, indent in ((heading, ""), (finding["cure"], "  -> ")):
+            lines += textwrap.wrap(
+                text,
+                110,
+                initial_indent=indent,
+                subsequent_indent=" " * 5,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+    if found["starting_mission"]:
+        lines += ["", "A mission.yaml to start from:", "", *found["starting_mission"].splitlines()]
+    lines += ["", "This log can be smoothed." if found["smoothable"] else "This log cannot be smoothed as it is."]
+    # Names come from the log, and must not reach the terminal as control codes.
+    return "\n".join("".join(each if each.isprintable() else "?" for each in line.rstrip()) for line in lines)

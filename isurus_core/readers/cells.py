@@ -1,0 +1,108 @@
+"""The cells of a table, as numbers and times."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.errors import InputError
+from isurus_core.readers.times import parse_time
+
+_WORDS = dict.fromkeys(["", "-", "--", "na", "n/a", "#n/a", "null", "none", "nat", "-nan(ind)"], "nan")
+_WORDS |= {"true": "1", "false": "0"}
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand and more to half the world
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
+_BLANKS = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " ", "\N{MINUS SIGN}": "-"})
+
+
+class Cells:
+    """Converts one table's cells, a batch of rows at a time. Its decimal mark and order of dates hold throughout."""
+
+    def __init__(self, path: Path, separator: str, decimal: str | None, date_order: str | None) -> None:
+        self.path, self.separator, self.decimal, self.date_order = path, separator, decimal, date_order
+        self.lines: Sequence[int] = ()  # of the batch
+
+    def fault(self, row: int, name: str, cell: str, reason: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {cell[:60]!r} {reason}")
+
+    def learn_decimal(self, columns: Sequence[Sequence[str]]) -> None:
+        """From the first number that can be read in one way only."""
+        if self.decimal is None:
+            marks = (_decimal_mark(cell.strip()) for row in zip(*columns, strict=True) for cell in row)
+            self.decimal = next(filter(None, marks), None)
+        if self.decimal is None and self.separator == ";":
+            commas, points = (any(mark in "".join(column) for column in columns) for mark in ",.")
+            self.decimal = "," if commas and not points else None
+
+    def numbers(self, name: str, cells: Sequence[str]) -> Floats:
+        with suppress(ValueError):
+            if self.decimal != ",":
+                return np.array(cells, float)
+            if "." not in "".join(cells):
+                return np.array([cell.replace(",", ".") for cell in cells], float)
+        return np.array([self._number(row, name, cell) for row, cell in enumerate(cells)])
+
+    def _number(self, row: int, name: str, cell: str) -> float:
+        text = cell.translate(_BLANKS).strip().lower()
+        text = _WORDS.get(text, text)
+        if self.decimal is None and "," in text and _EITHER_WAY.fullmatch(text):
+            reason = "is ambiguous: is the comma a decimal mark? Give the input's `decimal` in the mission file"
+            raise self.fault(row, name, cell, reason)
+        if (grouped := _GROUPED.match(text)) and grouped[1] != (self.decimal or "."):
+            text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
+        if ("." if self.decimal == "," else ",") in text and _NUMBER.fullmatch(text):
+            raise self.fault(row, name, cell, "has another decimal mark than the rest of the table")
+        try:
+            return float(text.replace(",", "."))
+        except ValueError:
+            raise self.fault(row, name, cell, "is not a number") from None
+
+    def times(self, name: str, cells: Sequence[str]) -> Floats:
+        """Of a column of dates or times of day."""
+        if self.date_order:
+            return self._times(name, cells, self.date_order)
+        readings, faults = {}, []
+        for order in ("dmy", "mdy"):
+            try:
+                readings[order] = self._times(name, cells, order)
+            except InputError as fault:
+                faults.append(fault)
+            if not faults and cells[0].lstrip()[:4].isdigit():  # the year comes first
+                break
+        if not readings:
+            raise faults[0]
+        if len(readings) == 2 and (differ := np.flatnonzero(np.abs(readings["dmy"] - readings["mdy"]) > 0)).size:
+            reason = "is ambiguous: day or month first? Write ISO 8601, or give the input's `date_order` (dmy or mdy)"
+            raise self.fault(differ[0], name, cells[differ[0]], reason)
+        order, times_s = readings.popitem()
+        self.date_order = order if faults else None
+        return times_s
+
+    def _times(self, name: str, cells: Sequence[str], date_order: str) -> Floats:
+        times_s = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if _WORDS.get((text := cell.strip()).lower()) != "nan":
+                try:
+                    times_s[row] = parse_time(text, date_order)
+                except (ValueError, OverflowError):
+                    raise self.fault(row, name, cell, "is not a time such as 2026-05-28T20:30:00.5Z") from None
+        return times_s
+
+
+def holds_dates(cells: Sequence[str]) -> bool:
+    """Or else numbers, by the first cell that is filled."""
+    first = next((cell.strip() for cell in cells if any(map(str.isdigit, cell))), "")
+    return bool(re.search(r":|\d[-/T]\d|[A-Za-z]{3}|^\d\d?\.\d\d?\.\d{2,4}$", first))
+
+
+def _decimal_mark(cell: str) -> str | None:
+    if not _NUMBER.fullmatch(cell) or _EITHER_WAY.fullmatch(cell):
+        return None
+    marks = [mark for mark in cell if mark in ".,"]
+    if len(marks) > 1 and len(set(marks)) == 1:  # they group thousands, or are a date's
+        return ("," if marks[0] == "." else ".") if _GROUPED.fullmatch(cell) else None
+    return marks[-1] if marks else None

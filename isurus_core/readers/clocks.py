@@ -1,0 +1,243 @@
+"""Puts every stream on one steady clock, and in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.findings import Finding
+from isurus_core.readers.streams import Raw, take
+from isurus_core.readers.times import CALENDAR_S, show_time
+
+MAX_SILENCE_S = 3600.0  # a longer one parts two recordings
+_LEAST_STEP_S = 0.25
+_OTHER_CLOCK_S = 30.0  # no driver's latency is as long
+_MAX_STEPS = 100
+
+
+@dataclass
+class Source:
+    """A stream as it was recorded."""
+
+    label: str  # its topic or file
+    raw: Raw
+
+    @property
+    def time_s(self) -> Floats:
+        return self.raw["time"]
+
+
+def period_s(time_s: Floats) -> float:
+    steps_s = np.diff(time_s)
+    return float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else np.inf
+
+
+def fill_stamps(sources: dict[str, Source], corrected: set[str], findings: list[Finding]) -> None:
+    """Gives messages without a stamp, or with one from a clock of their own, a time by when they were received.
+
+    The streams in `corrected` have a clock edit, which is trusted.
+    """
+    received = {name: source for name, source in sources.items() if "received" in source.raw}
+    stamped = {name: _stamped(source.raw) for name, source in received.items()}
+    good = {name: take(received[name].raw, rows) for name, rows in stamped.items() if rows.any()}
+    # The attitude comes first, and the ranges' stamps are those of their pings.
+    reference = next((name for name in good if name not in ("ranges", "positions", *corrected)), None)
+    for name, source in received.items():
+        raw, blank = source.raw, ~stamped[name]
+        if "time" in raw and blank.any():
+            message = f"{source.label}: {blank.sum():,} of {len(blank):,} stamps are zero; the time of receipt is used"
+            findings.append(Finding("zero_stamps", "warning", message, "Have the driver stamp its messages."))
+        if blank.any():
+            guide = good.get(name) or good.get(reference or "")
+            by_receipt_s = _by_receipt(raw["received"], guide) if guide else raw["received"]
+            raw["time"] = np.where(blank, by_receipt_s, raw.get("time", 0.0))
+        if reference and name not in corrected:
+            ahead_s = raw["time"] - _by_receipt(raw["received"], good[reference])
+            offset_s = float(np.median(ahead_s))
+            if abs(offset_s) > _OTHER_CLOCK_S and np.median(np.abs(ahead_s - offset_s)) < 2.0:
+                raw["time"] = raw["time"] - offset_s
+                message = (
+                    f"{source.label} is stamped by a clock {offset_s:+,.1f} s from that of {sources[reference].label}; "
+                    "it is shifted by when its messages were received"
+                )
+                cure = f"Synchronise the clocks, or give the exact offset under edits.clocks.{name}."
+                findings.append(Finding("other_clock", "warning", message, cure))
+    for source in sources.values():
+        source.raw.pop("received", None)
+        if not (known := np.abs(source.time_s) < 1e12).all():
+            message = f"{source.label}: {(~known).sum():,} rows have no time, and are left out"
+            findings.append(Finding("missing_times", "warning", message, "Fill in their times, or delete them."))
+            source.raw = take(source.raw, known)
+
+
+def _stamped(raw: Raw) -> np.ndarray:
+    if "time" not in raw:
+        return np.zeros(len(raw["received"]), bool)
+    set_ = raw["time"] != 0
+    # A simulated clock does begin at zero.
+    if set_.any() and raw["time"][set_][0] < 60 and (set_.argmax() <= 1 or "beacon" in raw):
+        set_[: set_.argmax()] = True
+    return set_
+
+
+def _by_receipt(received_s: Floats, guide: Raw) -> Floats:
+    """What the guide's clock read when each message was received."""
+    order = np.argsort(guide["received"], kind="stable")
+    at_s, ahead_s = guide["received"][order], (guide["time"] - guide["received"])[order]
+    # The median of each run of messages is free of the jitter in their delivery.
+    run = min(25, len(order))
+    whole = len(order) // run * run
+    at_s, ahead_s = (np.median(each[:whole].reshape(-1, run), axis=1) for each in (at_s, ahead_s))
+    return received_s + np.interp(received_s, at_s, ahead_s)
+
+
+def mend_clock(sources: dict[str, Source], findings: list[Finding]) -> None:
+    """Joins what was recorded before and after the clock was set, or stepped back."""
+    _mend_leap(sources, findings)
+    steps = {name: _steps_back(source.time_s) for name, source in sources.items()}
+    shared = steps.get("attitude", [])
+    told: list[float] = []
+    for name, source in sources.items():
+        time_s = source.time_s.copy()
+        for row, before_s, size_s in steps[name]:
+            time_s[row:] += size_s
+            if not any(abs(before_s - other_s) < 5 for other_s in told):
+                told.append(before_s)
+                message = (
+                    f"the clock of {source.label} steps back {size_s:.2f} s at {show_time(before_s)}; "
+                    "later times are moved on by as much, in every stream that shows the step"
+                )
+                findings.append(Finding("clock_step", "warning", message, "Set the clock before recording starts."))
+        if shared and not steps[name] and period_s(time_s) > min(size_s for *_, size_s in shared) / 3:
+            time_s = _follow_steps(time_s, shared, sources, steps)
+        source.raw = take(source.raw | {"time": time_s}, np.isfinite(time_s))
+
+
+Step = tuple[int, float, float]  # the first row after it, the time before it, and its size
+
+
+def _follow_steps(
+    time_s: Floats, shared: list[Step], sources: dict[str, Source], steps: dict[str, list[Step]]
+) -> Floats:
+    """For a stream too sparse to show the attitude's steps. Its rows in the seconds that came twice become NaN."""
+    least_s = min(size_s for *_, size_s in shared)
+    if any(not steps[name] and period_s(source.time_s) <= least_s / 3 for name, source in sources.items()):
+        return time_s  # a stream that would have shown them did not, so they were the compass's own
+    mended_s = time_s.copy()
+    for _, before_s, size_s in shared:
+        mended_s[time_s > before_s] += size_s
+        mended_s[(time_s > before_s - size_s) & (time_s <= before_s)] = np.nan
+    return mended_s
+
+
+def _steps_back(time_s: Floats) -> list[Step]:
+    """Places after which a span of time is filled for the second time. Late rows fill a hole instead."""
+    if (np.diff(time_s) > -_LEAST_STEP_S).all():
+        return []
+    period = period_s(time_s)
+    rows = np.flatnonzero(np.diff(time_s) < -max(_LEAST_STEP_S, 1.5 * period)) + 1
+    if len(rows) > min(_MAX_STEPS, len(time_s) / 20):  # the rows are shuffled
+        return []
+    steps = []
+    for row in rows.tolist():
+        size_s = time_s[row - 1] + period - time_s[row]
+        count = max(round(size_s / period), 3)
+        before_s, after_s = time_s[max(row - count - 2, 0) : row], time_s[row : row + count + 2]
+        steady = all(
+            (np.diff(run) >= 0).all() and np.ptp(run) < 1.25 * (count + 2) * period for run in (before_s, after_s)
+        )
+        if steady and before_s[0] < time_s[row] and len(after_s) >= 3:
+            steps.append((row, float(time_s[row - 1]), float(size_s)))
+    return steps
+
+
+def _mend_leap(sources: dict[str, Source], findings: list[Finding]) -> None:
+    """A computer without a battery starts in 1970, and leaps to the present when it first hears the time."""
+    shift_s, unset_span_s = None, (0.0, 0.0)
+    for source in sources.values():
+        time_s = source.time_s
+        unset = time_s < CALENDAR_S
+        count = int(unset.sum())
+        if shift_s is None and 10 <= count <= len(time_s) - 10 and unset[:count].all():
+            early_s, late_s = np.sort(time_s[:count]), np.sort(time_s[count:])
+            if max(np.diff(early_s).max(), late_s[9] - late_s[0]) < MAX_SILENCE_S and early_s[-1] > early_s[0]:
+                shift_s, unset_span_s = late_s[0] - early_s[-1] - period_s(early_s), (early_s[0], early_s[-1])
+                message = (
+                    f"the clock of {source.label} leaps from {early_s[-1]:.1f} s to {show_time(late_s[0])}; "
+                    f"the {np.ptp(early_s):.1f} s before the leap are joined to the rest, as if no time had passed"
+                )
+                cure = "Set the clock before recording starts. To leave that part out, set edits.window.start."
+                findings.append(Finding("clock_leap", "warning", message, cure))
+    if shift_s is None:
+        return
+    for source in sources.values():
+        early = (source.time_s > unset_span_s[0] - 600) & (source.time_s < unset_span_s[1] + 60)
+        source.raw["time"] = source.time_s + early * shift_s
+
+
+def drop_copies(source: Source, findings: list[Finding]) -> None:
+    """Rows that repeat another in every value. The order of the rest is kept."""
+    if (np.diff(source.time_s) > 0).all():
+        return
+    order = _order(source.raw)
+    same = np.ones(len(order) - 1, bool)
+    for values in source.raw.values():
+        flat = values[order].reshape(len(order), -1)
+        same &= ((flat[1:] == flat[:-1]) | ((flat[1:] != flat[1:]) & (flat[:-1] != flat[:-1]))).all(axis=1)
+    if same.any():
+        message = f"{source.label}: {same.sum():,} samples were recorded twice, and count once"
+        findings.append(Finding("duplicates", "info", message, "Nothing is needed."))
+        source.raw = take(source.raw, np.sort(order[np.r_[True, ~same]]))
+
+
+def _order(raw: Raw) -> np.ndarray:
+    """By time, and then by value, so that the order of recording does not matter."""
+    values = [each for name, each in raw.items() if name != "time" and each.ndim == 1]
+    values.sort(key=lambda each: each.dtype.kind == "U")
+    return np.lexsort([*reversed(values), raw["time"]])
+
+
+def put_in_order(name: str, source: Source, findings: list[Finding]) -> None:
+    steps_s = np.diff(source.time_s)
+    if (steps_s > 2e-6).all():
+        return
+    # Ranges and echoes are recorded as they arrive, and share their ping's time.
+    several = name in ("ranges", "echogram")
+    if (steps_s < 0).any() and not several:
+        message = f"{source.label}: {(steps_s < 0).sum():,} samples are out of order, and were sorted"
+        findings.append(Finding("unordered", "info", message, "Nothing is needed."))
+    source.raw = take(source.raw, _order(source.raw))
+    first = np.r_[True, np.diff(source.time_s) > 2e-6]
+    if not several and not first.all():
+        message = f"{source.label}: {(~first).sum():,} of {len(first):,} samples repeat a time, and are left out"
+        cure = "Record or save the times with more digits; a spreadsheet rounds them to what it shows."
+        coarse = first.mean() < 0.5 and period_s(source.time_s) > 5 and name == "attitude"
+        findings.append(Finding("repeated_times", "error" if coarse else "warning", message, cure))
+        source.raw = take(source.raw, first)
+
+
+def main_span(time_s: Floats) -> tuple[float, float]:
+    """The first and last of the largest run of sorted times without a long silence."""
+    edges = np.r_[0, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1, len(time_s)]
+    run = np.diff(edges).argmax()
+    return float(time_s[edges[run]]), float(time_s[edges[run + 1] - 1])
+
+
+def set_aside_strays(sources: dict[str, Source], span_s: tuple[float, float], findings: list[Finding]) -> None:
+    for name, source in sources.items():
+        near = (source.time_s >= span_s[0] - MAX_SILENCE_S) & (source.time_s <= span_s[1] + MAX_SILENCE_S)
+        within = (source.time_s >= span_s[0] - 60) & (source.time_s <= span_s[1] + 60)
+        stray_s = source.time_s[~near if within.any() else slice(None)]
+        if not len(stray_s):
+            continue
+        where = f"{show_time(stray_s[0])} to {show_time(stray_s[-1])}"
+        dive = f"{show_time(span_s[0])} to {show_time(span_s[1])}"
+        if within.any():
+            message = f"{source.label}: {len(stray_s):,} samples from {where} lie far from the dive, and are set aside"
+            cure = f"The dive is {dive}. To smooth another part, set edits.window."
+            findings.append(Finding("stray_times", "warning", message, cure))
+        else:
+            message = f"{source.label} runs from {where}, wholly outside the dive, {dive}"
+            cure = f"Give its clock's offset under edits.clocks.{name}, or set inputs.{name}.use to false."
+            findings.append(Finding("no_overlap", "error" if name == "ranges" else "warning", message, cure))
+        source.raw = take(source.raw, near & within.any())

@@ -1,0 +1,6 @@
+"""The most that the readers take, each well above what a 20 h dive brings."""
+
+MAX_DURATION_S = 7 * 86400.0
+MAX_SAMPLES = 20_000_000  # of one stream: 20 h at 270 Hz
+MAX_TABLE_BYTES = 2**30
+MAX_RECORD_BYTES = 2**30  # one message or chunk of a bag, unpacked
