@@ -1,10 +1,14 @@
 """What a live filter offers, and the choice between the two."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Protocol
 
 from isurus_core.geodesy import TangentPlane
-from isurus_core.mission import Mission
-from isurus_core.samples import NavEstimate, NavInput, RangeVerdict
+from isurus_core.mission import Beacon, Mission
+from isurus_core.mission.schema import Start
+from isurus_core.samples import AttitudeSample, NavEstimate, NavInput, RangeKind, RangeSample, RangeVerdict
+from isurus_nav.live.navigator import FullNavigator
 from isurus_nav.paper.navigator import PaperNavigator
 
 
@@ -26,4 +30,17 @@ class Navigator(Protocol):
 
 def make_navigator(mission: Mission) -> Navigator:
     """The filter that the mission asks for, compiled and ready."""
-    return PaperNavigator(mission)
+    kind = FullNavigator if mission.live_method == "full" else PaperNavigator
+    _rehearse(kind)
+    return kind(mission)
+
+
+@cache
+def _rehearse(kind: Callable[[Mission], Navigator]) -> None:
+    """Takes a filter through each of its compiled loops, so that no real sample has to wait for the compiler."""
+    for start in (None, Start(north=0, east=0)):
+        navigator = kind(Mission(beacons=(Beacon(id="A", north=1, east=0),), start=start))
+        for time_s in (0.0, 1.0):
+            navigator.add(AttitudeSample(time_s, 0.0))
+            navigator.add(RangeSample(time_s, "A", RangeKind.RANGE, 1.0))
+            navigator.estimate(time_s)

@@ -6,6 +6,7 @@ from isurus_core.errors import NoResultError
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
+from isurus_smoother.full.solve import solve_full
 from isurus_smoother.origin import fit_origin, settle_origin
 from isurus_smoother.paper import solve_paper
 from isurus_smoother.solution import Solution
@@ -16,11 +17,9 @@ def estimate(log: Log, mission: Mission, method: Method = "full") -> Solution:
         raise NoResultError("the log has fewer than two attitude samples, and dead reckoning needs a heading")
     if not (len(log.propeller) or len(log.velocity)):
         raise NoResultError("the log has neither propeller speed nor velocity, and dead reckoning needs one of them")
-    if method != "paper":
-        raise NoResultError("only --method paper is available")
     log, mission, findings = settle_origin(log, mission)
-    solution = solve_paper(log, mission)
-    if solution.plane is None and len(log.gnss):
+    solution = solve_full(log, mission) if method == "full" else solve_paper(log, mission)
+    if mission.plane is None and len(log.gnss):
         plane, finding = fit_origin(log.gnss, solution.smoothed)
         solution = replace(solution, plane=plane)
         findings.append(finding)

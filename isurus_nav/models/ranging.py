@@ -54,3 +54,8 @@ class BeaconField:
         arrival_s = sample.time_s + (0.0 if fault else flight_s)
         sigma_m = sigma_m if 0 < sigma_m < MAX_RANGE_M else 0.0
         return Ping(arrival_s, sample.time_s, sample.beacon, index, range_m, sigma_m, fault)
+
+
+def excess_sigma_m(sigma_m: float, usual_m: float) -> float:
+    """The usual noise is learnt from the ranges, so an instrument's own sigma counts only where it is above that."""
+    return math.sqrt(max(sigma_m**2 - usual_m**2, 0.0))

@@ -23,7 +23,6 @@ class PaperNavigator:
         self._verdicts: list[RangeVerdict] = []
         self._odom_m = 0j
         self.reset()
-        self._compile()
         if mission.start:
             self._start((complex(mission.start.north, mission.start.east), mission.start.sigma))
 
@@ -115,13 +114,3 @@ class PaperNavigator:
                 depth_m = inputs.origin_depth_m(row, self._settings.cell_body_m)
                 self._start(self._finder.from_range(ping, self._odom_m, depth_m))
                 self._judge([ping], "not_started")
-
-    def _compile(self) -> None:
-        row, step = np.zeros(inputs.INPUT_COLUMNS), self._step.copy()
-        state, cov = self._state.copy(), self._cov.copy()
-        kalman.describe_step(row, row, 0.0, self._settings, step)
-        kalman.predict(state, cov, step)
-        jacobian = kalman.expected_range(state, row, step, np.ones(3), 0.0, self._settings)[1]
-        kalman.correct(state, cov, 0.0, jacobian, self._settings)
-        if len(self._field.ned_m):
-            StartFinder(self._mission, self._field).from_range(Ping(0.0, 0.0, "", 0, 1.0, 0.0, ""), 0j, 0.0)

@@ -1,0 +1,1 @@
+"""The full method: one fit of track, calibration and noise levels to the whole dive."""
