@@ -69,12 +69,12 @@ def first_pass(dive: Dive, mission: Mission, prior: Prior, started: bool) -> Fir
 
     verdicts = line[:, 1, hyp.VERDICT].astype(int)
     placed = np.flatnonzero(line[:, 1, hyp.PLACED_S] > np.concatenate([[-np.inf], line[:-1, 1, hyp.PLACED_S]]))
-    losses = [(_last_known(dive, verdicts, found), int(found)) for found in placed if started or found > begun]
+    losses = [(_last_known(dive, verdicts, found), found) for found in placed.tolist() if started or found > begun]
 
     rivals = []
     weights = np.exp(final[:, hyp.NOTES, hyp.LOG_WEIGHT])
     reach_m = max(RIVAL_APART_M, 3 * np.sqrt(final[0, 0, 0] + final[0, 1, 1]))
-    for index in np.flatnonzero(weights > np.exp(RIVAL_LOG_WEIGHT)):
+    for index in np.flatnonzero(weights > np.exp(RIVAL_LOG_WEIGHT)).tolist():
         if np.hypot(*(final[index, hyp.STATE, :2] - final[0, hyp.STATE, :2])) > reach_m:
             offset_m = _lineage(history, index)[:, 0, :2] - line[:, 0, :2]
             offset_m[:begun] = offset_m[begun]
