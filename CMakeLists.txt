@@ -46,6 +46,10 @@ function(install_ros_package package)
 endfunction()
 
 install_main(isurus isurus_tools.cli bin)
+install_ros_package(isurus_sim NODES dynamics sensors LAUNCH survey)
+install_ros_package(isurus_nav NODES navigation autopilot logger)
+install_ros_package(isurus_smoother NODES smoother LAUNCH smooth)
+install(DIRECTORY launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

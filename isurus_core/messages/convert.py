@@ -252,6 +252,9 @@ class Encoder:
             links.append(("base_link", topic.frame, (mount.forward, -mount.starboard, -mount.down, x, -y, -z, w)))
         return self.transforms(0.0, links)
 
+    def map_ned_transform(self) -> bytes:
+        return self.transforms(0.0, [("map", "map_ned", (0.0, 0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0))])
+
     def clock(self, time_s: float) -> bytes:
         return _LITTLE_ENDIAN_CDR + pack("<iI", *divmod(self.stamp_ns(time_s), _NS))
 

@@ -1,0 +1,254 @@
+"""The base of every node: parameters, topics as raw CDR, time, the mission, and a clean start and end."""
+
+import importlib
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+
+from isurus_core.declination import declination_deg
+from isurus_core.errors import InputError, IsurusError
+from isurus_core.messages import topics
+from isurus_core.messages.convert import Decoder, Encoder, Sample
+from isurus_core.messages.health import Health, Level
+from isurus_core.messages.topics import Topic
+from isurus_core.mission import Mission, dump_mission, load_mission, parse_mission
+from isurus_core.ros import qos
+
+try:
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:  # early releases of Jazzy have only the executor that is half as fast
+    Executor = SingleThreadedExecutor
+
+Value = TypeVar("Value", str, bool, int, float, list[str])
+
+_CLOCK_JUMP_S = 5.0
+_PATIENCE_S = 3.0
+
+
+class Stopped(Exception):
+    """A signal, or the end of the run, has asked the node to end."""
+
+
+def message_class(topic: Topic) -> Any:
+    module, _, name = topic.type.rpartition("/")
+    return getattr(importlib.import_module(module.replace("/", ".")), name)
+
+
+class IsurusNode(Node):
+    """A subclass declares its parameters in `__init__` and does its job in `work`."""
+
+    stopping = False
+    mission = Mission()
+    encoder: Encoder
+    decoder: Decoder
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.lockstep = False
+        self.sent: Counter[Topic] = Counter()
+        self._outlets: dict[Topic, Any] = {}
+        self._reported: dict[str, Level] = {}
+        self._fault: Exception | None = None
+        self._last_now: tuple[int, int] | None = None
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._spinner = Executor()
+        self._spinner.add_node(self)
+
+    def work(self) -> None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Called however `work` ends, and perhaps more than once."""
+
+    def on_rewind(self) -> None:
+        """Called when simulated time has gone back, as when a bag is played again."""
+
+    @classmethod
+    def main(cls) -> None:
+        def stop(*_: object) -> None:
+            IsurusNode.stopping = True
+
+        # rclpy's own handlers shut the context down under a running callback.
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node, status = None, 0
+        try:
+            node = cls()  # type: ignore[call-arg]
+            try:
+                node.work()
+            finally:
+                node.close()
+        except Stopped:
+            pass
+        except (IsurusError, OSError) as error:
+            print(f"isurus: {error}", file=sys.stderr, flush=True)
+            status = error.exit_status if isinstance(error, IsurusError) else 2
+        finally:
+            # Python gives a signal its default action back while it shuts down, unless it is ignored.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            if node is not None:
+                node._spinner.shutdown()
+                node.destroy_node()
+            rclpy.try_shutdown()
+        sys.exit(status)
+
+    def parameter(self, name: str, default: Value, description: str) -> Value:
+        """Declares a read-only parameter. Numbers are never negative; 2 will do for 2.0, and 2024 for a name."""
+        descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        value = self.declare_parameter(name, default, descriptor).value
+        if type(value) is int and isinstance(default, float | str):
+            value = type(default)(value)
+        if type(value) is not type(default) or (isinstance(value, int | float) and not value >= 0):
+            raise InputError(f"{self.get_name()}: the parameter {name} cannot be {value!r}. {description}")
+        return value  # type: ignore[return-value]
+
+    def declare_lockstep(self) -> None:
+        self.lockstep = self.parameter(
+            "lockstep", False, "Take each tick in turn with the other nodes of a simulation."
+        )
+
+    def advertise(self, *wanted: Topic) -> None:
+        for topic in wanted:
+            profile = qos.LOCKSTEP if self.lockstep and topic is not topics.CLOCK else qos.LIVE_OUT
+            profile = qos.LATCHED if topic.latched else profile
+            self._outlets[topic] = self.create_publisher(message_class(topic), topic.name, profile)
+
+    def send(self, topic: Topic, message: Any) -> None:
+        """Publishes CDR bytes or a message object."""
+        self._outlets[topic].publish(message)
+        self.sent[topic] += 1
+
+    def send_sample(self, sample: Sample) -> None:
+        for topic, data in self.encoder.encode(sample):
+            self.send(topic, data)
+
+    def listen(self, topic: Topic, callback: Callable[..., None], profile: QoSProfile | None = None) -> Any:
+        """Subscribes to CDR bytes."""
+        usual = qos.LATCHED_BY_MANY if topic.latched else qos.LOCKSTEP if self.lockstep else qos.LIVE_IN
+        return self.create_subscription(
+            message_class(topic), topic.name, self.guarded(callback), profile or usual, raw=True
+        )
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """On the wall clock, so that it goes on while simulated time stands still."""
+        self.create_timer(period_s, self.guarded(callback), clock=self._steady)
+
+    def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        """Carries a callback's plain error past the executor, which would print a traceback."""
+
+        @wraps(callback)
+        def call(*arguments: Any) -> None:
+            try:
+                callback(*arguments)
+            except (Stopped, IsurusError, OSError) as error:
+                self._fault = self._fault or error
+
+        return call
+
+    def spin_once(self, timeout_s: float = 0.1) -> None:
+        if self._fault:
+            raise self._fault
+        if self.stopping:
+            raise Stopped
+        self._spinner.spin_once(timeout_sec=timeout_s)
+
+    def pause(self, duration_s: float) -> None:
+        """Serves callbacks for so long on the wall clock, and at least once."""
+        deadline = time.monotonic() + duration_s
+        self.spin_once(0.0)
+        while (left_s := deadline - time.monotonic()) > 0:
+            self.spin_once(min(left_s, 0.1))
+
+    def spin(self) -> None:
+        while True:
+            self.spin_once()
+
+    def spin_until(self, condition: Callable[[], object], awaited: str = "") -> None:
+        """Says what is `awaited` if it does not come soon."""
+        tell_at = time.monotonic() + _PATIENCE_S * (10 if self.lockstep else 1)
+        while not condition():
+            self.spin_once()
+            if awaited and time.monotonic() > tell_at:
+                self.get_logger().warning(f"waiting for {awaited}")
+                awaited = ""
+
+    def obtain_mission(self) -> str:
+        """Sets `mission` from the file that the parameter names, or else from its topic, and returns its text."""
+        path = self.parameter("mission", "", "The mission file. If empty, the mission is taken from its topic.")
+        if path:
+            self._take_mission(load_mission(Path(path).expanduser()))
+            return dump_mission(self.mission)
+        texts: list[str] = []
+        name = self.resolve_topic_name(topics.MISSION.name)
+        self.create_subscription(message_class(topics.MISSION), name, lambda m: texts.append(m.data), qos.LATCHED)
+        self.spin_until(lambda: texts, f"a mission on {name}, since the parameter mission names no file")
+        self._take_mission(parse_mission(texts[0], name))
+        return texts[0]
+
+    def _take_mission(self, mission: Mission) -> None:
+        if mission.declination_deg == "auto" and mission.origin:
+            found_deg = declination_deg(mission.origin.latitude, mission.origin.longitude, time.time())
+            mission = mission if found_deg is None else mission.model_copy(update={"declination_deg": found_deg})
+        self.mission = mission
+
+    def set_epoch(self, epoch_ns: int) -> None:
+        """Makes this stamp the one of `time_s` 0."""
+        self.encoder = Encoder(epoch_ns, self.get_namespace(), self.mission.mounts)
+        self.decoder = Decoder(epoch_ns, self.mission.mounts)
+
+    def start_clock(self) -> None:
+        """Counts `now_s` from the node's present time."""
+        self.spin_until(lambda: self.get_clock().now().nanoseconds, "/clock, since use_sim_time is set")
+        self.set_epoch(self.get_clock().now().nanoseconds)
+
+    def now_s(self) -> float:
+        """The node's time, which goes on smoothly when the clock is set: the epoch takes the jump."""
+        clock = self.get_clock()
+        now_ns, steady_ns = clock.now().nanoseconds, time.monotonic_ns()
+        last_ns, last_steady_ns = self._last_now or (now_ns, steady_ns)
+        self._last_now = now_ns, steady_ns
+        simulated = clock.ros_time_is_active
+        jump_ns = min(now_ns - last_ns, 0) if simulated else (now_ns - last_ns) - (steady_ns - last_steady_ns)
+        if abs(jump_ns) > _CLOCK_JUMP_S * 1e9:
+            self.get_logger().warning(f"the clock jumped by {jump_ns / 1e9:+.1f} s")
+            self.set_epoch(self.encoder.epoch_ns + jump_ns)
+            if simulated:
+                self.on_rewind()
+        return (now_ns - self.encoder.epoch_ns) / 1e9
+
+    def report(self, time_s: float, healths: Iterable[Health]) -> None:
+        """Publishes diagnostics, and logs each one whose level has changed."""
+        if topics.DIAGNOSTICS not in self._outlets:
+            self._outlets[topics.DIAGNOSTICS] = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS.name, 10)
+        array = DiagnosticArray()
+        array.header.stamp = Time(nanoseconds=self.encoder.stamp_ns(time_s)).to_msg()
+        for health in healths:
+            status = DiagnosticStatus(level=bytes([health.level]), message=health.message)
+            status.name = f"{self.get_fully_qualified_name().lstrip('/')}: {health.name}"
+            status.hardware_id = self.get_namespace().strip("/") or "isurus"
+            status.values = [KeyValue(key=key, value=str(value)) for key, value in health.values.items()]
+            array.status.append(status)
+            if self._reported.get(health.name, Level.OK) != health.level:
+                if health.level == Level.OK:
+                    self.get_logger().info(f"{health.name}: {health.message}")
+                else:
+                    self.get_logger().warning(f"{health.name}: {health.message}")
+            self._reported[health.name] = health.level
+        self._outlets[topics.DIAGNOSTICS].publish(array)

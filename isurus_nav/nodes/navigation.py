@@ -1,0 +1,137 @@
+"""The live filter, on simulated sensors or real ones."""
+
+import math
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from isurus.srv import SetPosition
+from std_srvs.srv import Trigger
+
+from isurus_core.messages import topics
+from isurus_core.messages.convert import Encoder
+from isurus_core.messages.topics import Topic
+from isurus_core.ros.lockstep import Gather, Member
+from isurus_core.ros.node import IsurusNode
+from isurus_core.samples import NavInput, PositionSample
+from isurus_nav.supervisor import Checkpoint, Supervisor
+
+_FIX_PERIOD_S = 1.0
+_WITHOUT_ATTITUDE_S = 0.5  # after this long without one, estimates go out on a timer
+
+
+class Navigation(IsurusNode):
+    def __init__(self) -> None:
+        super().__init__("navigation")
+        self.declare_lockstep()
+        self._checkpoint_path = self.parameter(
+            "checkpoint", "", "A file that keeps the last position, from which a restarted node goes on. May be empty."
+        )
+        self._checkpoint: Checkpoint | None = None
+        self._estimated_s = self._fixed_s = self._attitude_s = -math.inf
+
+    def work(self) -> None:
+        text = self.obtain_mission()
+        resumed = None
+        if not self.lockstep:
+            self.start_clock()
+        if self._checkpoint_path:
+            self._checkpoint = Checkpoint(Path(self._checkpoint_path).expanduser(), self.mission)
+            Supervisor(self.mission)  # compiles, so that the checkpoint's age below is the one that counts
+            self.pause(0.1)  # for /clock to catch up
+            resumed = self._checkpoint.load(self.get_clock().now().nanoseconds / 1e9)
+            if resumed:
+                self.get_logger().info(f"going on from the position of {resumed[1]:.0f} s ago")
+        self._supervisor = Supervisor(self.mission, resumed)
+        self.advertise(*topics.NAV_OUTPUTS, topics.TF, topics.TF_STATIC)
+        if self.get_parameter("mission").value:
+            self.advertise(topics.MISSION)
+            self.send(topics.MISSION, Encoder.text(text))
+        self.create_service(Trigger, "nav/reset", self._on_reset)
+        self.create_service(SetPosition, "nav/set_position", self._on_set_position)
+        self._names = {topic: self.resolve_topic_name(topic.name) for topic in topics.NAV_SENSORS}
+        self.every(1.0, self._each_second)
+        if self.lockstep:
+            self._work_in_lockstep()
+        self.pause(0.1)  # for /clock to catch up
+        self.send(topics.TF_STATIC, self.encoder.mount_transforms(self.mission.mounts))
+        for topic in topics.NAV_SENSORS:
+            self.listen(topic, partial(self._on_sensor, topic))
+        self.every(0.1, self._go_on_without_attitude)
+        self._each_second()
+        self.spin()
+
+    def on_rewind(self) -> None:
+        self._supervisor = Supervisor(self.mission)
+
+    def _work_in_lockstep(self) -> None:
+        gather, member = Gather(self, topics.NAV_SENSORS), Member(self, "navigation")
+        while True:
+            time_s, samples = gather.next_tick()
+            if not member.ticks:
+                self.send(topics.TF_STATIC, self.encoder.mount_transforms(self.mission.mounts))
+            for topic, sample in samples:
+                self._supervisor.add(topic, cast(NavInput, sample), time_s)
+            self._publish(time_s)
+            member.finish_tick(self.encoder.stamp_ns(time_s))
+
+    def _on_sensor(self, topic: Topic, data: bytes) -> None:
+        now_s = self.now_s()
+        sample = self._supervisor.add(topic, cast(NavInput, self.decoder.decode(topic, data)), now_s)
+        if topic is topics.IMU and sample.time_s > self._estimated_s:
+            self._attitude_s = now_s
+            self._publish(sample.time_s)
+
+    def _go_on_without_attitude(self) -> None:
+        now_s = self.now_s()
+        # Behind the present, so that the stamps of a compass that comes back are later still.
+        time_s = now_s - _WITHOUT_ATTITUDE_S
+        if time_s > max(self._attitude_s, self._estimated_s):
+            self._publish(time_s)
+
+    def _publish(self, time_s: float) -> None:
+        estimate = self._supervisor.estimate(time_s)
+        self._estimated_s = time_s
+        self.send_sample(estimate)
+        self.send(topics.TF, self.encoder.estimate_transforms(estimate))
+        for verdict in self._supervisor.take_verdicts():
+            self.send_sample(verdict)
+        plane = self._supervisor.plane
+        if plane and time_s >= self._fixed_s + _FIX_PERIOD_S - 1e-6 and math.isfinite(estimate.north_m):
+            self._fixed_s = time_s
+            self.send(topics.NAV_FIX, self.encoder.fix(estimate, plane))
+
+    def _time_s(self) -> float:
+        return self._estimated_s if self.lockstep else self.now_s()
+
+    def _each_second(self) -> None:
+        time_s, estimate = self._time_s(), self._supervisor.latest
+        if not math.isfinite(time_s):
+            return
+        self.report(time_s, self._supervisor.health(time_s, self._names))
+        if self._checkpoint and estimate:
+            try:
+                self._checkpoint.save(self.encoder.stamp_ns(estimate.time_s) / 1e9, estimate)
+            except OSError as error:
+                self.get_logger().warning(f"cannot keep the checkpoint: {error}", throttle_duration_sec=60)
+
+    def _on_reset(self, _: Any, response: Any) -> Any:
+        self._supervisor.reset()
+        response.success, response.message = True, "the position is forgotten, and will be found again"
+        return response
+
+    def _on_set_position(self, request: Any, response: Any) -> Any:
+        time_s = self._time_s()
+        if not (abs(request.north) <= 1e7 and abs(request.east) <= 1e7 and 0 < request.sigma <= 1e5):
+            response.message = "east and north must be metres from the origin, and sigma must be above 0"
+        elif not math.isfinite(time_s):
+            response.message = "the simulation has not begun"
+        else:
+            sample = PositionSample(time_s, request.north, request.east, request.sigma)
+            self._supervisor.add(topics.KNOWN_POSITION, sample, time_s)
+            self.send_sample(sample)
+            response.success, response.message = True, "the position is set"
+        return response
+
+
+main = Navigation.main

@@ -1,0 +1,166 @@
+"""The true vehicle, which keeps the simulation's time."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TextIO, cast
+
+from rclpy.node import NodeNameNonExistentError
+
+from isurus_core.errors import InputError, NoResultError
+from isurus_core.messages import topics
+from isurus_core.mission import dump_mission
+from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member
+from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
+from isurus_sim.dynamics import Dynamics
+from isurus_sim.nodes.base import SimulatorNode
+from isurus_sim.recording import TRUTH_HEADER, true_values, truth_row
+
+_PROGRESS_PERIOD_S = 10.0
+
+
+class DynamicsNode(SimulatorNode):
+    def __init__(self) -> None:
+        super().__init__("dynamics")
+        self.declare_lockstep()
+        self._speed = self.parameter("speed", 1.0, "Times real time. In lock-step, 0 is as fast as it will go.")
+        self._awaited = self.parameter(
+            "wait_for", "", "Without lock-step: the nodes, between commas, that must be listening before time starts."
+        )
+        self._owns_clock = self.parameter(
+            "publish_clock",
+            True,
+            "Publish /clock from the scenario's start time. If false, stamps are the wall clock's.",
+        )
+        if not self.lockstep and (self._speed == 0 or (self._speed != 1 and not self._owns_clock)):
+            raise InputError(
+                "dynamics: without lock-step the speed must be above 0, and on the wall clock it must be 1"
+            )
+        self._truth_file: TextIO | None = None
+        self._out = self.declare_out("truth.csv", "truth.yaml")
+        self._commands: deque[bytes] = deque(maxlen=1)
+
+    def work(self) -> None:
+        self.advertise(topics.MISSION, *topics.TRUTHS, *([topics.CLOCK] if self._owns_clock else []))
+        self.send(topics.MISSION, self.encoder.text(dump_mission(self.mission)))
+        self._dynamics = Dynamics(self.scenario, self.seed)
+        self.listen(topics.ACTUATORS, lambda data: self._commands.append(data))
+        if self.lockstep:
+            self._work_in_lockstep()
+        else:
+            self._work_in_real_time()
+
+    def close(self) -> None:
+        if self._truth_file:
+            self._truth_file.close()
+
+    def _work_in_lockstep(self) -> None:
+        member = Member(self, "dynamics")
+
+        def wait(condition: Callable[[], object]) -> None:
+            deadline = time.monotonic() + member.patience_s
+            while not condition():
+                self.spin_once()
+                if time.monotonic() > deadline and not condition():
+                    raise NoResultError(
+                        f"the run is given up at {self._dynamics.truth.time_s:.1f} s, after "
+                        f"{member.patience_s:g} s without an answer from: {member.silent()}"
+                    )
+
+        wait(lambda: len(member.reports) == len(MEMBERS) - 1)
+        self._begin()
+        while True:
+            truth = self._publish_truth()
+            wait(self._commands.__len__)
+            command = self._take_command()
+            member.finish_tick(self.encoder.stamp_ns(truth.time_s))
+            if self._dynamics.finished(command):
+                break
+            self._dynamics.step(command)
+            wait(lambda: member.ticks <= member.reports["logger"].ticks + LOGGER_LEAD_TICKS)
+        self._end()
+        member.last = True
+        member.report()
+        wait(lambda: False)  # the logger's last report ends this
+
+    def _work_in_real_time(self) -> None:
+        if self._owns_clock:
+            self.every(0.1, lambda: self.send(topics.CLOCK, self.encoder.clock(self._dynamics.truth.time_s)))
+        for name in filter(None, self._awaited.replace(" ", "").split(",")):
+            self.spin_until(partial(self._is_listening, name), f"the node {name}")
+        self.pause(1.0)  # for their subscriptions to be matched
+        if not self._owns_clock:
+            self.set_epoch(time.time_ns())
+        self._begin()
+        command = ActuatorSample(0.0, 0.0, 0.0, 0.0, Phase.WAITING)
+        while True:
+            self._publish_truth()
+            self._keep_pace(self._dynamics.truth.time_s + 0.9 * self.scenario.simulation.step)
+            if self._commands:
+                command = self._take_command()
+            if self._dynamics.finished(command):
+                break
+            self._dynamics.step(command)
+        self._end()
+
+    def _is_listening(self, name: str) -> bool:
+        """The nodes subscribe, or a driver reports, only once they are ready."""
+        try:
+            subscribed = self.get_subscriber_names_and_types_by_node(name, self.get_namespace())
+            published = self.get_publisher_names_and_types_by_node(name, self.get_namespace())
+        except NodeNameNonExistentError:
+            return False
+        signs = {topics.TRUTH.type, topics.DIAGNOSTICS.type, topics.NAV_STATE.type}
+        return any(signs & set(types) for _, types in subscribed) or any(
+            topics.DIAGNOSTICS.type in types for _, types in published
+        )
+
+    def _begin(self) -> None:
+        name = self.resolve_topic_name(topics.TRUTH.name)
+        if self.count_publishers(name) > 1:
+            raise InputError(f"another simulation publishes {name}: give this one another namespace or ROS_DOMAIN_ID")
+        if self._out:
+            self._out.mkdir(parents=True, exist_ok=True)
+            self._truth_file = (self._out / "truth.csv").open("x", encoding="utf-8")
+            self._truth_file.write(TRUTH_HEADER)
+        self._began = time.monotonic()
+        self.get_logger().info("flying")
+        self.every(_PROGRESS_PERIOD_S, lambda: self.get_logger().info(f"{self._dynamics.truth.time_s:.0f} s flown"))
+
+    def _end(self) -> None:
+        flown_s, outcome = self._dynamics.truth.time_s, self._dynamics.outcome
+        pace = flown_s / (time.monotonic() - self._began)
+        ending = f"the vehicle {outcome} after {flown_s:.1f} s, at {pace:.1f} times real time"
+        if outcome and outcome.is_mishap:
+            self.get_logger().warning(ending)
+        else:
+            self.get_logger().info(ending)
+        if self._out:
+            (self._out / "truth.yaml").write_text(true_values(self._dynamics, self.seed), encoding="utf-8")
+        self.close()
+
+    def _keep_pace(self, time_s: float) -> None:
+        if self._speed:
+            self.pause(self._began + time_s / self._speed - time.monotonic())
+
+    def _publish_truth(self) -> TruthSample:
+        truth = self._dynamics.truth
+        self._keep_pace(truth.time_s)
+        if self._owns_clock:
+            self.send(topics.CLOCK, self.encoder.clock(truth.time_s))
+        self.send_sample(truth)
+        if self._truth_file:
+            self._truth_file.write(truth_row(self.encoder.epoch_ns / 1e9, *truth[:4]))
+        return truth
+
+    def _take_command(self) -> ActuatorSample:
+        command = cast(ActuatorSample, self.decoder.decode(topics.ACTUATORS, self._commands.popleft()))
+        if not math.isfinite(command.rudder_rad + command.dive_rad + command.rpm):
+            self.get_logger().warning("a command that is not finite stops the propeller", throttle_duration_sec=10)
+            return command._replace(rudder_rad=0.0, dive_rad=0.0, rpm=0.0)
+        return command
+
+
+main = DynamicsNode.main

@@ -1,0 +1,65 @@
+"""Starts a table's executables as child processes, for the tests and for the ROS 2 wheels, which have no `launch`."""
+
+import json
+import signal
+import subprocess
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Self
+
+from ament_index_python import get_package_prefix
+
+from isurus_tools.graph.table import NodeRow
+
+
+def command_line(row: NodeRow, namespace: str = "") -> list[str]:
+    executable = Path(get_package_prefix(row.package), "lib", row.package, row.executable)
+    line = [str(executable), *row.arguments, "--ros-args"]
+    for old, new in {"__node": row.name, "__ns": "/" + namespace.strip("/"), **row.remappings}.items():
+        line += ["-r", f"{old}:={new}"]
+    for name, value in row.parameters.items():
+        line += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return line
+
+
+class Processes:
+    def __init__(self, rows: Iterable[NodeRow], namespace: str = "", output: IO[bytes] | None = None) -> None:
+        self.rows = {row.name: row for row in rows}
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self._namespace, self._output = namespace, output
+
+    def start(self, name: str) -> None:
+        line = command_line(self.rows[name], self._namespace)
+        self.running[name] = subprocess.Popen(line, stdout=self._output, stderr=self._output)
+
+    def ended(self) -> bool:
+        return any(child.poll() is not None and self.rows[name].ends_graph for name, child in self.running.items())
+
+    def wait(self) -> dict[str, int]:
+        """Each node's exit status, once one has ended the graph and the others have been stopped."""
+        while not self.ended():
+            time.sleep(0.05)
+        return self.stop()
+
+    def stop(self) -> dict[str, int]:
+        for child in self.running.values():
+            child.send_signal(signal.SIGINT)
+        for child in self.running.values():
+            try:
+                child.wait(15)
+            except subprocess.TimeoutExpired:
+                child.kill()
+        return {name: child.wait() for name, child in self.running.items()}
+
+    def __enter__(self) -> Self:
+        try:
+            for name in self.rows:
+                self.start(name)
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()

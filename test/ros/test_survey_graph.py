@@ -1,0 +1,175 @@
+import math
+import signal
+import time
+
+import numpy as np
+import pytest
+from rcl_interfaces.srv import DescribeParameters, ListParameters
+from ros_graph import bag_messages, running, scenario_file
+from scipy.io import netcdf_file
+from scipy.spatial.transform import Rotation
+
+from isurus_core.errors import InputError
+from isurus_core.messages import topics
+from isurus_core.messages.convert import Decoder
+from isurus_sim.recording import record
+from isurus_sim.scenario import load_scenario
+from isurus_tools.graph.table import SMOOTH, SURVEY
+
+NAMESPACE = "fleet/auv1"
+
+
+@pytest.fixture(scope="module")
+def flown(tmp_path_factory):
+    """One seed flown without ROS, and on a graph whose nodes are frozen in turn."""
+    folder = tmp_path_factory.mktemp("survey")
+    changes = {
+        "simulation.duration": 120,
+        "simulation.sensors.dvl": {},
+        "mounts.compass": {"yaw_deg": 180},
+        "mounts.dvl": {"yaw_deg": 45, "forward": 0.4},
+    }
+    scenario = scenario_file(folder, "front", changes)
+    (folder / "plain").mkdir()
+    record(load_scenario(scenario), 3, folder / "plain")
+
+    rows = SURVEY.nodes(scenario=scenario, seed=3, out=folder / "graph", speed=40, namespace=NAMESPACE)
+    seen = {}
+    with running(rows, folder, NAMESPACE) as graph:
+        probe = graph.probe
+        clock, static = probe.collect(topics.CLOCK), probe.collect(topics.TF_STATIC)
+        graph.until(lambda: clock and static)
+        # The logger holds the clock back while it is frozen, which leaves time to question the others.
+        graph.running["logger"].send_signal(signal.SIGSTOP)
+        for name in "dynamics", "sensors", "navigation", "autopilot":
+            names = probe.call(ListParameters, f"{name}/list_parameters").result.names
+            seen[name] = probe.call(DescribeParameters, f"{name}/describe_parameters", names=names).descriptors
+        probe.pause(1)
+        graph.running["logger"].send_signal(signal.SIGCONT)
+        for name in "sensors", "navigation", "autopilot":
+            graph.running[name].send_signal(signal.SIGSTOP)
+            time.sleep(0.2)
+            graph.running[name].send_signal(signal.SIGCONT)
+            time.sleep(0.2)
+        seen |= {"statuses": graph.wait(), "output": graph.output, "clock": clock, "static": static}
+    return folder, bag_messages(folder / "plain/bag"), bag_messages(folder / "graph/bag"), seen
+
+
+def test_the_graph_ends_cleanly_with_the_mission(flown):
+    seen = flown[3]
+    assert set(seen["statuses"].values()) == {0}
+    assert "Traceback" not in seen["output"] and "FATAL" not in seen["output"]
+
+
+@pytest.mark.parametrize(
+    "topic", [*topics.SENSORS, topics.TRUTH, topics.NAV_STATE, topics.VERDICT, topics.ACTUATORS], ids=lambda t: t.name
+)
+def test_the_graph_flies_the_same_mission_as_simulate(flown, topic):
+    _, plain, graph, _ = flown
+    expected, got = plain[topic.resolve("")], graph[topic.resolve(NAMESPACE)]
+    assert len(got) == len(expected) > 0
+    assert got[0].header.frame_id == f"{NAMESPACE}/{expected[0].header.frame_id}"
+    decoder = Decoder(0)
+    columns = [zip(*(decoder.convert(topic, message) for message in side), strict=True) for side in (expected, got)]
+    for ours, theirs in zip(*columns, strict=True):
+        if isinstance(ours[0], str | None):
+            assert ours == theirs
+        elif topic is topics.ECHOGRAM:
+            assert all(np.allclose(one, other, atol=1e-4) for one, other in zip(ours, theirs, strict=True))
+        else:
+            difference = np.array(ours, float) - np.array(theirs, float)
+            assert np.array_equal(np.isnan(difference), np.isnan(np.array(ours, float)))
+            assert not (np.abs(np.where(abs(difference) > 6, abs(difference) - math.tau, difference)) > 1e-6).any()
+
+
+def test_the_graph_leaves_the_files_of_simulate(flown):
+    folder, _, graph, _ = flown
+    for name in "mission.yaml", "truth.csv", "truth.yaml":
+        assert (folder / "graph" / name).read_text() == (folder / "plain" / name).read_text()
+    assert graph[f"/{NAMESPACE}/mission"][0].data == (folder / "plain/mission.yaml").read_text()
+    with (
+        netcdf_file(folder / "graph/echogram.nc", mmap=False) as ours,
+        netcdf_file(folder / "plain/echogram.nc", mmap=False) as theirs,
+    ):
+        assert np.allclose(ours.variables["sv_down"][:], theirs.variables["sv_down"][:], atol=1e-4)
+
+
+def test_clock_and_frames(flown):
+    _, _, graph, seen = flown
+    ticks = {(m.header.stamp.sec, m.header.stamp.nanosec) for m in graph[f"/{NAMESPACE}/truth/state"]}
+    assert {(m.clock.sec, m.clock.nanosec) for m in seen["clock"]} <= ticks
+    links = {(link.header.frame_id, link.child_frame_id) for message in graph["/tf"] for link in message.transforms}
+    assert links == {(f"{NAMESPACE}/map", f"{NAMESPACE}/odom"), (f"{NAMESPACE}/odom", f"{NAMESPACE}/base_link")}
+    mounts = {link.child_frame_id.rpartition("/")[2]: link.transform for link in seen["static"][0].transforms}
+
+    def x_axis(frame):
+        q = mounts[frame].rotation
+        return Rotation.from_quat([q.x, q.y, q.z, q.w]).apply([1, 0, 0])
+
+    assert mounts["dvl_link"].translation.x == 0.4
+    assert x_axis("dvl_link") == pytest.approx([0.5**0.5, -(0.5**0.5), 0])
+    assert x_axis("beam_down_link") == pytest.approx([0, 0, -1])
+
+
+def test_every_parameter_is_described(flown):
+    for name in "dynamics", "sensors", "navigation", "autopilot":
+        ours = [d for d in flown[3][name] if d.name not in ("use_sim_time", "start_type_description_service")]
+        assert len(ours) >= 3
+        assert all(descriptor.description and descriptor.read_only for descriptor in ours)
+
+
+def test_the_smoother_node_latches_its_result(flown, tmp_path):
+    folder = flown[0]
+    with running(SMOOTH.nodes(bag=folder / "graph/bag", method="paper", rviz=False), tmp_path, "after") as graph:
+        graph.until(lambda: "smoothed" in graph.output)
+        results = [graph.probe.collect(topic) for topic in topics.SMOOTHER_OUTPUTS]
+        graph.until(lambda: all(results))
+        assert graph.stop() == {"smoother": 0}
+    path, realtime, track, ellipses, beacons = (messages[0] for messages in results)
+    assert (track.method, path.header.frame_id) == ("paper", "after/map")
+    truth = np.loadtxt(folder / "graph/truth.csv", delimiter=",", skiprows=1)
+    for poses in path.poses, realtime.poses:
+        stamps = [pose.header.stamp.sec + pose.header.stamp.nanosec / 1e9 for pose in poses]
+        enu = np.array([(pose.pose.position.x, pose.pose.position.y, pose.pose.position.z) for pose in poses])
+        expected = np.column_stack([np.interp(stamps, truth[:, 0], truth[:, column]) for column in (2, 1, 3)])
+        assert len(poses) > 1000
+        assert np.abs(enu - expected * [1, 1, -1]).max() < 5
+    variances = np.linalg.eigvalsh(track.poses[-1].pose.covariance.reshape(6, 6)[:2, :2])
+    assert (ellipses.markers[-1].scale.y, ellipses.markers[-1].scale.x) == pytest.approx(
+        2 * 2.4477 * variances**0.5, 1e-4
+    )
+    assert {marker.text for marker in beacons.markers} - {""} == {b.id for b in load_scenario("front").beacons}
+
+
+def test_a_silent_node_is_named_and_the_bag_is_closed(tmp_path):
+    with running(SURVEY.nodes(scenario="demo", out=tmp_path / "run", speed=10, timeout=8), tmp_path) as graph:
+        clock = graph.probe.collect(topics.CLOCK)
+        graph.until(lambda: len(clock) > 40)
+        graph.running["navigation"].send_signal(signal.SIGSTOP)
+        assert graph.running["dynamics"].wait(200) == 1
+        graph.running["navigation"].send_signal(signal.SIGCONT)
+        assert graph.stop() == {"dynamics": 1, "sensors": 0, "navigation": 0, "autopilot": 0, "logger": 0}
+        assert "without an answer from: navigation\n" in graph.output
+        assert "Traceback" not in graph.output
+    assert len(bag_messages(tmp_path / "run/bag")["/imu/data"]) >= 40
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"scenario": "averio"}, "averio is neither"),
+        ({"seed": "-1"}, "seed is -1"),
+        ({"speed": "fast"}, "speed is fast"),
+        ({"rviz": "maybe"}, "rviz is maybe"),
+        ({"namespace": "my auv"}, "namespace is my auv"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_any_node_starts(tmp_path, given, cause):
+    with pytest.raises(InputError, match=cause):
+        SURVEY.nodes(**{"scenario": "demo", "out": tmp_path / "run"} | given)
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_earlier_run_is_not_overwritten(flown):
+    with pytest.raises(InputError, match="never overwritten"):
+        SURVEY.nodes(scenario="demo", out=flown[0] / "graph")
