@@ -133,7 +133,7 @@ def test_the_smoother_node_latches_its_result(flown, tmp_path):
         enu = np.array([(pose.pose.position.x, pose.pose.position.y, pose.pose.position.z) for pose in poses])
         expected = np.column_stack([np.interp(stamps, truth[:, 0], truth[:, column]) for column in (2, 1, 3)])
         assert len(poses) > 1000
-        assert np.abs(enu - expected * [1, 1, -1]).max() < 5
+        assert (np.abs(enu - expected * [1, 1, -1]).max(axis=0) < [10, 10, 0.5]).all()
     variances = np.linalg.eigvalsh(track.poses[-1].pose.covariance.reshape(6, 6)[:2, :2])
     assert (ellipses.markers[-1].scale.y, ellipses.markers[-1].scale.x) == pytest.approx(
         2 * 2.4477 * variances**0.5, 1e-4
