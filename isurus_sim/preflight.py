@@ -44,6 +44,7 @@ def time_limit_s(scenario: Scenario, world: World) -> float:
 
 
 def check(scenario: Scenario) -> None:
+    _ = scenario.mission.declination_rad  # refuses an `auto` that cannot be settled
     world = draw_world(scenario, 0)
     _check_ocean(scenario, world)
     top_mps = world.vehicle.max_rpm * world.vehicle.speed_per_rpm

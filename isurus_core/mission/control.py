@@ -87,7 +87,7 @@ class Surfacing(Section):
 class BatteryReturn(Section):
     reserve: float = Field(0.15, ge=0, lt=1)  # the share of the capacity to arrive with
     home: Place | None = None  # else where the mission began
-    current_margin: float = Field(0.1, ge=0, le=5)  # m/s of head current allowed for, beyond the estimate
+    current_margin: float = Field(0.2, ge=0, le=5)  # m/s: on one straight leg, current passes for speed
 
 
 class Failsafe(Section):
