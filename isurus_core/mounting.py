@@ -1,24 +1,20 @@
 """Between the body's axes and those of a compass or DVL that is mounted turned."""
 
 import math
-from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
-from isurus_core.mission.schema import Mount, Mounts
-from isurus_core.samples import AttitudeSample, VelocitySample
-
-Sample = TypeVar("Sample")
+from isurus_core.mission.schema import Mount
 
 
 def _turned(mount: Mount) -> bool:
     return bool(mount.yaw_deg or mount.pitch_deg or mount.roll_deg)
 
 
-def _body_R_sensor(mount: Mount, back: bool) -> Rotation:
+def _body_R_sensor(mount: Mount, back: bool = False) -> Rotation:
     rotation = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg]))
     return rotation.inv() if back else rotation
 
@@ -35,20 +31,6 @@ def body_attitude(mount: Mount, angles_rad: Floats, back: bool = False) -> Float
     return turned_rad
 
 
-def body_velocity(mount: Mount, velocity_mps: Floats, back: bool = False) -> Floats:
-    """Rows of the DVL's forward, starboard and down as the body's, or `back`."""
-    if not _turned(mount):
-        return velocity_mps
-    # A DVL's mark for "no lock" could not be recognised once it was turned.
-    locked = (np.abs(velocity_mps) < 32.0).all(axis=1, keepdims=True)
-    return np.where(locked, velocity_mps, np.nan) @ _body_R_sensor(mount, back).as_matrix().T
-
-
-def to_body(sample: Sample, mounts: Mounts, back: bool = False) -> Sample:
-    """A sample as its instrument gave it, in the body's axes, or `back`. Other kinds pass as they are."""
-    turned: Any = sample
-    if isinstance(sample, AttitudeSample) and _turned(mounts.compass):
-        turned = AttitudeSample(sample.time_s, *body_attitude(mounts.compass, np.array([sample[1:]]), back)[0].tolist())
-    if isinstance(sample, VelocitySample) and _turned(mounts.dvl):
-        turned = VelocitySample(sample.time_s, *body_velocity(mounts.dvl, np.array([sample[1:]]), back)[0].tolist())
-    return turned
+def body_velocity(mount: Mount, velocity_mps: Floats) -> Floats:
+    """Rows of the DVL's forward, starboard and down as the body's."""
+    return velocity_mps @ _body_R_sensor(mount).as_matrix().T if _turned(mount) else velocity_mps
