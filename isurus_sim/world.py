@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 
 from isurus_core.errors import InputError
 from isurus_sim.noise import Noise
@@ -100,6 +99,8 @@ def _settle_sound_speed(scenario: Scenario, ocean: Ocean, beacons: Mapping[str, 
 
     if wanted in (None, "water"):
         return typical_mps(0.0)
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
     centre_c = temperature(*centre)
     coldest, warmest = -2.0 - centre_c, 40.0 - centre_c
     low_mps, high_mps = typical_mps(coldest), typical_mps(warmest)

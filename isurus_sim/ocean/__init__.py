@@ -6,7 +6,6 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
 
 from isurus_core import seawater
 from isurus_core.arrays import Floats
@@ -19,6 +18,7 @@ Point = tuple[float, float, float]
 _RAY_POINTS = 16
 _ALONG_RAY = (np.arange(_RAY_POINTS) + 0.5) / _RAY_POINTS
 _MARCH_POINTS = 200
+_MAX_REFINEMENTS = 50
 _DEPTHS_M = np.arange(0.0, 12001.0, 2.0)
 
 
@@ -61,12 +61,23 @@ class Seabed:
             return self(north_m, east_m) - depth_m
 
         ranges_m = np.arange(_MARCH_POINTS + 1) * (max_range_m / _MARCH_POINTS)
-        below = clearance_m(ranges_m) < 0
-        first = int(below.argmax())
+        clearances_m = clearance_m(ranges_m)
+        first = int((clearances_m < 0).argmax())
         if first == 0:
-            return 0.0 if below[0] else math.nan
-        # The bracket is widened by a hair, since `math` and NumPy may round apart.
-        return float(brentq(clearance_m, ranges_m[first - 1] - 1e-9, ranges_m[first] + 1e-9, xtol=1e-7))
+            return 0.0 if clearances_m[0] < 0 else math.nan
+        (near_m, far_m), (above_m, below_m) = (
+            ranges_m[first - 1 : first + 1].tolist(),
+            clearances_m[first - 1 : first + 1].tolist(),
+        )
+        for _ in range(_MAX_REFINEMENTS):  # false position
+            range_m = near_m + (far_m - near_m) * above_m / (above_m - below_m)
+            left_m = float(clearance_m(range_m))
+            if abs(left_m) < 1e-6:
+                break
+            near_m, above_m, far_m, below_m = (
+                (range_m, left_m, far_m, below_m) if left_m > 0 else (near_m, above_m, range_m, left_m)
+            )
+        return range_m
 
 
 class ScalarField:

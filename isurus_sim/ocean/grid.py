@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage only if a grid is used
 
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
@@ -46,7 +46,7 @@ class Grid:
             north_m,
             depth_m,
         )[:-2]
-        values = ndimage.map_coordinates(self.values, [i.ravel() for i in indices], order=1, mode="nearest")
+        values = scipy.ndimage.map_coordinates(self.values, [i.ravel() for i in indices], order=1, mode="nearest")
         return values.reshape(indices[0].shape)[()]
 
     def require(self, north_m: Floats, east_m: Floats) -> None:
@@ -152,4 +152,4 @@ def _filled(values: Floats, source: str) -> Floats:
         raise InputError(f"{source} holds no values")
     if not empty.any():
         return values
-    return values[tuple(ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True))]
+    return values[tuple(scipy.ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True))]

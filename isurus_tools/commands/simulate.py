@@ -1,5 +1,6 @@
 """`isurus simulate`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +34,7 @@ def command(
     from isurus_sim.recording import record
 
     loaded = load_scenario(path)
+    gc.freeze()  # else the collector walks all that was imported, again and again
     with result_folder(out, "simulate", inputs=[path]) as folder, Console(stderr=True).status("flying") as status:
         dynamics = record(loaded, seed, folder, lambda time_s: status.update(f"flying: {time_s / 60:.0f} min"))
     assert dynamics.outcome

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,3 +146,8 @@ def test_a_changed_scenario_is_checked_too():
     for key in ("beacons.9.north", "simulation.sensors.lbl.perod", "cruise_depth.deep", "beacons.north"):
         with pytest.raises(InputError, match="key"):
             demo.changed({key: 1})
+
+
+def test_the_example_in_the_docs_flies(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "scenario.md").read_text(encoding="utf-8")
+    assert fly(loaded(tmp_path, page.split("```yaml")[1].split("```")[0]), 1).outcome == "completed"
