@@ -118,7 +118,7 @@ def _with_sigma(value: float, sigma: float, unit: str) -> str:
 
 
 def _determined(determined: bool) -> Cell:
-    return Cell("determined", "good") if determined else Cell("not determined", "caution")
+    return Cell("determined", "good") if determined else Cell("not determined")
 
 
 def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:

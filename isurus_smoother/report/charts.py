@@ -19,6 +19,7 @@ INK, GREY = "#14212e", "#8795a3"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK, GREY)
 
 Box = tuple[float, float, float, float]  # west, east, south, north
+Scale = str | Sequence[Sequence[object]]  # of colours: plotly's name for it, or its stops
 
 
 @dataclass(frozen=True)
@@ -190,21 +191,16 @@ def histogram(label: str, values: Floats, edges: Floats, colour: str) -> Trace:
 
 
 def heatmap(
-    x: Floats,
-    y: Floats,
-    z: Floats,
-    unit: str,
-    scale: str = "Viridis",
-    *,
-    reverse: bool = False,
-    limits: tuple[float, float] | None = None,
+    x: Floats, y: Floats, z: Floats, unit: str, scale: Scale = "Viridis", limits: tuple[float, float] | None = None
 ) -> Trace:
     """`z` is shaped (y, x), and NaN leaves a cell blank."""
-    low, high = limits or (np.nanpercentile(z, [0.5, 99.5]).tolist() if np.isfinite(z).any() else (0.0, 1.0))
-    bar = {"title": {"text": as_text(unit)}, "thickness": 10, "outlinewidth": 0, "xpad": 4}
-    colours = {"colorscale": scale, "reversescale": reverse, "zmin": low, "zmax": high, "colorbar": bar}
+    known = z[np.isfinite(z)]
+    low, high = limits or (np.percentile(known, [0.5, 99.5]).tolist() if len(known) else (0.0, 1.0))
+    bar = {"title": {"text": as_text(unit)}, "thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 0}
     cells = {"x": packed(x), "y": packed(y), "z": packed(z), "hoverongaps": False, "zhoverformat": ".5~g"}
-    return Trace("", "", "area", {"type": "heatmap", **cells, **colours})
+    return Trace(
+        "", "", "area", {"type": "heatmap", **cells, "colorscale": scale, "zmin": low, "zmax": high, "colorbar": bar}
+    )
 
 
 def _faint(colour: str, opacity: float) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from isurus_smoother.report import acoustics, track
+from isurus_smoother.report import acoustics, science, track
 from isurus_smoother.report.page import Banner, Cell, Fact, Notes, Section, Table, duration, metres, percent, write_page
 from isurus_smoother.results.accuracy import Truth, true_error
 from isurus_smoother.results.dive import Dive
@@ -24,6 +24,10 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
         acoustics.calibration_section(dive),
         acoustics.current_section(dive),
         acoustics.check_section(dive),
+        science.seabed_section(dive),
+        science.water_section(dive),
+        science.echogram_section(dive),
+        science.plankton_section(dive),
         track.truth_section(dive, truth),
         _record_section(dive),
     ]
@@ -60,5 +64,5 @@ def _facts(dive: Dive, truth: Truth | None) -> list[Fact]:
 def _record_section(dive: Dive) -> Section:
     notes = [finding for finding in dive.findings if finding.severity == "info"]
     rows = [[file["file"], Cell(file["sha256"], code=True)] for file in dive.provenance.get("inputs", ())]
-    table = Table(["File", "SHA-256"], rows, "Inputs (the settings are in summary.json)", folded=True)
+    table = Table(["File", "SHA-256"], rows, "Inputs", folded=True)
     return Section("Record", [Notes(notes), table] if notes else [table])

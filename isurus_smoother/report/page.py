@@ -1,6 +1,7 @@
 """The frame of every report: a banner, then sections of blocks. All text given here is shown as text."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -14,6 +15,8 @@ from isurus_core.findings import Finding
 from isurus_smoother.report.charts import Chart
 
 Tone = Literal["good", "caution", "bad", "plain"]
+
+_UNIT = re.compile(r"(?<=\d) (?=(m|km|s|h|min|%|±)(\W|$))|(?<=[±°]) ")  # the space that a line must not break at
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ def write_page(path: Path, title: str, subtitle: str, banner: Banner, sections: 
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["unbroken"] = lambda text: _UNIT.sub("\u00a0", text)
     page = environment.from_string((assets / "page.html").read_text(encoding="utf-8")).render(
         title=title,
         subtitle=subtitle,
@@ -92,7 +96,7 @@ def metres(value_m: float) -> str:
         return "–"
     if abs(value_m) >= 1000:
         return f"{value_m / 1000:.1f} km"
-    return f"{value_m:.{2 if abs(value_m) < 10 else 1 if abs(value_m) < 100 else 0}f} m"
+    return f"{value_m:z.{2 if abs(value_m) < 10 else 1 if abs(value_m) < 100 else 0}f} m"
 
 
 def percent(share: float) -> str:

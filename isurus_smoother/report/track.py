@@ -4,6 +4,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ellipse
+from isurus_core.track import Track
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, Chart, Trace
 from isurus_smoother.report.page import Cell, Fact, Facts, Section, Table, metres, percent
@@ -49,11 +50,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
             charts.points(label, found[:, 1], found[:, 0], PURPLE, symbol="diamond", size=9, names=list(beacons)),
             charts.ellipses(label, found[:, 0], found[:, 1], cov_ne_m2, PURPLE),
         ]
-        views["With beacons"] = charts.box_around(
-            np.r_[east_m, given[:, 1], found[:, 1]], np.r_[north_m, given[:, 0], found[:, 0]]
-        )
-    views["With dead reckoning"] = charts.box_around(np.r_[east_m, reckoned[:, 1]], np.r_[north_m, reckoned[:, 0]])
-    caption = "Drag to move the map. Tap a key to show or hide its layer."
+    caption = "Tap a key to show or hide its layer. Fit all brings the beacons into view."
     return Section("Map", [charts.map_chart("", traces, views, caption)])
 
 
@@ -61,13 +58,26 @@ def _ellipses(dive: Dive, box: charts.Box) -> list[Trace]:
     """At their true size they are often too small to see, so a magnified set is shown first."""
     track = dive.solution.smoothed
     known = np.flatnonzero(np.isfinite(dive.radius_95_m))
-    few, many = (track.take(known[charts.evenly(len(known), count)]) for count in (60, 400))
-    room = 0.025 * max(box[1] - box[0], box[3] - box[2]) / max(np.percentile(dive.radius_95_m[known], 90), 1e-6)
+    known = known[charts.evenly(len(known), 20_000)]
+    span_m = max(box[1] - box[0], box[3] - box[2])
+    few, many = (_spaced(track.take(known), span_m / count) for count in (16, 70))
+    room = 0.02 * span_m / max(np.percentile(dive.radius_95_m[known], 90), 1e-6)
     times = max(factor for factor in (1, 2, 5, 10, 20, 50, 100) if factor <= max(room, 1))
     traces = [charts.ellipses("95 % ellipses", many.north_m, many.east_m, many.cov_ne_m2, BLUE, hidden=times > 1)]
     if times > 1:
         traces.append(charts.ellipses(f"Ellipses ×{times}", few.north_m, few.east_m, few.cov_ne_m2, BLUE, times=times))
     return traces
+
+
+def _spaced(track: Track, spacing_m: float) -> Track:
+    """Points no nearer to each other than that, or lines flown several times would be lost under their ellipses."""
+    places = track.north_m + 1j * track.east_m
+    rows: list[int] = []
+    free = np.ones(len(track), bool)
+    while free.any() and len(rows) < 500:
+        rows.append(int(free.argmax()))
+        free &= np.abs(places - places[rows[-1]]) > spacing_m
+    return track.take(np.array(rows))
 
 
 def _line_numbers(again: list[LineVerdict]) -> list[Trace]:
@@ -107,7 +117,7 @@ def _line_row(dive: Dive, judged: LineVerdict) -> list[str | Cell]:
         str(line.number),
         Cell(judged.fault, "bad") if judged.fault else Cell("good", "good"),
         metres(judged.worst_m),
-        *([f"{line.waypoints[0]} → {line.waypoints[1]}"] if line.waypoints else []),
+        *([f"{line.waypoints[0] or 'start'} → {line.waypoints[1]}"] if line.waypoints else []),
         f"{round(line.bearing_deg) % 360:03d}°",
         metres(line.length_m),
         f"{np.median(flown.depth_m):.1f} m" if len(flown) else "–",
@@ -156,9 +166,9 @@ def truth_section(dive: Dive, truth: Truth | None) -> Section | None:
     facts = [
         Fact(metres(smoothed.rms_m), "smoothed, RMS"),
         Fact(metres(smoothed.worst_m), "smoothed, at worst"),
-        Fact(percent(smoothed.coverage), "of the truth in its 95 % ellipse"),
+        Fact(percent(smoothed.coverage), "smoothed, inside its 95 % ellipse"),
         Fact(metres(settled.rms_m), "real time, RMS after 2 min"),
-        Fact(percent(settled.coverage), "of the truth in its 95 % ellipse"),
+        Fact(percent(settled.coverage), "real time, inside its 95 % ellipse"),
     ]
     traces = [
         charts.series("Real time", live.time_s / 60, live.distance_m, ORANGE, width=1),
@@ -173,5 +183,6 @@ def truth_section(dive: Dive, truth: Truth | None) -> Section | None:
 
 def _from_zero(live_m: Floats, smoothed_m: Floats, at_least: float = 0.0) -> dict[str, list[float]]:
     """The live filter's first, wide guess would flatten all the rest."""
-    tops = [np.percentile(values[np.isfinite(values)], 99) for values in (live_m,) if np.isfinite(values).any()]
-    return {"range": [0.0, float(max(1.3 * max(tops, default=0.0), 1.1 * np.nanmax(smoothed_m), at_least))]}
+    live_m = live_m[np.isfinite(live_m)]
+    usual_m = min(np.percentile(live_m, 99.5), 6 * np.median(live_m)) if len(live_m) else 0.0
+    return {"range": [0.0, float(max(1.2 * usual_m, 1.1 * np.nanmax(smoothed_m), at_least))]}

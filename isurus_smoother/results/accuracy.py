@@ -48,7 +48,7 @@ class TrueError(Stream):
 
 
 def read_truth(path: Path, start_s: float, track: Track) -> Truth:
-    table = read_table(path, ["north", "east"])
+    table = read_table(path, ["north", "east"], units={"north": "m", "east": "m"})
     truth = Truth(time_s=table["time"] - start_s, north_m=table["north"], east_m=table["east"])
     truth = truth.take(np.isfinite(truth.time_s + truth.north_m + truth.east_m))
     if not len(true_error(track, truth)):

@@ -1,7 +1,7 @@
 """Writes CSV that a spreadsheet opens safely, several times faster than `csv` or pandas write floats."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,17 @@ def write_csv(path: Path, columns: Columns) -> None:
             file.write("".join([line % row for row in zip(*cells, strict=True)]))
 
 
+def write_rows(path: Path, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
+    """A value that a row lacks leaves its cell empty."""
+    columns = {}
+    for name in names:
+        if any(isinstance(row.get(name), str) for row in rows):
+            columns[name] = np.array([row.get(name, "") for row in rows], object)
+        else:
+            columns[name] = np.array([row.get(name, np.nan) for row in rows])
+    write_csv(path, columns)
+
+
 def text_cell(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the text as a formula."""
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
@@ -41,7 +52,7 @@ def _cells(name: str, values: NDArray[Any]) -> tuple[str, list[Any]]:
     if values.dtype.kind in "iub":
         return "%d", values.tolist()
     if values.dtype.kind != "f":
-        texts = values.astype(str).tolist()
+        texts = list(map(str, values.tolist()))
         safe = {text: text_cell(text) for text in set(texts)}
         return "%s", [safe[text] for text in texts]
     form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")

@@ -11,6 +11,8 @@ from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_smoother.results.accuracy import radius_95
 from isurus_smoother.results.tables import Table, track_table
+from isurus_smoother.science.samples import Samples
+from isurus_smoother.science.soundings import trusted
 from isurus_smoother.solution import Solution
 
 _SEVERITIES = ("error", "warning", "info")
@@ -25,6 +27,8 @@ class Dive:
     mission: Mission
     solution: Solution
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    samples: Mapping[str, Samples] = field(default_factory=dict)
+    own_findings: tuple[Finding, ...] = ()  # those of neither reader nor estimator
 
     @cached_property
     def trajectory(self) -> Table:
@@ -37,8 +41,12 @@ class Dive:
     @property
     def findings(self) -> list[Finding]:
         """The gravest first."""
-        found = dict.fromkeys((*self.log.findings, *self.solution.findings))
+        found = dict.fromkeys((*self.log.findings, *self.solution.findings, *self.own_findings))
         return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
+
+    @cached_property
+    def has_seabed(self) -> bool:
+        return "soundings" in self.samples and len(trusted(self.samples["soundings"].table)["depth"]) > 0
 
     @property
     def has_date(self) -> bool:

@@ -1,6 +1,6 @@
 """The survey lines of a dive: the plan's legs if there is a plan, else the track's straight stretches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _SHORTEST_M = 20.0
 @dataclass(frozen=True)
 class Line:
     number: int
-    waypoints: tuple[int, int] | None  # counted from 1
+    waypoints: tuple[int, int] | None  # counted from 1; 0 is the start
     ends_ne_m: Floats  # (2, 2)
     rows: slice  # of the track
     flown: float  # the share of its length
@@ -46,13 +46,18 @@ def survey_lines(track: Track, mission: Mission) -> list[Line]:
     count = min(len(known), int(np.ptp(track.time_s[known])) + 3, max(_MOST_CELLS // max(len(plan), 50), 2000))
     rows = known[np.linspace(0, len(known) - 1, count).round().astype(int)]
     points = np.c_[track.north_m[rows], track.east_m[rows]]
-    lines = _planned(points, rows, plan) if len(plan) > 1 else _straight(points, rows, track.heading_rad[rows])
+    if len(plan) > 1:
+        lines = _planned(points, rows, plan)
+    elif len(plan):  # one line, from where the dive began
+        lines = [replace(line, waypoints=(0, 1)) for line in _planned(points, rows, np.r_[points[:1], plan])]
+    else:
+        lines = _straight(points, rows, track.heading_rad[rows])
     lengths_m = np.sort([line.length_m for line in lines])
     if not lengths_m.any():
         return []
     usual_m = lengths_m[np.searchsorted(np.cumsum(lengths_m), lengths_m.sum() / 2)]
     lines = [line for line in lines if line.length_m >= min(0.4 * usual_m, 150.0)]
-    return [Line(number, line.waypoints, line.ends_ne_m, line.rows, line.flown) for number, line in enumerate(lines, 1)]
+    return [replace(line, number=number) for number, line in enumerate(lines, 1)]
 
 
 def _along_and_off(points: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:

@@ -7,18 +7,28 @@ from typing import Any
 from isurus_core import __version__
 from isurus_core.mission import Mission
 from isurus_core.output import sha256
+from isurus_core.readers.from_tables import find_table
+from isurus_core.readers.from_topics import given_for
+from isurus_core.readers.streams import KINDS
 
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
-_TABLES = ("attitude", "propeller", "velocity", "depth", "ranges", "gnss", "positions", "ctd", "altitude")
-_LOG_FILES = ("mission.yaml", "metadata.yaml", *(f"{name}.csv" for name in _TABLES))
+_OWN_FILES = ("mission.yaml", "mission.yml", "metadata.yaml")
 
 
-def log_files(log_path: Path) -> list[Path]:
-    """The files of the recording itself, and not the results or notes that may lie among them."""
-    if not log_path.is_dir():
+def files_beside(log_path: Path) -> list[Path]:
+    """All that a reader might open of a log."""
+    if log_path.is_file() and log_path.name != "metadata.yaml":
         return [log_path]
-    files = sorted(path for path in log_path.iterdir() if path.is_file())
-    return [path for path in files if path.name.lower() in _LOG_FILES or path.suffix.lower() in _BAG_SUFFIXES]
+    folder = log_path.parent if log_path.is_file() else log_path
+    return sorted(path for path in (*folder.glob("*"), *folder.glob("bag/*")) if path.is_file())
+
+
+def log_files(log_path: Path, mission: Mission) -> list[Path]:
+    """The files of the recording itself, and not the results or notes that may lie among them."""
+    own = [path for path in files_beside(log_path) if path.name.lower() in _OWN_FILES or path.suffix in _BAG_SUFFIXES]
+    given = {name: given_for(mission.inputs, name) for name in KINDS}
+    tables = (find_table(log_path, name, keys) for name, keys in given.items() if keys.use and not keys.topic)
+    return [*(own or [log_path] * log_path.is_file()), *(path for path in tables if path)]
 
 
 def provenance(inputs: Iterable[Path], mission: Mission, **settings: Any) -> dict[str, Any]:

@@ -33,6 +33,9 @@ def summary(dive: Dive) -> dict[str, Any]:
             "calibration": _calibration(solution),
             "current": mean_current(solution.current) if solution.current else None,
             "left_out_check": solution.check and asdict(solution.check),
+            "samples": {
+                name: {"count": made.count, "placed": made.placed, **made.notes} for name, made in dive.samples.items()
+            },
             "findings": [asdict(finding) for finding in dive.findings],
             "provenance": dive.provenance,
         }
@@ -88,7 +91,7 @@ def _uncertainty(track: Track) -> dict[str, Floats] | None:
 def _calibration(solution: Solution) -> dict[str, Any]:
     calibration, curve = solution.calibration, solution.calibration.deviation
     return {name: asdict(parameter) for name, parameter in calibration.parameters.items()} | {
-        "beacons": {name: _beacon(beacon, solution) for name, beacon in calibration.beacons.items()},
+        "beacons": {name: beacon_summary(beacon, solution) for name, beacon in calibration.beacons.items()},
         "not_determined": [name for name, parameter in calibration.parameters.items() if not parameter.determined]
         + [f"beacons.{name}" for name, beacon in calibration.beacons.items() if not beacon.determined],
         "noise": dict(calibration.noise),
@@ -101,7 +104,7 @@ def _calibration(solution: Solution) -> dict[str, Any]:
     }
 
 
-def _beacon(beacon: BeaconEstimate, solution: Solution) -> dict[str, Any]:
+def beacon_summary(beacon: BeaconEstimate, solution: Solution) -> dict[str, Any]:
     geodetic = geodetic_columns(solution.plane, np.array([beacon.north_m]), np.array([beacon.east_m]))
     return {
         "north": beacon.north_m,

@@ -8,12 +8,18 @@ from typing import Literal
 import numpy as np
 
 from isurus_core.arrays import Floats
+from isurus_core.frames import ELLIPSE_95
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.lines import Line, survey_lines
 
 DEFAULT_ACCURACY_M = 2.0
 _ENOUGH = 0.95  # the share of a line, or of a track without lines, that must meet the accuracy
 _CUT_CORNERS_M = 30.0  # guidance turns before a waypoint, and settles on the next line after it
+_VOIDING = {
+    "not_converged": "the fit did not settle",
+    "check_failed": "the track fails its own check",
+    "gnss_rejected": "the track disagrees with the GNSS",
+}
 
 Level = Literal["good", "caution", "bad"]
 
@@ -45,26 +51,23 @@ def judge(dive: Dive, accuracy_m: float | None) -> Verdict:
     within = float(np.mean(radius_m <= asked_m))
     lines_within = float(np.mean([judged.within for judged in lines if judged.line.flown] or [within]))
 
-    reasons = [
-        f"{np.floor(100 * within + 1e-9):.0f} % of the track is placed to {asked_m:g} m or better, at 95 % confidence."
-    ]
-    if accuracy_m is None:
-        reasons[0] += " That accuracy is the default: ask for yours with --accuracy."
-    if check is None:
-        reasons.append("The stated uncertainty was not checked against ranges left out of the fit.")
-    elif check.passed:
-        reasons.append("Ranges left out of the fit bear the stated uncertainty out.")
+    share = f"{np.floor(100 * within + 1e-9):.0f} %"
+    default = ", the default accuracy" if accuracy_m is None else ""
+    reasons = [f"{share} of the track is placed within {asked_m:g} m{default}, at 95 % confidence."]
+    doubt = _doubt(dive, asked_m)
+    if doubt:
+        reasons.insert(0, doubt[1])
+    elif check is None:
+        reasons.append("That figure was not checked against ranges left out of the fit.")
     else:
-        reasons.insert(0, "Ranges left out of the fit disagree with the track, so its stated uncertainty is too small.")
-    if dive.solution.method == "paper":
-        reasons.append("The paper's method takes beacons and sound speed as exact: any error in them comes on top.")
+        reasons.append("Ranges left out of the fit bear that out.")
     warnings = sum(finding.severity != "info" for finding in dive.findings)
     if warnings:
         reasons.append(f"Read the {'warning' if warnings == 1 else f'{warnings} warnings'} below.")
 
     level: Level
-    if check is not None and not check.passed:
-        level, headline = "bad", "Not usable: the track fails its own check"
+    if doubt:
+        level, headline = "bad", f"Not usable: {doubt[0]}"
     elif lines_within < 0.5 or (lines and len(again) == len(lines)):
         level, headline = "bad", f"Not usable at {asked_m:g} m"
         if lines and lines_within >= _ENOUGH:
@@ -82,6 +85,25 @@ def judge(dive: Dive, accuracy_m: float | None) -> Verdict:
     if lines and not again and level != "bad":
         reasons.insert(0, "No line needs flying again.")
     return Verdict(level, headline, tuple(reasons), asked_m, within, lines)
+
+
+def _doubt(dive: Dive, asked_m: float) -> tuple[str, str] | None:
+    """Why the stated uncertainty cannot be believed, if so: in a phrase, and in a sentence."""
+    check = dive.solution.check
+    if check is not None and not check.passed:
+        why = "Ranges left out of the fit disagree with the track, so the stated uncertainty is too small."
+        return "the track fails its own check", why
+    for finding in dive.findings:
+        if finding.code in _VOIDING:
+            return _VOIDING[finding.code], "The stated uncertainty cannot be relied on."
+    heard = set(dive.solution.residuals.beacon[dive.solution.residuals.accepted].tolist())
+    beacons_m = ELLIPSE_95 * max((beacon.sigma for beacon in dive.mission.beacons if beacon.id in heard), default=0.0)
+    if dive.solution.method == "paper" and beacons_m > asked_m:
+        why = (
+            f"The paper's method takes the beacons as exact, but they are known to {beacons_m:.1f} m: use the full one."
+        )
+        return "the stated uncertainty leaves out the beacons' error", why
+    return None
 
 
 def _judge_line(line: Line, radius_m: Floats, asked_m: float) -> LineVerdict:

@@ -1,44 +1,68 @@
 """`isurus smooth`."""
 
-import math
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from isurus_core.errors import InputError
-
-
-class Method(StrEnum):
-    full = "full"
-    paper = "paper"
+from isurus_tools.options import Method, MethodOption, OutOption, SchedulerOption, WorkersOption
 
 
 def command(
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="A bag, or a folder of tables.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, or folders of tables.")],
+    out: OutOption,
     mission: Annotated[Path | None, typer.Option(metavar="FILE", help="Replaces the log's own mission.")] = None,
-    method: Annotated[Method, typer.Option(help="full calibrates itself; paper is the published one.")] = Method.full,
-    truth: Annotated[Path | None, typer.Option(metavar="FILE", help="time, north, east: for the report.")] = None,
+    method: MethodOption = Method.full,
+    export: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Any of netcdf, geojson, kml, tum, mbsystem, geotiff and bag; or all."),
+    ] = None,
     accuracy: Annotated[
         float | None, typer.Option(metavar="M", help="The 95 % radius that the verdict asks for.  [default: 2]")
     ] = None,
+    truth: Annotated[Path | None, typer.Option(metavar="FILE", help="time, north, east: for the report.")] = None,
+    cast: Annotated[Path | None, typer.Option(metavar="FILE", help="Take the sound speed from this cast.")] = None,
+    use_ctd: Annotated[bool, typer.Option("--use-ctd", help="Take the sound speed from the vehicle's CTD.")] = False,
+    tide: Annotated[Path | None, typer.Option(metavar="FILE", help="time, height: taken off the soundings.")] = None,
+    datum: Annotated[str | None, typer.Option(metavar="NAME", help="What the tide's heights count from.")] = None,
+    georeference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SOURCE[@MOUNT]", help="A topic or table to give positions to. May be repeated."),
+    ] = None,
+    scheduler: SchedulerOption = None,
+    workers: WorkersOption = None,
 ) -> None:
-    """Turn a log into a track with its uncertainty, and a report."""
-    from isurus_core.output import result_folder
-    from isurus_smoother.results.accuracy import read_truth
-    from isurus_smoother.results.verdict import judge
-    from isurus_smoother.results.write import smooth_log, write_results
+    """Turn each log into a track with its uncertainty, georeferenced samples, and a report."""
+    from isurus_smoother.exports import parse_exports
+    from isurus_smoother.pipeline import Delivery, Series, Settings
+    from isurus_tools.campaign.cluster import Cluster
+    from isurus_tools.campaign.logs import smooth_logs, smooth_one
 
-    if accuracy is not None and not 0 < accuracy < math.inf:
-        raise InputError(f"the accuracy must be a distance above 0 m, not {accuracy}")
-    with result_folder(out, "smooth", [log, mission, truth]) as folder:
-        dive = smooth_log(log, mission, method.value)
-        known = read_truth(truth, dive.solution.start_s, dive.solution.smoothed) if truth else None
-        verdict = judge(dive, accuracy)
-        write_results(folder, dive, verdict, known)
-    for finding in dive.findings:
-        print(f"{finding.severity}: {finding.message} {finding.cure}", file=sys.stderr)
-    print(f"{verdict.headline}. Report: {out / 'report.html'}")
+    cluster, many = Cluster(scheduler, workers), len(logs) > 1
+    if many and truth:
+        raise InputError("--truth belongs to one log, and several were given")
+    if scheduler and not many:
+        raise InputError("--scheduler shares out several logs, and one was given")
+    if many:
+        mission, cast, tide = (path and path.absolute() for path in (mission, cast, tide))
+    settings = Settings(mission, method.value, cast, use_ctd, tide, datum, tuple(map(Series.parse, georeference or ())))
+    delivery = Delivery(parse_exports(export or ()), truth, accuracy)
+
+    rows = (
+        smooth_logs(logs, settings, delivery, cluster, out) if many else [smooth_one(logs[0], settings, delivery, out)]
+    )
+    for row in rows:
+        _tell(row, f"{row['name']}: " if many else "")
+    print(f"Report: {out / 'report.html'}")
+    raise typer.Exit(max(row.get("exit_status", 0) for row in rows))
+
+
+def _tell(row: dict[str, Any], prefix: str) -> None:
+    if "error" in row:
+        print(f"isurus: {prefix}{row['error']}", file=sys.stderr)
+        return
+    for severity, message, cure in row["findings"]:
+        print(f"{prefix}{severity}: {message} {cure}".rstrip(), file=sys.stderr)
+    print(f"{prefix}{row['verdict']}. The median 95 % radius is {row['uncertainty_95']:.2f} m.")

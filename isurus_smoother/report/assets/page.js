@@ -72,7 +72,9 @@ async function draw(card) {
   });
   for (const button of card.querySelectorAll(".tools button")) {
     const { view, zoom: factor } = button.dataset;
-    button.onclick = () => (factor ? zoom(plot, Number(factor)) : show(plot, figure.views[view]));
+    if (factor) button.onclick = () => zoom(plot, Number(factor));
+    else if (view) button.onclick = () => show(plot, figure.views[view]);
+    else button.onclick = () => Plotly.relayout(plot, { "xaxis.autorange": true, "yaxis.autorange": true });
   }
   if (isMap) zoomOnPinch(plot);
 }

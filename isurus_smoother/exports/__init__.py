@@ -1,0 +1,80 @@
+"""The standard files that `--export` adds to a result."""
+
+import importlib.util
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from isurus_core.errors import InputError, NoResultError
+from isurus_core.findings import Finding
+from isurus_smoother.exports.geotiff import write_geotiff
+from isurus_smoother.exports.maps import write_geojson, write_kml
+from isurus_smoother.exports.netcdf import write_netcdf
+from isurus_smoother.exports.poses import write_bag, write_mbsystem, write_tum
+from isurus_smoother.results.dive import Dive
+
+
+@dataclass(frozen=True)
+class Export:
+    write: Callable[[Path, Dive], None]
+    needs: tuple[str, ...] = ()  # keys of _LACKS
+    library: str = ""  # from the extra that has the export's name
+
+
+EXPORTS = {
+    "netcdf": Export(write_netcdf, library="xarray"),
+    "geojson": Export(write_geojson, ("origin",)),
+    "kml": Export(write_kml, ("origin",)),
+    "tum": Export(write_tum),
+    "mbsystem": Export(write_mbsystem, ("origin", "date")),
+    "geotiff": Export(write_geotiff, ("origin", "soundings"), "rasterio"),
+    "bag": Export(write_bag, ("stamps",)),
+}
+_LACKS = {
+    "origin": "the place on Earth is not known: give an origin in the mission",
+    "date": "the log's times are not dates: give them as Unix or ISO 8601 times",
+    "soundings": "there are no soundings: the log needs the altimeter's ranges",
+    "stamps": "the log's times do not fit a ROS stamp, which runs from 0 to the year 2038",
+}
+
+
+def parse_exports(names: Iterable[str]) -> tuple[str, ...]:
+    """Each name may be several, with commas between. CSV is always written."""
+    wanted = [part.strip().lower() for name in names for part in name.split(",") if part.strip()]
+    for name in wanted:
+        if name not in (*EXPORTS, "csv", "all"):
+            raise InputError(f"there is no export called {name}: choose from csv, {', '.join(EXPORTS)} and all")
+        if name in EXPORTS and (why := _not_installed(name)):
+            raise InputError(f"cannot export {name}, since {why}")
+    return tuple(name for name in (*EXPORTS, "all") if name in wanted)
+
+
+def possible_exports(dive: Dive, wanted: tuple[str, ...]) -> tuple[list[str], list[Finding]]:
+    """One that was named must be possible. `all` takes those that are, and says which it left out."""
+    solution = dive.solution
+    first_s, last_s = solution.start_s + solution.smoothed.time_s[[0, -1]]
+    has = {
+        "origin": solution.plane is not None,
+        "date": dive.has_date,
+        "soundings": dive.has_seabed,
+        "stamps": first_s >= 0 and last_s < 2**31,
+    }
+    possible, findings = [], []
+    for name, export in EXPORTS.items():
+        why = _not_installed(name) or next((_LACKS[need] for need in export.needs if not has[need]), "")
+        if why and name in wanted:
+            raise NoResultError(f"cannot export {name}, since {why}")
+        if why and "all" in wanted:
+            cause, cure = why.split(": ", 1) if ": " in why else (why, "")
+            cure = cure and f"{cure[0].upper()}{cure[1:]}."
+            findings.append(Finding("export_left_out", "info", f"There is no {name} export, since {cause}.", cure))
+        elif name in wanted or "all" in wanted:
+            possible.append(name)
+    return possible, findings
+
+
+def _not_installed(name: str) -> str:
+    library = EXPORTS[name].library
+    if library and not importlib.util.find_spec(library):
+        return f"{library} is not installed: install isurus with its extra [{name}]"
+    return ""

@@ -1,0 +1,161 @@
+"""From a log to a folder of results: the steps that the command and the Python API share."""
+
+import json
+import math
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from isurus_core.errors import InputError, NoResultError
+from isurus_core.log import Log
+from isurus_core.mission import Mission
+from isurus_core.mission.schema import Method
+from isurus_core.readers import read_log, read_series
+from isurus_smoother.estimate import estimate
+from isurus_smoother.exports import EXPORTS, possible_exports
+from isurus_smoother.report.dive import write_report
+from isurus_smoother.results.accuracy import read_truth
+from isurus_smoother.results.csv_file import write_csv
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.provenance import log_files, provenance
+from isurus_smoother.results.summary import summary
+from isurus_smoother.results.tables import Table, residual_table, track_table
+from isurus_smoother.results.verdict import Verdict, judge
+from isurus_smoother.science.cast import read_cast
+from isurus_smoother.science.georeference import Placer
+from isurus_smoother.science.samples import BUILT_IN, lever_arm, payload_samples, sample_findings, series_samples
+from isurus_smoother.science.sound_speed import vehicle_profile, with_measured_sound_speed
+from isurus_smoother.science.soundings import read_tide
+
+
+@dataclass(frozen=True)
+class Series:
+    """A topic or table to georeference."""
+
+    source: str
+    where: str = ""  # a mount, or a lever arm
+
+    @classmethod
+    def parse(cls, text: str) -> "Series":
+        """From `SOURCE` or `SOURCE@WHERE`."""
+        source, where = text.rsplit("@", 1) if "@" in text and not Path(text).is_file() else (text, "")
+        return cls(str(Path(source).absolute()) if Path(source).is_file() else source, where)
+
+    def file(self, log_path: Path) -> Path | None:
+        folder = log_path if log_path.is_dir() else log_path.parent
+        return next((path for path in (Path(self.source), folder / self.source) if path.is_file()), None)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that decides the numbers."""
+
+    mission: Path | None = None
+    method: Method = "full"
+    cast: Path | None = None
+    use_ctd: bool = False
+    tide: Path | None = None
+    datum: str | None = None
+    series: tuple[Series, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.method not in ("full", "paper"):
+            raise InputError(f"the method must be full or paper, not {self.method}")
+        if self.cast and self.use_ctd:
+            raise InputError("the sound speed can come from a cast or from the vehicle's CTD, not from both")
+        if self.datum and not self.tide:
+            raise InputError("a datum names the zero of a tide table, so it needs one")
+
+    def files(self, log_path: Path) -> list[Path]:
+        """Those read besides the log's own."""
+        paths = (self.mission, self.cast, self.tide, *(series.file(log_path) for series in self.series))
+        return [path for path in paths if path]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What is written of a dive. None of it changes a number."""
+
+    exports: tuple[str, ...] = ()
+    truth: Path | None = None
+    accuracy_m: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.accuracy_m is not None and not 0 < self.accuracy_m < math.inf:
+            raise InputError(f"the accuracy must be a distance above 0 m, not {self.accuracy_m}")
+
+
+def smooth_log(log_path: Path, settings: Settings) -> Dive:
+    log, mission = read_log(log_path, settings.mission)
+    tide = read_tide(settings.tide) if settings.tide else None
+    series = _read_all_series(log_path, mission, settings)
+    record = provenance(
+        log_files(log_path, mission) + settings.files(log_path),
+        mission,
+        method=settings.method,
+        sound_speed_from="cast" if settings.cast else "ctd" if settings.use_ctd else "mission",
+    )
+    log, mission = _with_sound_speed(log, mission, settings)
+    solution = estimate(log, mission, settings.method)
+    if not np.isfinite(solution.smoothed.north_m).any():
+        raise NoResultError(f"{log_path} gives no position at any time: see what `isurus doctor` says of it")
+
+    placer = Placer(solution.smoothed, mission, solution.start_s, solution.plane)
+    samples = payload_samples(log, placer, tide, settings.datum)
+    samples |= {name: series_samples(table, placer, lever_body_m) for name, (table, lever_body_m) in series.items()}
+    findings = sample_findings(samples, tide is not None)
+    return Dive(dive_name(log_path), log, mission, solution, record, samples, tuple(findings))
+
+
+def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, Verdict]:
+    """The dive comes back with any findings about the exports."""
+    solution = dive.solution
+    truth = read_truth(delivery.truth, solution.start_s, solution.smoothed) if delivery.truth else None
+    exports, findings = possible_exports(dive, delivery.exports)
+    dive = replace(dive, own_findings=(*dive.own_findings, *findings))
+    verdict = judge(dive, delivery.accuracy_m)
+
+    write_csv(folder / "trajectory.csv", dive.trajectory)
+    write_csv(folder / "realtime.csv", track_table(solution.realtime, solution))
+    write_csv(folder / "residuals.csv", residual_table(solution))
+    for name, made in dive.samples.items():
+        (folder / "samples").mkdir(exist_ok=True)
+        write_csv(folder / "samples" / f"{name}.csv", made.table)
+    (folder / "summary.json").write_text(json.dumps(summary(dive), indent=2) + "\n", encoding="utf-8")
+    write_report(folder / "report.html", dive, verdict, truth)
+    for name in exports:
+        EXPORTS[name].write(folder, dive)
+    return dive, verdict
+
+
+def dive_name(log_path: Path) -> str:
+    """`harbour/bag` and `harbour/log` are the dive `harbour`."""
+    path = log_path.resolve()
+    if path.name in ("bag", "log") and path.parent.name:
+        return path.parent.name
+    return path.stem if path.is_file() else path.name
+
+
+def _with_sound_speed(log: Log, mission: Mission, settings: Settings) -> tuple[Log, Mission]:
+    if settings.cast:
+        return with_measured_sound_speed(log, mission, read_cast(settings.cast), settings.cast.name)
+    if settings.use_ctd:
+        return with_measured_sound_speed(log, mission, vehicle_profile(log, mission), "the vehicle's CTD")
+    return log, mission
+
+
+def _read_all_series(
+    log_path: Path, mission: Mission, settings: Settings
+) -> dict[str, tuple[Table, tuple[float, float, float]]]:
+    """By the name that each one's files get."""
+    read: dict[str, tuple[Table, tuple[float, float, float]]] = {}
+    home = settings.mission.parent if settings.mission else None
+    for series in settings.series:
+        lever_body_m, file = lever_arm(mission.mounts, series.where), series.file(log_path)
+        name = re.sub(r"\W+", "_", (file.stem if file else series.source).lower()).strip("_")[:100] or "series"
+        while name in (*BUILT_IN, "trajectory", "realtime", *read):
+            name += "_2"
+        read[name] = read_series(log_path, str(file.absolute() if file else series.source), mission, home), lever_body_m
+    return read

@@ -1,0 +1,65 @@
+"""The prior for the sound speed, from a measured profile instead of the mission's guess."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from isurus_core import seawater
+from isurus_core.arrays import Floats
+from isurus_core.errors import NoResultError
+from isurus_core.findings import Finding
+from isurus_core.log import Log
+from isurus_core.mission import Mission
+from isurus_core.payload import Ctd
+from isurus_core.samples import RangeKind
+from isurus_smoother.science.cast import Profile
+from isurus_smoother.science.ctd import process_ctd
+
+_FLOOR_MPS = 1.0  # the instrument, and water that differs between the profile's place and the beacons'
+_UNSEEN_MPS_PER_M = 1.0  # a strong thermocline, where the profile does not reach
+_UNSEEN_MOST_MPS = 15.0
+_LAYERS = 200
+
+
+def vehicle_profile(log: Log, mission: Mission) -> Profile:
+    ctd = log.payload.get("ctd")
+    if not isinstance(ctd, Ctd):
+        raise NoResultError("the sound speed was asked of the vehicle's CTD, but the log has no CTD samples")
+    table, _ = process_ctd(ctd, mission.science, mission.plane)
+    depth_m = ctd.pressure_dbar * 100 / seawater.pressure_dbar(100.0)
+    return Profile(np.where(depth_m > 0.5, depth_m, np.nan), table["sound_speed"])  # above that, it may be in air
+
+
+def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, source: str) -> tuple[Log, Mission]:
+    """The mean along straight paths between the depths flown and the beacons, with the spread among those paths."""
+    flown_m = np.percentile(log.depth.depth_m, np.linspace(2, 98, 25)) if len(log.depth) else np.zeros(1)
+    beacons_m = np.array([beacon.depth for beacon in mission.beacons] or [np.median(flown_m)])
+    path_m = np.linspace(flown_m[:, None], beacons_m[None, :], 50)
+    depth_m, layer_mps = _layers(profile, path_m.max(), source)
+    path_mps = 1 / np.mean(1 / np.interp(path_m, depth_m, layer_mps), axis=0)
+    unseen_m = np.abs(path_m - np.clip(path_m, depth_m[0], depth_m[-1])).mean()
+    speed_mps = round(float(path_mps.mean()), 2)
+    sigma_mps = np.linalg.norm([_FLOOR_MPS, path_mps.std(), min(_UNSEEN_MPS_PER_M * unseen_m, _UNSEEN_MOST_MPS)])
+
+    # A range in metres was computed with the mission's old sound speed, and must now be with its new one.
+    scale = np.where(log.ranges.kind == RangeKind.RANGE, speed_mps / mission.sound_speed, 1.0)
+    ranges = replace(log.ranges, value=log.ranges.value * scale, sigma=log.ranges.sigma * scale)
+    message = (
+        f"The sound speed's prior is {speed_mps:.1f} ± {sigma_mps:.1f} m/s, from {source}"
+        f" ({depth_m[0]:.1f} to {depth_m[-1]:.1f} m deep), in place of the mission's {mission.sound_speed:g} m/s."
+    )
+    findings = (*log.findings, Finding("sound_speed_measured", "info", message, ""))
+    measured = {"sound_speed": speed_mps, "sound_speed_sigma": round(float(sigma_mps), 2)}
+    return replace(log, ranges=ranges, findings=findings), mission.model_copy(update=measured)
+
+
+def _layers(profile: Profile, deepest_m: float, source: str) -> tuple[Floats, Floats]:
+    """The median of each layer, from the top down."""
+    known = np.isfinite(profile.depth_m) & (np.abs(profile.sound_speed_mps - 1500) < 200)
+    if not known.any():
+        raise NoResultError(f"{source} has no usable sample from under water, so it gives no sound speed")
+    order = np.argsort(profile.depth_m[known])
+    samples = np.c_[profile.depth_m[known], profile.sound_speed_mps[known]][order]
+    layer = np.floor(samples[:, 0] / max(deepest_m / _LAYERS, 0.25))
+    medians = np.array([np.median(part, axis=0) for part in np.split(samples, np.flatnonzero(np.diff(layer)) + 1)])
+    return medians[:, 0], medians[:, 1]

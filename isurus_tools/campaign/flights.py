@@ -1,0 +1,90 @@
+"""A campaign of simulated flights: each is flown, smoothed, and scored against its truth."""
+
+import json
+import math
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from isurus_core import __version__
+from isurus_core.errors import InputError, NoResultError
+from isurus_core.mission.schema import Method
+from isurus_core.output import result_folder
+from isurus_sim.flight import fly
+from isurus_sim.scenario import Scenario
+from isurus_smoother.estimate import estimate
+from isurus_smoother.results.accuracy import SETTLING_S, Truth, radius_95, true_error
+from isurus_smoother.results.csv_file import write_rows
+from isurus_tools.campaign.cluster import Cluster, run_jobs
+from isurus_tools.campaign.flights_report import write_campaign_report
+from isurus_tools.campaign.grid import Variant
+from isurus_tools.campaign.journal import Journal, Row, file_state, job_key
+
+MAX_RUNS = 1_000_000
+_SCORES = ("rms", "worst", "coverage", "uncertainty_95", "live_rms", "live_worst", "live_coverage")
+_COLUMNS = ("method", *_SCORES, "ranges", "accepted_share", "check", "duration", "outcome", "error")
+
+
+def run_campaign(
+    name: str,
+    variants: list[Variant],
+    runs: int,
+    method: Method,
+    cluster: Cluster,
+    out: Path,
+    inputs: list[Path | None],
+) -> list[Row]:
+    """Every variant flies the same seeds, so that they differ by the change and not by luck."""
+    if runs * len(variants) > MAX_RUNS:
+        raise InputError(f"that is {runs * len(variants):,} runs, and the limit is {MAX_RUNS:,}")
+    jobs, heads = {}, []
+    for variant in variants:
+        scenario_key = job_key(variant.number, variant.scenario.model_dump_json(), _grid_files(variant.scenario))
+        for seed in range(1, runs + 1):
+            jobs[job_key(scenario_key, seed, method)] = partial(score_flight, variant.scenario, seed, method)
+            heads.append({"seed": seed, "variant": variant.number, **variant.labels, "method": method})
+
+    journal = Journal(out, "campaign")
+    with result_folder(out, "campaign", inputs) as folder:
+        rows = [head | row for head, row in zip(heads, run_jobs(jobs, journal.read(), journal, cluster), strict=True)]
+        if all("error" in row for row in rows):
+            raise NoResultError(f"every run failed, the first because {rows[0]['error']}")
+        write_rows(folder / "runs.csv", ["seed", "variant", *variants[0].labels, *_COLUMNS], rows)
+        (folder / "scenarios").mkdir()
+        for variant in variants:
+            keys = variant.scenario.model_dump(mode="json", exclude_unset=True)
+            text = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+            heading = f"# Variant {variant.number} of {json.dumps(name)}, as flown by Isurus {__version__}\n"
+            (folder / variant.file).write_text(heading + text, encoding="utf-8")
+        write_campaign_report(folder / "report.html", name, variants, rows)
+    return rows
+
+
+def score_flight(scenario: Scenario, seed: int, method: Method) -> Row:
+    """The estimator sees the log and the mission only."""
+    flight = fly(scenario, seed)
+    solution = estimate(flight.log, flight.mission, method)
+    truth = Truth(time_s=flight.truth.time_s, north_m=flight.truth.north_m, east_m=flight.truth.east_m)
+    smoothed, live = true_error(solution.smoothed, truth), true_error(solution.realtime, truth, SETTLING_S)
+    if not len(smoothed):
+        raise NoResultError("the smoother found no position at any time")
+    stated_m = float(np.nanmedian(radius_95(solution.smoothed.cov_ne_m2)))
+    scores = smoothed.rms_m, smoothed.worst_m, smoothed.coverage, stated_m, live.rms_m, live.worst_m, live.coverage
+    accepted = solution.residuals.accepted
+    # Rounded, so that the last bits of another machine's arithmetic seldom show.
+    return {name: round(score, 6) for name, score in zip(_SCORES, scores, strict=True)} | {
+        "ranges": len(accepted),
+        "accepted_share": round(float(accepted.mean()), 6) if len(accepted) else math.nan,
+        "check": "" if solution.check is None else "passed" if solution.check.passed else "failed",
+        "duration": round(float(truth.time_s[-1]), 3),
+        "outcome": str(flight.outcome),
+        "mishap": flight.outcome.is_mishap,
+    }
+
+
+def _grid_files(scenario: Scenario) -> list[object]:
+    ocean = scenario.simulation.ocean
+    grids = ocean.seabed.grid, *(keys.grid for keys in ocean.fields.values())
+    return [file_state(Path(grid.file)) for grid in grids if grid]

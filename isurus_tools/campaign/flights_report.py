@@ -1,0 +1,167 @@
+"""The report on a campaign of simulated flights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_smoother.report import charts
+from isurus_smoother.report.charts import BLUE, ORANGE, PALETTE, RED, Chart, Trace
+from isurus_smoother.report.page import Banner, Block, Cell, Fact, Section, Table, Tone, metres, percent, write_page
+from isurus_tools.campaign.grid import Variant
+from isurus_tools.campaign.journal import Row
+
+_WORST, _MOST_FAILURES = 10, 100
+_LOG_AXIS = {"type": "log", "exponentformat": "none", "minorloglabels": "complete"}
+
+
+def write_campaign_report(path: Path, name: str, variants: Sequence[Variant], rows: Sequence[Row]) -> None:
+    scored = [row for row in rows if "error" not in row]
+    groups: dict[int, list[Row]] = {variant.number: [] for variant in variants}
+    for row in rows:
+        groups[row["variant"]].append(row)
+    worst = sorted(scored, key=lambda row: -row["rms"])[:_WORST]
+    faulty = [row for row in rows if "error" in row or row["mishap"]]
+    sections = [
+        _variants_section(variants, groups) if len(variants) > 1 else None,
+        _error_section(variants, groups, scored),
+        _coverage_section(scored),
+        _runs_section("Worst runs", worst, variants),
+        _runs_section("Failures", faulty[:_MOST_FAILURES], variants) if faulty else None,
+    ]
+    subtitle = f"seeds 1 to {rows[-1]['seed']:,}{f' of {len(variants)} variants' if len(variants) > 1 else ''}"
+    write_page(path, f"Campaign: {name}", f"{subtitle} · {rows[0]['method']} method", banner(rows), sections)
+
+
+def banner(rows: Sequence[Row]) -> Banner:
+    rms_m, coverage = column(rows, "rms"), column(rows, "coverage")
+    failed, mishaps = sum("error" in row for row in rows), sum(row.get("mishap", False) for row in rows)
+    sentences = [f"The truth lay inside the smoothed track's 95 % ellipse {percent(_mean(coverage))} of the time."]
+    if _mean(coverage) < 0.9:
+        sentences[0] += " The stated uncertainty is too small."
+    if failed:
+        sentences.append(f"{failed:,} of {len(rows):,} runs gave no result, and are not in these figures.")
+    if mishaps:
+        sentences.append(f"{mishaps:,} of {len(rows):,} missions did not end as planned.")
+    tone: Tone = "bad" if _mean(coverage) < 0.8 else "caution" if failed or mishaps or _mean(coverage) < 0.9 else "good"
+    facts = [
+        Fact(metres(_quantile(rms_m, 0.95)), "RMS, 95th percentile"),
+        Fact(metres(_quantile(rms_m, 1)), "RMS, worst run"),
+        Fact(metres(_quantile(column(rows, "live_rms"), 0.5)), "real time RMS, median"),
+        Fact(percent(_mean(column(rows, "live_coverage"))), "real time coverage"),
+    ]
+    count = f"{len(rms_m):,} run{'s' * (len(rms_m) > 1)}"
+    return Banner(tone, f"Median error {metres(_quantile(rms_m, 0.5))} RMS over {count}", sentences, facts)
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    """Of the runs that have it."""
+    values = np.array([row.get(name, np.nan) for row in rows], float)
+    return values[np.isfinite(values)]
+
+
+def _quantile(values: Floats, share: float) -> float:
+    return float(np.quantile(values, share)) if len(values) else np.nan
+
+
+def _mean(values: Floats) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def _variants_section(variants: Sequence[Variant], groups: dict[int, list[Row]]) -> Section:
+    header = [
+        "Variant",
+        "RMS, median",
+        "95th percentile",
+        "Worst",
+        "Coverage",
+        "Real time RMS",
+        "Its coverage",
+        "Failed",
+    ]
+    table = []
+    for variant in variants:
+        rows = groups[variant.number]
+        table.append(
+            [
+                f"{variant.number}: {variant.name}",
+                *(metres(_quantile(column(rows, "rms"), share)) for share in (0.5, 0.95, 1)),
+                percent(_mean(column(rows, "coverage"))),
+                metres(_quantile(column(rows, "live_rms"), 0.5)),
+                percent(_mean(column(rows, "live_coverage"))),
+                str(sum("error" in row for row in rows)),
+            ]
+        )
+    return Section("Variants", [Table(header, table)])
+
+
+def _cumulative(label: str, values: Floats, colour: str) -> Trace:
+    shares = np.linspace(0, 100, len(values) + 1)
+    return charts.line(label, np.repeat(np.sort(values), 2), np.repeat(shares, 2)[1:-1], colour, most=2000)
+
+
+def _error_section(variants: Sequence[Variant], groups: dict[int, list[Row]], scored: Sequence[Row]) -> Section:
+    def chart(title: str, traces: list[Trace], half: bool) -> Chart:
+        return Chart(title, traces, "m", "Runs with no more (%)", x_axis=_LOG_AXIS, half=half)
+
+    blocks: list[Block] = []
+    for title, name in (("RMS error of a run", "rms"), ("Largest error of a run", "worst")):
+        live = _cumulative("Real time", column(scored, f"live_{name}"), ORANGE)
+        blocks.append(chart(title, [_cumulative("Smoothed", column(scored, name), BLUE), live], half=True))
+    if 1 < len(variants) <= len(PALETTE):
+        each = [
+            _cumulative(f"{variant.number}: {variant.name}", column(groups[variant.number], "rms"), colour)
+            for variant, colour in zip(variants, PALETTE, strict=False)
+        ]
+        blocks.append(chart("Smoothed RMS error, by variant", each, half=False))
+    return Section(
+        "Error", [*blocks, "Errors are horizontal, against the truth. Real time leaves out the first 2 min."]
+    )
+
+
+def _coverage_section(scored: Sequence[Row]) -> Section:
+    edges = np.linspace(0, 100, 21)
+    shares = [
+        charts.histogram("Smoothed", 100 * column(scored, "coverage"), edges, BLUE),
+        charts.histogram("Real time", 100 * column(scored, "live_coverage"), edges, ORANGE),
+    ]
+    caption = "Much of a run's error lasts for the whole run, so single runs scatter widely about 95 %."
+    stated_m, rms_m = (np.array([row[name] for row in scored]) for name in ("uncertainty_95", "rms"))
+    ends_m = np.array([0, 1.05 * stated_m.max()])
+    against = [
+        charts.points("Runs", stated_m, rms_m, BLUE, size=6),
+        # For a round ellipse the 95 % radius is 1.73 times the RMS error.
+        charts.line("If as stated", ends_m, ends_m / 1.73, RED, dash="dash"),
+    ]
+    return Section(
+        "Coverage",
+        [
+            Chart("Time inside the 95 % ellipse", shares, "% of a run", "Runs", caption, half=True),
+            Chart("True error against stated", against, "Median 95 % radius (m)", "RMS error (m)", half=True),
+        ],
+    )
+
+
+def _runs_section(title: str, rows: Sequence[Row], variants: Sequence[Variant]) -> Section:
+    table: list[list[str | Cell]] = [
+        [
+            str(row["seed"]),
+            *[str(row["variant"])] * (len(variants) > 1),
+            metres(row.get("rms", np.nan)),
+            percent(row.get("coverage", np.nan)),
+            row.get("error") or row["outcome"],
+            Cell(repeat_command(row, variants[row["variant"] - 1]), code=True),
+        ]
+        for row in rows
+    ]
+    header = ["Seed", *["Variant"] * (len(variants) > 1), "RMS", "Coverage", "Ending", "To repeat it, from this folder"]
+    return Section(title, [Table(header, table)])
+
+
+def repeat_command(row: Row, variant: Variant) -> str:
+    run = f"run-{variant.number}-{row['seed']}"
+    return (
+        f"isurus simulate {variant.file} --seed {row['seed']} --out {run}"
+        f" && isurus smooth {run}/bag --method {row['method']} --truth {run}/truth.csv --out {run}"
+    )
