@@ -1,5 +1,6 @@
 """`isurus simulate` against real time: the whole command, with its start-up, live filter and bag."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -24,7 +25,10 @@ def run(name: str, out: Path) -> tuple[float, float, float]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run("demo", Path(folder) / "demo")  # fills the compiler's cache
+        # An installed package has its bytecode, and from its second run on its compiled loops.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder) / "bytecode")
+        run("demo", Path(folder) / "demo")
         for name, target in TARGETS.items():
             runs = [run(name, Path(folder) / f"{name}{repeat}") for repeat in range(REPEATS)]
             flown_s, wall_s, cpu_s = np.median(runs, axis=0)
