@@ -46,8 +46,8 @@ function(install_ros_package package)
 endfunction()
 
 install_main(isurus isurus_tools.cli bin)
-install_ros_package(isurus_sim NODES dynamics sensors LAUNCH survey)
-install_ros_package(isurus_nav NODES navigation autopilot logger)
+install_ros_package(isurus_sim NODES dynamics sensors view LAUNCH survey hil)
+install_ros_package(isurus_nav NODES navigation autopilot logger driver LAUNCH hil)
 install_ros_package(isurus_smoother NODES smoother LAUNCH smooth)
 install(DIRECTORY launch DESTINATION share/${PROJECT_NAME})
 

@@ -10,10 +10,10 @@ from mcap.writer import Writer
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.convert import UNTURNED, Encoder, Sample
+from isurus_core.messages.convert import PLAIN, Encoder, Sample
 from isurus_core.messages.definitions import bag_definition, typestore
 from isurus_core.messages.topics import Topic
-from isurus_core.mission.schema import Mounts
+from isurus_core.mission.schema import Mission, Mounts
 
 STORAGE_NAME = "bag_0.mcap"
 _FOR_EVER = {"sec": 9223372036, "nsec": 854775807}
@@ -32,12 +32,18 @@ class BagWriter:
     """
 
     def __init__(
-        self, folder: Path, mission_text: str | None, epoch_ns: int, namespace: str = "", mounts: Mounts = UNTURNED
+        self,
+        folder: Path,
+        mission_text: str | None,
+        epoch_ns: int,
+        namespace: str = "",
+        mounts: Mounts | None = None,
+        mission: Mission = PLAIN,
     ) -> None:
         require_unused(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self.encoder = Encoder(epoch_ns, namespace, mounts)
+        self.encoder = Encoder(epoch_ns, namespace, Mission(mounts=mounts) if mounts else mission)
         self.counts: Counter[Topic] = Counter()
         self._file = (folder / STORAGE_NAME).open("xb")
         self._mcap = Writer(self._file)

@@ -6,11 +6,10 @@ faster than filling message objects; the tests check each layout against the def
 
 import math
 from collections.abc import Callable
-from struct import Struct, pack
+from struct import Struct, pack, unpack_from
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
@@ -18,7 +17,8 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.topics import Topic, prefixed
-from isurus_core.mission.schema import Mount, Mounts
+from isurus_core.mission.schema import Mission, Mount, Mounts
+from isurus_core.mounting import body_attitude, body_velocity
 from isurus_core.payload import (
     SIZE_EDGES_M,
     AltitudeSample,
@@ -48,10 +48,10 @@ Quaternion = tuple[float, float, float, float]  # x, y, z, w
 Encoded = tuple[Topic, bytes]
 
 SURFACE_PRESSURE_PA = 101325.0
-PASCALS_PER_METRE = 1025.0 * 9.80665
 NOT_ESTIMATED = 1e6  # the variance of what an Odometry has room for and the filter does not know
-UNTURNED = Mounts()
+PLAIN = Mission()
 
+_GRAVITY_MPS2 = 9.80665
 _NS = 1_000_000_000
 _QUARTER_TURN = math.pi / 2
 _LITTLE_ENDIAN_CDR = b"\0\1\0\0"
@@ -123,6 +123,12 @@ def pose_covariance(var_north_m2: float, cov_north_east_m2: float, var_east_m2: 
     return covariance
 
 
+def stamp_ns_of(data: bytes) -> int:
+    """The stamp of a CDR message that begins with a header."""
+    seconds, nanoseconds = unpack_from("<iI" if data[1] else ">iI", data, 4)
+    return int(seconds * _NS + nanoseconds)
+
+
 def _string(text: str) -> bytes:
     data = text.encode() + b"\0"
     return pack("<I", len(data)) + data
@@ -136,29 +142,33 @@ def _padded(data: bytes, size: int) -> bytes:
 _ODOMETRY = "7d" + "2d32x2d224x" + "2d32x" + "112xd48xd48xd48xd"
 
 
-def _body_R_sensor(mount: Mount) -> Rotation | None:
-    angles_rad = np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg])
-    return ned_R_body(*angles_rad) if angles_rad.any() else None
+def _is_turned(mount: Mount) -> bool:
+    return bool(mount.yaw_deg or mount.pitch_deg or mount.roll_deg)
 
 
-def _turned_attitude(s: AttitudeSample, old_R_new: Rotation) -> AttitudeSample:
-    if not math.isfinite(sum(s[1:])):
-        return s
-    heading_rad, pitch_rad, roll_rad = (ned_R_body(*s[1:]) * old_R_new).as_euler("ZYX").tolist()
-    return AttitudeSample(s.time_s, heading_rad % math.tau % math.tau, pitch_rad, roll_rad)
+def _turn_attitude(mount: Mount, s: AttitudeSample, back: bool = False) -> AttitudeSample:
+    return AttitudeSample(s.time_s, *body_attitude(mount, np.array([s[1:]]), back)[0].tolist())
 
 
-def _turned_velocity(s: VelocitySample, new_R_old: Rotation) -> VelocitySample:
-    return VelocitySample(s.time_s, *new_R_old.apply(s[1:]).tolist())
+def _turn_velocity(mount: Mount, s: VelocitySample, back: bool = False) -> VelocitySample:
+    turn = body_velocity(mount, np.eye(3))
+    return VelocitySample(s.time_s, *(np.array(s[1:]) @ (turn.T if back else turn)).tolist())
+
+
+def _pressure_law(mission: Mission) -> tuple[float, float]:
+    """What the cell reads in air, and how much more for each metre."""
+    surface_pa = SURFACE_PRESSURE_PA if mission.surface_pressure is None else mission.surface_pressure
+    return surface_pa, mission.water_density * _GRAVITY_MPS2
 
 
 class Encoder:
     """Samples to messages. `epoch_ns` is the stamp of `time_s` 0.
 
-    With `mounts`, attitudes and velocities are the body's, and leave as a compass and a DVL so mounted would read them.
+    Attitudes and velocities are the body's, and leave as the mission's compass and DVL, so mounted, would read them.
     """
 
-    def __init__(self, epoch_ns: int, namespace: str = "", mounts: Mounts = UNTURNED) -> None:
+    def __init__(self, epoch_ns: int, namespace: str = "", mission: Mission = PLAIN) -> None:
+        mounts, (surface_pa, pascals_per_metre) = mission.mounts, _pressure_law(mission)
         self.epoch_ns = epoch_ns
         self.namespace = namespace
         self._base_link = prefixed(namespace, "base_link")
@@ -176,9 +186,7 @@ class Encoder:
         self._by_type: dict[type, Callable[[Any], list[Encoded]]] = {
             AttitudeSample: lambda s: [(topics.IMU, self._imu(s[0], *quaternion_of(s[1], s[2], s[3]), -1.0, -1.0))],
             PropellerSample: lambda s: [(topics.PROPELLER, self._propeller(*s))],
-            DepthSample: lambda s: [
-                (topics.PRESSURE, self._pressure(s[0], SURFACE_PRESSURE_PA + PASCALS_PER_METRE * s[1]))
-            ],
+            DepthSample: lambda s: [(topics.PRESSURE, self._pressure(s[0], surface_pa + pascals_per_metre * s[1]))],
             VelocitySample: lambda s: [(topics.DVL, self._dvl(s[0], s[1], -s[2], -s[3]))],
             GnssSample: self._encode_gnss,
             RangeSample: self._encode_range,
@@ -197,10 +205,10 @@ class Encoder:
             RangeVerdict: self._encode_verdict,
         }
         attitude, velocity = self._by_type[AttitudeSample], self._by_type[VelocitySample]
-        if (compass := _body_R_sensor(mounts.compass)) is not None:
-            self._by_type[AttitudeSample] = lambda s: attitude(_turned_attitude(s, compass))
-        if (dvl := _body_R_sensor(mounts.dvl)) is not None:
-            self._by_type[VelocitySample] = lambda s: velocity(_turned_velocity(s, dvl.inv()))
+        if _is_turned(mounts.compass):
+            self._by_type[AttitudeSample] = lambda s: attitude(_turn_attitude(mounts.compass, s, back=True))
+        if _is_turned(mounts.dvl):
+            self._by_type[VelocitySample] = lambda s: velocity(_turn_velocity(mounts.dvl, s, back=True))
 
     def encode(self, sample: Sample) -> list[Encoded]:
         """The sample's own message, and an Odometry too for a truth or an estimate that has a position."""
@@ -247,8 +255,8 @@ class Encoder:
             (topics.ALTITUDE, mounts.echosounder, down),
             (topics.HEADROOM, mounts.echosounder, up),
         ):
-            turn = _body_R_sensor(mount)
-            x, y, z, w = (usual if turn is None else turn * usual).as_quat()
+            turn = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg]))
+            x, y, z, w = (turn * usual).as_quat()
             links.append(("base_link", topic.frame, (mount.forward, -mount.starboard, -mount.down, x, -y, -z, w)))
         return self.transforms(0.0, links)
 
@@ -367,21 +375,16 @@ class Encoder:
 
 
 class Decoder:
-    """Messages on our topics to samples, the body's if `mounts` are given. `epoch_ns` is the stamp of `time_s` 0."""
+    """Messages on our topics to samples in the body's axes. `epoch_ns` is the stamp of `time_s` 0."""
 
-    def __init__(
-        self,
-        epoch_ns: int,
-        mounts: Mounts = UNTURNED,
-        surface_pressure_pa: float = SURFACE_PRESSURE_PA,
-        pascals_per_metre: float = PASCALS_PER_METRE,
-    ) -> None:
+    def __init__(self, epoch_ns: int, mission: Mission = PLAIN) -> None:
+        mounts, (surface_pa, pascals_per_metre) = mission.mounts, _pressure_law(mission)
         self.epoch_ns = epoch_ns
         self._store = typestore()
         self._by_topic: dict[Topic, Callable[[float, Any], Sample]] = {
             topics.IMU: _attitude,
             topics.PROPELLER: lambda t, m: PropellerSample(t, m.rpm),
-            topics.PRESSURE: lambda t, m: DepthSample(t, (m.fluid_pressure - surface_pressure_pa) / pascals_per_metre),
+            topics.PRESSURE: lambda t, m: DepthSample(t, (m.fluid_pressure - surface_pa) / pascals_per_metre),
             topics.DVL: _velocity,
             topics.GNSS: _gnss,
             topics.LBL: _range,
@@ -399,10 +402,10 @@ class Decoder:
             topics.NAV_STATE: _estimate,
             topics.VERDICT: lambda t, m: RangeVerdict(t, m.beacon, m.range, m.residual, m.accepted, m.reason),
         }
-        if (compass := _body_R_sensor(mounts.compass)) is not None:
-            self._by_topic[topics.IMU] = lambda t, m: _turned_attitude(_attitude(t, m), compass.inv())
-        if (dvl := _body_R_sensor(mounts.dvl)) is not None:
-            self._by_topic[topics.DVL] = lambda t, m: _turned_velocity(_velocity(t, m), dvl)
+        if _is_turned(mounts.compass):
+            self._by_topic[topics.IMU] = lambda t, m: _turn_attitude(mounts.compass, _attitude(t, m))
+        if _is_turned(mounts.dvl):
+            self._by_topic[topics.DVL] = lambda t, m: _turn_velocity(mounts.dvl, _velocity(t, m))
 
     def decode(self, topic: Topic, data: bytes) -> Sample:
         return self.convert(topic, self._store.deserialize_cdr(data, topic.type))

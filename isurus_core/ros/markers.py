@@ -8,11 +8,16 @@ from numpy.typing import ArrayLike
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from isurus_core.messages.convert import quaternion_of, swap_world
+from isurus_core.arrays import Floats
+from isurus_core.messages.convert import quaternion_of, swap_body, swap_world
 
 
 def points(ned_m: ArrayLike) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in swap_world(np.asarray(ned_m, float).reshape(-1, 3)).tolist()]
+
+
+def body_points(fsd_m: Floats) -> list[Point]:
+    return [Point(x=x, y=y, z=z) for x, y, z in swap_body(fsd_m).tolist()]
 
 
 def pose(ned_m: ArrayLike, heading_rad: float, pitch_rad: float = 0.0, roll_rad: float = 0.0) -> Pose:

@@ -34,7 +34,7 @@ try:
 except ImportError:  # early releases of Jazzy have only the executor that is half as fast
     Executor = SingleThreadedExecutor
 
-Value = TypeVar("Value", str, bool, int, float, list[str])
+Value = TypeVar("Value", str, bool, int, float)
 
 _CLOCK_JUMP_S = 5.0
 _PATIENCE_S = 3.0
@@ -118,6 +118,10 @@ class IsurusNode(Node):
         if type(value) is not type(default) or (isinstance(value, int | float) and not value >= 0):
             raise InputError(f"{self.get_name()}: the parameter {name} cannot be {value!r}. {description}")
         return value  # type: ignore[return-value]
+
+    def names(self, name: str, description: str) -> list[str]:
+        """A parameter that lists names between commas, since ROS cannot pass an empty list."""
+        return self.parameter(name, "", description).replace(",", " ").split()
 
     def declare_lockstep(self) -> None:
         self.lockstep = self.parameter(
@@ -210,8 +214,8 @@ class IsurusNode(Node):
 
     def set_epoch(self, epoch_ns: int) -> None:
         """Makes this stamp the one of `time_s` 0."""
-        self.encoder = Encoder(epoch_ns, self.get_namespace(), self.mission.mounts)
-        self.decoder = Decoder(epoch_ns, self.mission.mounts)
+        self.encoder = Encoder(epoch_ns, self.get_namespace(), self.mission)
+        self.decoder = Decoder(epoch_ns, self.mission)
 
     def start_clock(self) -> None:
         """Counts `now_s` from the node's present time."""

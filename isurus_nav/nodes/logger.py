@@ -1,7 +1,6 @@
 """Records the graph as a rosbag2 folder."""
 
 import os
-import struct
 import time
 from collections import Counter
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.messages.bag import BagWriter, require_unused
+from isurus_core.messages.convert import stamp_ns_of
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, RING, Member
@@ -82,8 +82,7 @@ class Logger(IsurusNode):
         if self._member.last:
             return
         if topic in _STAMPED:
-            seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
-            self._tick_ns = max(self._tick_ns, seconds * 10**9 + nanoseconds)
+            self._tick_ns = max(self._tick_ns, stamp_ns_of(data))
         self._early.append((topic, data))
         # Until a stamp has told the simulation's time, there is none to record a message at.
         while self._tick_ns and self._early:

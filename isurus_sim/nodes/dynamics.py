@@ -11,6 +11,7 @@ from rclpy.node import NodeNameNonExistentError
 
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.messages import topics
+from isurus_core.messages.convert import stamp_ns_of
 from isurus_core.mission import dump_mission
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member
 from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
@@ -26,8 +27,8 @@ class DynamicsNode(SimulatorNode):
         super().__init__("dynamics")
         self.declare_lockstep()
         self._speed = self.parameter("speed", 1.0, "Times real time. In lock-step, 0 is as fast as it will go.")
-        self._awaited = self.parameter(
-            "wait_for", "", "Without lock-step: the nodes, between commas, that must be listening before time starts."
+        self._awaited = self.names(
+            "wait_for", "Without lock-step: the nodes, between commas, that must be listening before time starts."
         )
         self._owns_clock = self.parameter(
             "publish_clock",
@@ -40,6 +41,7 @@ class DynamicsNode(SimulatorNode):
             )
         self._truth_file: TextIO | None = None
         self._out = self.declare_out("truth.csv", "truth.yaml")
+        self._slipped_s = 0.0
         self._commands: deque[bytes] = deque(maxlen=1)
 
     def work(self) -> None:
@@ -88,7 +90,7 @@ class DynamicsNode(SimulatorNode):
     def _work_in_real_time(self) -> None:
         if self._owns_clock:
             self.every(0.1, lambda: self.send(topics.CLOCK, self.encoder.clock(self._dynamics.truth.time_s)))
-        for name in filter(None, self._awaited.replace(" ", "").split(",")):
+        for name in self._awaited:
             self.spin_until(partial(self._is_listening, name), f"the node {name}")
         self.pause(1.0)  # for their subscriptions to be matched
         if not self._owns_clock:
@@ -96,8 +98,11 @@ class DynamicsNode(SimulatorNode):
         self._begin()
         command = ActuatorSample(0.0, 0.0, 0.0, 0.0, Phase.WAITING)
         while True:
-            self._publish_truth()
-            self._keep_pace(self._dynamics.truth.time_s + 0.9 * self.scenario.simulation.step)
+            truth = self._publish_truth()
+            # Faster than real time only while the others keep up: each tick waits for its command, if not for ever.
+            deadline = time.monotonic() + 0.9 * self.scenario.simulation.step
+            while not self._has_command(truth) and (left_s := deadline - time.monotonic()) > 0:
+                self.spin_once(left_s)
             if self._commands:
                 command = self._take_command()
             if self._dynamics.finished(command):
@@ -105,17 +110,18 @@ class DynamicsNode(SimulatorNode):
             self._dynamics.step(command)
         self._end()
 
+    def _has_command(self, truth: TruthSample) -> bool:
+        return bool(self._commands) and stamp_ns_of(self._commands[0]) >= self.encoder.stamp_ns(truth.time_s)
+
     def _is_listening(self, name: str) -> bool:
-        """The nodes subscribe, or a driver reports, only once they are ready."""
+        """A node subscribes to the truth, or begins its diagnostics, only once it is ready."""
         try:
             subscribed = self.get_subscriber_names_and_types_by_node(name, self.get_namespace())
             published = self.get_publisher_names_and_types_by_node(name, self.get_namespace())
         except NodeNameNonExistentError:
             return False
-        signs = {topics.TRUTH.type, topics.DIAGNOSTICS.type, topics.NAV_STATE.type}
-        return any(signs & set(types) for _, types in subscribed) or any(
-            topics.DIAGNOSTICS.type in types for _, types in published
-        )
+        takes_truth = any(topics.TRUTH.type in types for _, types in subscribed)
+        return takes_truth or any(topics.DIAGNOSTICS.type in types for _, types in published)
 
     def _begin(self) -> None:
         name = self.resolve_topic_name(topics.TRUTH.name)
@@ -143,7 +149,10 @@ class DynamicsNode(SimulatorNode):
 
     def _keep_pace(self, time_s: float) -> None:
         if self._speed:
-            self.pause(self._began + time_s / self._speed - time.monotonic())
+            early_s = self._began + self._slipped_s + time_s / self._speed - time.monotonic()
+            if self._owns_clock and early_s < 0:  # time lost is not made up in a burst
+                self._slipped_s -= early_s
+            self.pause(early_s)
 
     def _publish_truth(self) -> TruthSample:
         truth = self._dynamics.truth

@@ -11,8 +11,8 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.convert import Decoder, Encoder, attitude_of, attitudes_of, quaternion_of
 from isurus_core.messages.definitions import typestore
-from isurus_core.mission.schema import Mount, Mounts
-from isurus_core.samples import AttitudeSample, VelocitySample
+from isurus_core.mission import Mission
+from isurus_core.samples import AttitudeSample, DepthSample, VelocitySample
 
 
 def parse(topic, data):
@@ -99,13 +99,14 @@ def test_an_attitude_that_is_not_one_stays_nan():
     assert math.isnan(Decoder(0).decode(*Encoder(0).encode(AttitudeSample(1, math.inf))[0]).heading_rad)
 
 
-def test_turned_instruments_read_in_their_own_axes_and_are_turned_back():
-    mounts = Mounts(compass=Mount(yaw_deg=90), dvl=Mount(yaw_deg=45))
+def test_instruments_read_as_the_mission_says_they_are_mounted_and_zeroed():
+    mission = Mission(mounts={"compass": {"yaw_deg": 90}, "dvl": {"yaw_deg": 45}}, surface_pressure=80e3)
     cases = [
         (AttitudeSample(1, 0.1, 0, 0.2), (1, 0.1 + math.pi / 2, -0.2, 0)),
         (VelocitySample(1, 2**0.5, 0, 0.1), (1, 1, -1, 0.1)),
+        (DepthSample(1, 3), (1, 3 - 21325 / 1025 / 9.80665)),
     ]
     for body, reading in cases:
-        message = Encoder(0, mounts=mounts).encode(body)[0]
+        message = Encoder(0, mission=mission).encode(body)[0]
         assert Decoder(0).decode(*message) == pytest.approx(reading, abs=1e-12)
-        assert Decoder(0, mounts).decode(*message) == pytest.approx(body, abs=1e-12)
+        assert Decoder(0, mission).decode(*message) == pytest.approx(body, abs=1e-12)

@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 
+import isurus
 import numpy as np
 import pytest
 from ament_index_python import get_package_prefix, get_package_share_directory
@@ -35,7 +36,10 @@ def test_a_bag_holds_the_real_type_hash(name):
     assert typestore().hash_rihs01(name) == hashes[name]
 
 
-@pytest.mark.parametrize(("package", "launch"), [("isurus_sim", "survey"), ("isurus_smoother", "smooth")])
+@pytest.mark.parametrize(
+    ("package", "launch"),
+    [("isurus_sim", "survey"), ("isurus_sim", "hil"), ("isurus_nav", "hil"), ("isurus_smoother", "smooth")],
+)
 def test_ros2_launch_can_find_each_file(package, launch):
     assert Path(get_package_prefix(package), "share", package, "launch", f"{launch}.launch.py").is_file()
 
@@ -47,3 +51,10 @@ def test_a_long_ellipse_at_bearing_030_is_drawn_that_way():
     (marker,) = ellipses(Header(), Track(**one, cov_ne_m2=covariance[None]))
     assert (marker.scale.x, marker.scale.y) == pytest.approx((48.95, 4.895), 1e-3)
     assert math.degrees(2 * math.atan2(marker.pose.orientation.z, marker.pose.orientation.w)) == pytest.approx(60)
+
+
+def test_colcon_installs_every_file_of_the_python_packages():
+    root, site = Path(__file__).resolve().parents[2], Path(isurus.__file__).parents[1]
+    files = [path for path in root.glob("isurus_*/**/*") if path.is_file() and "__pycache__" not in path.parts]
+    assert [path for path in files if not (site / path.relative_to(root)).is_file()] == []
+    assert len(list(site.glob("isurus_core/messages/msg/*.msg"))) == len(own_definitions())

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.messages.convert import Decoder
+from isurus_core.ros import qos
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
 from isurus_tools.graph.table import SMOOTH, SURVEY
@@ -21,7 +22,7 @@ NAMESPACE = "fleet/auv1"
 
 @pytest.fixture(scope="module")
 def flown(tmp_path_factory):
-    """One seed flown without ROS, and on a graph whose nodes are frozen in turn."""
+    """One seed flown without ROS, and on a watched graph whose nodes are frozen in turn."""
     folder = tmp_path_factory.mktemp("survey")
     changes = {
         "simulation.duration": 120,
@@ -33,12 +34,14 @@ def flown(tmp_path_factory):
     (folder / "plain").mkdir()
     record(load_scenario(scenario), 3, folder / "plain")
 
-    rows = SURVEY.nodes(scenario=scenario, seed=3, out=folder / "graph", speed=40, namespace=NAMESPACE)
+    rows = SURVEY.nodes(scenario=scenario, seed=3, out=folder / "graph", speed=40, namespace=NAMESPACE, rviz=True)
+    rows = [row for row in rows if row.package != "rviz2"]
     seen = {}
     with running(rows, folder, NAMESPACE) as graph:
         probe = graph.probe
         clock, static = probe.collect(topics.CLOCK), probe.collect(topics.TF_STATIC)
-        graph.until(lambda: clock and static)
+        world, vehicle = probe.collect(topics.VIEW_WORLD), probe.collect(topics.VIEW_VEHICLE, qos.NEWEST_IN)
+        graph.until(lambda: clock and static and world and vehicle)
         # The logger holds the clock back while it is frozen, which leaves time to question the others.
         graph.running["logger"].send_signal(signal.SIGSTOP)
         for name in "dynamics", "sensors", "navigation", "autopilot":
@@ -52,6 +55,7 @@ def flown(tmp_path_factory):
             graph.running[name].send_signal(signal.SIGCONT)
             time.sleep(0.2)
         seen |= {"statuses": graph.wait(), "output": graph.output, "clock": clock, "static": static}
+        seen |= {"world": world[0].markers, "vehicle": vehicle[0].markers}
     return folder, bag_messages(folder / "plain/bag"), bag_messages(folder / "graph/bag"), seen
 
 
@@ -111,6 +115,21 @@ def test_clock_and_frames(flown):
     assert x_axis("beam_down_link") == pytest.approx([0, 0, -1])
 
 
+def test_the_view_shows_the_world_and_the_vehicle_where_it_is(flown):
+    _, _, graph, seen = flown
+    world, vehicle = ({marker.ns: marker for marker in seen[name]} for name in ("world", "vehicle"))
+    assert set(world) == {"plan", "seabed", "temperature", "calanus", "cod", "beacons", "beacon names"}
+    assert set(vehicle) >= {"hull", "rudder", "dive planes", "beam down", "beam up"}
+    assert (world["plan"].points[-1].x, world["plan"].points[-1].y) == (0, 1900)
+    assert max(point.z for point in world["seabed"].points) < -40
+    assert min(point.z for point in vehicle["beam down"].points) < -40
+    assert vehicle["hull"].header.frame_id == f"{NAMESPACE}/map"
+    at = vehicle["hull"].pose.position
+    assert (at.x, at.y, at.z) in {
+        (m.position.x, m.position.y, m.position.z) for m in graph[f"/{NAMESPACE}/truth/state"]
+    }
+
+
 def test_every_parameter_is_described(flown):
     for name in "dynamics", "sensors", "navigation", "autopilot":
         ours = [d for d in flown[3][name] if d.name not in ("use_sim_time", "start_type_description_service")]
@@ -120,13 +139,13 @@ def test_every_parameter_is_described(flown):
 
 def test_the_smoother_node_latches_its_result(flown, tmp_path):
     folder = flown[0]
-    with running(SMOOTH.nodes(bag=folder / "graph/bag", method="paper", rviz=False), tmp_path, "after") as graph:
+    with running(SMOOTH.nodes(bag=folder / "graph/bag", rviz=False), tmp_path, "after") as graph:
         graph.until(lambda: "smoothed" in graph.output)
         results = [graph.probe.collect(topic) for topic in topics.SMOOTHER_OUTPUTS]
         graph.until(lambda: all(results))
         assert graph.stop() == {"smoother": 0}
     path, realtime, track, ellipses, beacons = (messages[0] for messages in results)
-    assert (track.method, path.header.frame_id) == ("paper", "after/map")
+    assert (track.method, path.header.frame_id) == ("full", "after/map")
     truth = np.loadtxt(folder / "graph/truth.csv", delimiter=",", skiprows=1)
     for poses in path.poses, realtime.poses:
         stamps = [pose.header.stamp.sec + pose.header.stamp.nanosec / 1e9 for pose in poses]

@@ -1,0 +1,150 @@
+"""The vehicle and its world as triangles, lines and cubes, made from the numbers that the simulation itself uses."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_sim.ocean import ScalarField
+from isurus_sim.scenario import Scenario
+from isurus_sim.sensors.parts import beam_body
+from isurus_sim.vehicle.geometry import Geometry
+from isurus_sim.world import World
+
+_SEABED = ((0.76, 0.68, 0.50), (0.20, 0.22, 0.28))
+_COLD_TO_WARM = ((0.16, 0.25, 0.70), (0.35, 0.75, 0.85), (0.98, 0.90, 0.45), (0.85, 0.22, 0.15))
+_VOLUME_COLOURS = {"calanus": (0.45, 0.95, 0.35), "cod": (0.95, 0.45, 0.90)}
+_OTHER_VOLUME = (0.9, 0.9, 0.9)
+_MOST_CUBES = 6000
+_ROUND = np.linspace(0, math.tau, 17)
+
+
+class Shape(NamedTuple):
+    name: str
+    kind: Literal["triangles", "line", "cubes"]
+    points_m: Floats  # (n, 3): north, east, down for the world; forward, starboard, down for the vehicle
+    rgba: Sequence[float] | Floats  # one colour, or one for each point
+    size_m: Sequence[float] = (1.0, 1.0, 1.0)  # a line's width, or a cube's sides along north, east and down
+
+
+def hull(geometry: Geometry) -> Shape:
+    # Closer stations at the ends, where the outline bends.
+    x_m = geometry.tail_x_m + geometry.length_m * (1 - np.cos(np.linspace(0, math.pi, 21))) / 2
+    radius_m = np.r_[0.0, geometry.radius_m(x_m)][:, None]
+    skin = _stack(np.r_[x_m[0], x_m][:, None], radius_m * np.cos(_ROUND), radius_m * np.sin(_ROUND))
+    return Shape("hull", "triangles", _triangles(skin), (1.0, 0.8, 0.1, 1.0))
+
+
+def fins(geometry: Geometry, rudder_rad: float, dive_rad: float) -> list[Shape]:
+    """A turn to starboard swings the rudder's trailing edge to starboard; a dive swings the planes' down."""
+    if not geometry.fin_area_m2:
+        return []
+    out_m = geometry.fin_root_m + np.array([[0.0], [geometry.fin_span_m]])
+    aft_m = geometry.fin_chord_m * np.array([-0.5, 0.5])
+
+    def pair(name: str, angle_rad: float, axes: list[int]) -> Shape:
+        x_m, swing_m = geometry.fin_x_m - aft_m * math.cos(angle_rad), aft_m * math.sin(angle_rad)
+        blades = [_triangles(_stack(x_m, swing_m, side * out_m)[..., axes]) for side in (1, -1)]
+        return Shape(name, "triangles", np.concatenate(blades), (0.9, 0.2, 0.1, 1.0))
+
+    return [pair("rudder", rudder_rad, [0, 1, 2]), pair("dive planes", dive_rad, [0, 2, 1])]
+
+
+def beams(scenario: Scenario, down_m: float = math.nan, up_m: float = math.nan) -> list[Shape]:
+    """Each cone ends at its echo, or at its greatest range if there is none."""
+    keys, mount = scenario.simulation.sensors.echosounder, scenario.mounts.echosounder
+    if keys is None:
+        return []
+    axis = np.array(beam_body(mount))
+    _, across, other = np.linalg.svd(axis[None])[2]
+    rim = math.tan(math.radians(keys.beam_width_deg) / 2) * (
+        np.outer(np.cos(_ROUND), across) + np.outer(np.sin(_ROUND), other)
+    )
+    cones = []
+    for name, sign, most_m, echo_m in ("down", 1, keys.max_range_down, down_m), ("up", -1, keys.max_range_up, up_m):
+        if most_m:
+            mouth = np.fmin(echo_m, most_m) * (sign * axis + rim)
+            skin = np.stack([np.zeros_like(mouth), mouth]) + mount.lever_body_m
+            cones.append(Shape(f"beam {name}", "triangles", _triangles(skin), (0.4, 0.85, 1.0, 0.25)))
+    return cones
+
+
+def world_shapes(scenario: Scenario, world: World) -> list[Shape]:
+    level_m = 0.0 if scenario.undulation else scenario.cruise_depth
+    route = [(point.north, point.east, level_m if point.depth is None else point.depth) for point in scenario.route]
+    plan = np.array([world.start_ned_m, *route])
+    everything = np.array([*plan, *world.beacons_ned_m.values()])
+    shapes = [Shape("plan", "line", plan, (0.85, 0.85, 0.85, 0.8), (0.3, 0, 0)), _seabed(world, everything)]
+    fields = world.ocean.fields
+    if "temperature" in fields:
+        shapes.append(_section(world, plan))
+    return shapes + [_volume(name, fields[name], world, plan) for name in _animals(scenario) if name in fields]
+
+
+def _animals(scenario: Scenario) -> list[str]:
+    sensors = scenario.simulation.sensors
+    echogram = sensors.echosounder.echogram if sensors.echosounder else None
+    seen = [*(scatterer.field for scatterer in (echogram.scatterers if echogram else ()))]
+    return list(dict.fromkeys([*_VOLUME_COLOURS, *seen, *([sensors.camera.field] if sensors.camera else [])]))
+
+
+def _seabed(world: World, around_m: Floats) -> Shape:
+    north_m, east_m = _area(around_m, 0.1, 3000)
+    depth_m = world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m)
+    points_m = _triangles(_stack(north_m, east_m, depth_m))
+    return Shape("seabed", "triangles", points_m, _shade(points_m[:, 2], _SEABED, 1.0))
+
+
+def _section(world: World, plan_m: Floats) -> Shape:
+    """From the start to the farthest waypoint, and a little to one side, so that it does not cut the vehicle."""
+    reach_m = plan_m[:, :2] - plan_m[0, :2]
+    far_m = reach_m[np.hypot(*reach_m.T).argmax()]
+    aside_m = 5.0 * np.array([far_m[1], -far_m[0]]) / max(float(np.hypot(*far_m)), 1.0)
+    north_m, east_m = (plan_m[0, :2] + aside_m + np.linspace(0, 1, 60)[:, None] * far_m).T
+    depth_m = np.outer(world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m), np.linspace(0, 1, 36))
+    points_m = _triangles(_stack(north_m[:, None], east_m[:, None], depth_m))
+    temperature_c = world.ocean.fields["temperature"](*points_m.T)
+    return Shape("temperature", "triangles", points_m, _shade(temperature_c, _COLD_TO_WARM, 0.6))
+
+
+def _volume(name: str, field: ScalarField, world: World, plan_m: Floats) -> Shape:
+    """The cells that hold over a quarter of the greatest concentration, more opaque the more they hold."""
+    north_m, east_m = _area(plan_m, 0.15, 900)
+    seabed_m = (world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m))[..., None]
+    height_m = max(float(seabed_m.max()), 1.0) / 40
+    cells_m = _stack(north_m[..., None], east_m[..., None], (np.arange(40) + 0.5) * height_m)
+    cells_m = cells_m[cells_m[..., 2] < seabed_m]
+    amount = field(*cells_m.T)
+    share = amount / max(amount.max(initial=0.0), 1e-300)
+    shown = np.argsort(-share, kind="stable")[: min(int((share > 0.25).sum()), _MOST_CUBES)]
+    rgba = np.column_stack([np.tile(_VOLUME_COLOURS.get(name, _OTHER_VOLUME), (len(shown), 1)), 0.3 * share[shown]])
+    sides_m = north_m[1, 0] - north_m[0, 0], east_m[0, 1] - east_m[0, 0], height_m
+    return Shape(name, "cubes", cells_m[shown], rgba, sides_m)
+
+
+def _area(around_m: Floats, margin: float, nodes: int) -> tuple[Floats, Floats]:
+    """A grid of about so many nodes round the points, with a margin that is a share of their extent."""
+    low_m, high_m = around_m[:, :2].min(axis=0), around_m[:, :2].max(axis=0)
+    margin_m = max(margin * float((high_m - low_m).max()), 20.0)
+    low_m, high_m = low_m - margin_m, high_m + margin_m
+    counts = np.ceil((high_m - low_m) / math.sqrt(np.prod(high_m - low_m) / nodes)).astype(int) + 1
+    north_m, east_m = np.meshgrid(*map(np.linspace, low_m, high_m, counts), indexing="ij")
+    return north_m, east_m
+
+
+def _stack(x: Floats, y: Floats, z: Floats) -> Floats:
+    return np.stack(np.broadcast_arrays(x, y, z), axis=-1)
+
+
+def _triangles(grid_m: Floats) -> Floats:
+    """Two for each cell of a (rows, columns, 3) grid."""
+    a, b, c, d = grid_m[:-1, :-1], grid_m[:-1, 1:], grid_m[1:, 1:], grid_m[1:, :-1]
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3)
+
+
+def _shade(values: Floats, stops: Sequence[Sequence[float]], alpha: float) -> Floats:
+    share = (values - values.min()) / max(float(np.ptp(values)), 1e-9)
+    channels = [np.interp(share, np.linspace(0, 1, len(stops)), channel) for channel in np.transpose(stops)]
+    return np.column_stack([*channels, np.full_like(share, alpha)])

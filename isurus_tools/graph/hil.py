@@ -1,0 +1,131 @@
+"""The graph that runs in real time: on a vehicle, on a bench, or wholly simulated."""
+
+from pathlib import Path
+
+from isurus_core.errors import InputError
+from isurus_core.mission import Mission, load_mission
+from isurus_nav.instruments import make_link
+from isurus_nav.sources import SENSORS, instrument_keys, sensors_of
+from isurus_sim.scenario import load_scenario
+from isurus_tools.graph.table import (
+    NAMESPACE,
+    OUT,
+    SEED,
+    Argument,
+    Arguments,
+    Graph,
+    NodeRow,
+    Parameters,
+    flag,
+    number,
+    out_folder,
+    rviz,
+    whole_number,
+)
+
+_EMULATED = ("sim", "wire")  # ports that the simulator provides: with our driver on them, and without
+
+
+def _source(sensor: str, arguments: Arguments, mission: Mission) -> str:
+    if arguments[sensor]:
+        return arguments[sensor]
+    if arguments["scenario"]:
+        return "sim"
+    fitted = [name for name, keys in mission.instruments.items() if keys.port and sensor in sensors_of(keys)]
+    if len(fitted) > 1:
+        raise InputError(f"{' and '.join(fitted)} each give the {sensor}: choose one, as in {sensor}:={fitted[0]}")
+    return fitted[0] if fitted else "outside"
+
+
+def _hil(arguments: Arguments) -> list[NodeRow]:
+    scenario = arguments["scenario"]
+    if bool(scenario) == bool(arguments["mission"]):
+        raise InputError("give either scenario, for a simulated vehicle, or mission, for a real one")
+    mission = load_scenario(scenario).mission if scenario else load_mission(Path(arguments["mission"]).expanduser())
+    if mission.declination_deg == "auto" and not mission.origin:
+        raise InputError("declination_deg is auto, which live navigation can compute only from an origin")
+    out = out_folder(arguments, scenario or arguments["mission"])
+
+    sources = {sensor: _source(sensor, arguments, mission) for sensor in SENSORS}
+    remappings = {SENSORS[sensor].name: source for sensor, source in sources.items() if source.startswith("/")}
+    serial: dict[tuple[str, str], list[str]] = {}
+    for sensor, source in sources.items():
+        instrument, _, port = source.partition(":")
+        if not scenario and (source == "sim" or port in _EMULATED):
+            raise InputError(f"{sensor} is {source}, which needs a scenario")
+        if source not in ("sim", "outside") and not source.startswith("/"):
+            serial.setdefault((instrument, port), []).append(sensor)
+
+    speed = number(arguments, "speed")
+    if speed != 1 and not (speed and scenario and all(port in _EMULATED for _, port in serial)):
+        raise InputError(f"speed is {arguments['speed']}: it must be above 0, and 1 if there is any real instrument")
+    clock: Parameters = {"use_sim_time": speed != 1 or flag(arguments, "use_sim_time")}
+    common: Parameters = {**clock, "mission": arguments["mission"]}
+
+    checkpoint = str(out / "checkpoint.json")
+    nodes = [
+        NodeRow(
+            "isurus_nav",
+            "navigation",
+            "navigation",
+            {**common, "checkpoint": checkpoint},
+            remappings,
+            ends_graph=False,
+            respawn=True,
+        ),
+        NodeRow("isurus_nav", "logger", "logger", {**common, "out": str(out)}, remappings, ends_graph=bool(scenario)),
+    ]
+    autopilot = arguments["autopilot"] or ("ours" if scenario else "theirs")
+    if autopilot not in ("ours", "theirs"):
+        raise InputError(f"autopilot is {autopilot}: it can be ours or theirs")
+    if autopilot == "ours":
+        nodes.append(NodeRow("isurus_nav", "autopilot", "autopilot", common, remappings, ends_graph=bool(scenario)))
+
+    terminals = []
+    for (instrument, port), sensors in serial.items():
+        name, keys = f"{instrument}_{sensors[0]}", instrument_keys(mission, instrument, sensors)
+        make_link(keys, mission, port)  # opens nothing, but finds a fault that would make the node restart for ever
+        if port in _EMULATED:
+            terminals.append(f"{name}={'+'.join([instrument, *sensors])}")
+        if port != "wire":
+            device = str(out / "ports" / name) if port == "sim" else port
+            parameters = {**common, "instrument": instrument, "port": device, "sensors": ",".join(sensors)}
+            nodes.append(NodeRow("isurus_nav", "driver", name, parameters, ends_graph=False, respawn=True))
+
+    watched = flag(arguments, "rviz")
+    if scenario:
+        world: Parameters = {"scenario": scenario, "seed": whole_number(arguments, "seed")}
+        left_out = ",".join(sensor for sensor, source in sources.items() if source != "sim")
+        wiring: Parameters = {"out": str(out), "leave_out": left_out, "ports": ",".join(terminals)}
+        nodes.append(NodeRow("isurus_sim", "sensors", "sensors", {**world, **wiring}))
+        pace: Parameters = {"speed": speed, "publish_clock": clock["use_sim_time"]}
+        start: Parameters = {"out": str(out), "wait_for": ",".join(node.name for node in nodes)}
+        nodes.append(NodeRow("isurus_sim", "dynamics", "dynamics", {**world, **pace, **start}))
+        if watched:
+            nodes.append(NodeRow("isurus_sim", "view", "view", world, remappings, ends_graph=False))
+    return [*nodes, rviz(arguments, bool(clock["use_sim_time"]))] if watched else nodes
+
+
+HIL = Graph(
+    (
+        Argument("mission", "", "The mission file of a real vehicle. Give this or scenario."),
+        Argument("scenario", "", "A scenario file or a built-in name, for a simulated vehicle."),
+        *(
+            Argument(
+                sensor,
+                "",
+                f"sim; outside, for another node's {topic.name}; a /topic; or INSTRUMENT[:PORT], where PORT may be sim "
+                "or wire. The default is sim with a scenario, else the mission's instrument, else outside.",
+            )
+            for sensor, topic in SENSORS.items()
+        ),
+        Argument("autopilot", "", "ours or theirs. The default is ours with a scenario, else theirs."),
+        SEED,
+        Argument("speed", "1", "At most this many times real time, if no instrument is real."),
+        Argument("use_sim_time", "false", "Take the time from /clock, as when a bag is played."),
+        OUT,
+        Argument("rviz", "false", "Watch in RViz."),
+        NAMESPACE,
+    ),
+    _hil,
+)

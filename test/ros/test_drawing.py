@@ -1,0 +1,54 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from isurus_sim import drawing
+from isurus_sim.scenario import BUILTIN, load_scenario
+from isurus_sim.vehicle.geometry import Geometry
+from isurus_sim.world import draw_world
+
+GEOMETRY = Geometry(2.0, 0.2, 1.85, 0.007, 2.0)
+
+
+def corners(shape):
+    return shape.points_m.reshape(-1, 3, 3).transpose(1, 0, 2)
+
+
+def test_the_hull_is_closed_and_has_the_simulated_volume():
+    a, b, c = corners(drawing.hull(GEOMETRY))
+    assert np.sum(a * np.cross(b, c)) / 6 == pytest.approx(GEOMETRY.volume_m3, rel=0.04)
+    assert np.ptp(drawing.hull(GEOMETRY).points_m, axis=0) == pytest.approx([2.0, 0.2, 0.2])
+
+
+def test_fins_have_their_area_and_swing_the_way_that_turns_and_dives():
+    rudder, planes = drawing.fins(GEOMETRY, 0.3, 0.2)
+    for shape, axis, angle in (rudder, 1, 0.3), (planes, 2, 0.2):
+        a, b, c = corners(shape)
+        assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(2 * GEOMETRY.fin_area_m2)
+        trailing = shape.points_m[shape.points_m[:, 0].argmin()]
+        assert trailing[axis] == pytest.approx(GEOMETRY.fin_chord_m / 2 * math.sin(angle))
+    assert drawing.fins(replace(GEOMETRY, fin_area_m2=0), 0.3, 0.2) == []
+
+
+def test_a_beam_ends_at_its_echo_or_else_at_its_range():
+    down, up = drawing.beams(load_scenario("front"), 20.0, math.nan)
+    assert (down.points_m[:, 2].max(), up.points_m[:, 2].min()) == pytest.approx((20, -50))
+    assert np.ptp(down.points_m[:, 1]) == pytest.approx(40 * math.tan(math.radians(3.5)))
+
+
+def test_the_animals_are_drawn_where_they_live():
+    scenario = load_scenario("front")
+    world = draw_world(scenario, 0)
+    shapes = {shape.name: shape.points_m for shape in drawing.world_shapes(scenario, world)}
+    assert shapes["calanus"].mean(axis=0) == pytest.approx([1000, 0, 22], abs=5)
+    north, east, depth = shapes["cod"].T
+    assert np.mean(world.ocean.seabed(north, east) - depth) == pytest.approx(6, abs=0.5)
+
+
+@pytest.mark.parametrize("name", BUILTIN)
+def test_every_built_in_world_is_finite_and_small_enough_to_publish(name):
+    scenario = load_scenario(name)
+    for shape in drawing.world_shapes(scenario, draw_world(scenario, 1)):
+        assert np.isfinite(shape.points_m).all() and np.isfinite(shape.rgba).all() and len(shape.points_m) < 30000
