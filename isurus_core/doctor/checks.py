@@ -53,7 +53,7 @@ def _enough(log: Log, has_mission: bool) -> Iterator[Finding]:
     if not len(log.depth):
         cure = "Supply depth.csv, or name a source under inputs.depth."
         yield Finding("no_depth", "warning", "the log has no depth, so it is taken to be 0", cure)
-    if not len(log.ranges):
+    if not np.isfinite(log.ranges.value).any():
         cure = "If ranges were recorded, name their topic or table under inputs.ranges."
         yield Finding("no_ranges", "warning", "the log has no ranges, so the track's error grows with time", cure)
     if not has_mission:

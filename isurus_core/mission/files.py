@@ -146,7 +146,8 @@ def _mend(model: type[BaseModel], keys: dict[str, Any], fault: ErrorDetails) -> 
         if key != fault["loc"][-1] or spelt in parent or spelt not in _known_keys(model, steps[:-1]):
             return False
         parent[spelt] = parent.pop(key)
-    elif value is None and isinstance(parent, dict):  # a key with nothing after it
+    elif value is None and fault["type"] in ("model_type", "tuple_type", "dict_type") and isinstance(parent, dict):
+        # A heading with nothing under it.
         del parent[key]
     elif fault["type"] == "literal_error" and isinstance(value, str) and repr(value.lower()) in fault["msg"]:
         parent[key] = value.lower()
@@ -172,6 +173,8 @@ def _explain(model: type[BaseModel], keys: dict[str, Any], fault: ErrorDetails) 
         return f"unknown key {where}" + "".join(f"; the nearest known key is {name}" for name in nearest)
     if fault["type"] == "missing":
         return f"{where or 'the file'} needs the key {fault['loc'][-1]}"
+    if value is None:
+        return f"{where} has no value"
     if where == "format":
         return f"format {reprlib.repr(value)} is not known to this release of Isurus, which reads format 1"
     if fault["type"] == "value_error":

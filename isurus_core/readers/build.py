@@ -163,7 +163,10 @@ class _Builder:
         known = np.isfinite(fixes.latitude_deg + fixes.longitude_deg)
         possible = (np.abs(fixes.latitude_deg) <= 90) & (np.abs(fixes.longitude_deg) <= 360)
         if not known.all():
-            message = f"{self.label}: {(~known).sum():,} of {len(known):,} fixes are NaN or marked as no fix"
+            count = raw.get("blank", ~known).sum()
+            message = f"{self.label}: {count:,} of {len(known):,} fixes are NaN"
+            if marked := (~known).sum() - count:
+                message += f", and {marked:,} more marked as no fix"
             cure = "None under water. Give the receiver some time at the surface before and after the dive."
             self.findings.append(Finding("no_fix", "info" if known.sum() >= 10 else "warning", message, cure))
         if (known & ~possible).any():

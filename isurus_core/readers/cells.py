@@ -1,7 +1,8 @@
 """The cells of a table, as numbers and times."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,46 +17,59 @@ _WORDS |= {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand and more to half the world
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
-_BLANKS = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " ", "\N{MINUS SIGN}": "-"})
 
 
 class Cells:
-    """Converts one table's cells, a batch of rows at a time. Its decimal mark and order of dates hold throughout."""
+    """Converts one table's cells, a batch of rows at a time. Decimal marks and the order of dates hold throughout."""
 
     def __init__(self, path: Path, separator: str, decimal: str | None, date_order: str | None) -> None:
         self.path, self.separator, self.decimal, self.date_order = path, separator, decimal, date_order
         self.lines: Sequence[int] = ()  # of the batch
+        self._marks: dict[str, str] = {}
 
     def fault(self, row: int, name: str, cell: str, reason: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {cell[:60]!r} {reason}")
 
-    def learn_decimal(self, columns: Sequence[Sequence[str]]) -> None:
-        """From the first number that can be read in one way only."""
-        if self.decimal is None:
-            marks = (_decimal_mark(cell.strip()) for row in zip(*columns, strict=True) for cell in row)
-            self.decimal = next(filter(None, marks), None)
-        if self.decimal is None and self.separator == ";":
-            commas, points = (any(mark in "".join(column) for column in columns) for mark in ",.")
-            self.decimal = "," if commas and not points else None
+    def learn_marks(self, columns: Mapping[str, Sequence[str]]) -> None:
+        """Each column's decimal mark, from its first number that can be read in one way only."""
+        for name, cells in columns.items():
+            if name not in self._marks and not self.decimal and re.search("[.,]", "".join(cells)):
+                mark = next(filter(None, (_decimal_mark(cell.strip()) for cell in cells)), None)
+                self._marks |= {name: mark} if mark else {}
+
+    def _mark(self, name: str, cells: Sequence[str]) -> str:
+        if mark := self.decimal or self._marks.get(name):
+            return mark
+        doubtful = next((row for row, cell in enumerate(cells) if _EITHER_WAY.fullmatch(cell.strip())), None)
+        if doubtful is None:
+            return "."
+        own, others = "," if "," in cells[doubtful] else ".", set(self._marks.values())
+        if others == {own} or (not others and (own == "." or self.separator == ";")):
+            return own
+        # The mark groups thousands if the values pass from 999 to 1.000, or the table is plainly in English.
+        hundreds = any(re.fullmatch(r"-?[1-9]\d\d", cell.strip()) for cell in cells)
+        if hundreds or (others == {"."} and self.separator == ","):
+            self._marks[name] = "." if own == "," else ","
+            return self._marks[name]
+        reason = f"is ambiguous: is the {own} a decimal mark? Give the input's `decimal` in the mission file"
+        raise self.fault(doubtful, name, cells[doubtful], reason)
 
     def numbers(self, name: str, cells: Sequence[str]) -> Floats:
+        mark = self._mark(name, cells)
         with suppress(ValueError):
-            if self.decimal != ",":
+            if mark == ".":
                 return np.array(cells, float)
             if "." not in "".join(cells):
                 return np.array([cell.replace(",", ".") for cell in cells], float)
-        return np.array([self._number(row, name, cell) for row, cell in enumerate(cells)])
+        return np.array([self._number(row, name, cell, mark) for row, cell in enumerate(cells)])
 
-    def _number(self, row: int, name: str, cell: str) -> float:
-        text = cell.translate(_BLANKS).strip().lower()
+    def _number(self, row: int, name: str, cell: str, mark: str) -> float:
+        text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip().lower()
         text = _WORDS.get(text, text)
-        if self.decimal is None and "," in text and _EITHER_WAY.fullmatch(text):
-            reason = "is ambiguous: is the comma a decimal mark? Give the input's `decimal` in the mission file"
-            raise self.fault(row, name, cell, reason)
-        if (grouped := _GROUPED.match(text)) and grouped[1] != (self.decimal or "."):
+        if (grouped := _GROUPED.match(text)) and grouped[1] != mark:
             text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
-        if ("." if self.decimal == "," else ",") in text and _NUMBER.fullmatch(text):
-            raise self.fault(row, name, cell, "has another decimal mark than the rest of the table")
+        if ("." if mark == "," else ",") in text and _NUMBER.fullmatch(text):
+            raise self.fault(row, name, cell, "has another decimal mark than the rest of the column")
         try:
             return float(text.replace(",", "."))
         except ValueError:

@@ -21,6 +21,7 @@ class Source:
 
     label: str  # its topic or file
     raw: Raw
+    every_row: bool = False  # a user's own series may hold several rows for one time, even equal ones
 
     @property
     def time_s(self) -> Floats:
@@ -75,7 +76,7 @@ def _stamped(raw: Raw) -> np.ndarray:
         return np.zeros(len(raw["received"]), bool)
     set_ = raw["time"] != 0
     # A simulated clock does begin at zero.
-    if set_.any() and raw["time"][set_][0] < 60 and (set_.argmax() <= 1 or "beacon" in raw):
+    if set_.any() and raw["time"][set_][0] < 60 and set_.argmax() <= 8:
         set_[: set_.argmax()] = True
     return set_
 
@@ -92,7 +93,13 @@ def _by_receipt(received_s: Floats, guide: Raw) -> Floats:
 
 
 def mend_clock(sources: dict[str, Source], findings: list[Finding]) -> None:
-    """Joins what was recorded before and after the clock was set, or stepped back."""
+    """Drops what was recorded twice, and joins what came before and after the clock was set, or stepped back."""
+    stepped = False
+    for name, source in sources.items():
+        # After a step back, a steady propeller's rows look like copies.
+        if not stepped:
+            _drop_copies(source, findings)
+        stepped = stepped or (name == "attitude" and bool(_steps_back(source.time_s)))
     _mend_leap(sources, findings)
     steps = {name: _steps_back(source.time_s) for name, source in sources.items()}
     shared = steps.get("attitude", [])
@@ -111,6 +118,8 @@ def mend_clock(sources: dict[str, Source], findings: list[Finding]) -> None:
         if shared and not steps[name] and period_s(time_s) > min(size_s for *_, size_s in shared) / 3:
             time_s = _follow_steps(time_s, shared, sources, steps)
         source.raw = take(source.raw | {"time": time_s}, np.isfinite(time_s))
+        if stepped:
+            _drop_copies(source, findings)
 
 
 Step = tuple[int, float, float]  # the first row after it, the time before it, and its size
@@ -138,15 +147,16 @@ def _steps_back(time_s: Floats) -> list[Step]:
     rows = np.flatnonzero(np.diff(time_s) < -max(_LEAST_STEP_S, 1.5 * period)) + 1
     if len(rows) > min(_MAX_STEPS, len(time_s) / 20):  # the rows are shuffled
         return []
+
+    def steady(run_s: Floats) -> bool:
+        return bool(len(run_s) >= 3 and (np.diff(run_s) >= 0).all() and np.ptp(run_s) < 1.25 * len(run_s) * period)
+
     steps = []
     for row in rows.tolist():
         size_s = time_s[row - 1] + period - time_s[row]
         count = max(round(size_s / period), 3)
         before_s, after_s = time_s[max(row - count - 2, 0) : row], time_s[row : row + count + 2]
-        steady = all(
-            (np.diff(run) >= 0).all() and np.ptp(run) < 1.25 * (count + 2) * period for run in (before_s, after_s)
-        )
-        if steady and before_s[0] < time_s[row] and len(after_s) >= 3:
+        if all(map(steady, (before_s, after_s))) and after_s[-1] > before_s[0] + 2 * period:
             steps.append((row, float(time_s[row - 1]), float(size_s)))
     return steps
 
@@ -175,9 +185,9 @@ def _mend_leap(sources: dict[str, Source], findings: list[Finding]) -> None:
         source.raw["time"] = source.time_s + early * shift_s
 
 
-def drop_copies(source: Source, findings: list[Finding]) -> None:
+def _drop_copies(source: Source, findings: list[Finding]) -> None:
     """Rows that repeat another in every value. The order of the rest is kept."""
-    if (np.diff(source.time_s) > 0).all():
+    if source.every_row or (np.diff(source.time_s) > 0).all():
         return
     order = _order(source.raw)
     same = np.ones(len(order) - 1, bool)
@@ -200,6 +210,9 @@ def _order(raw: Raw) -> np.ndarray:
 def put_in_order(name: str, source: Source, findings: list[Finding]) -> None:
     steps_s = np.diff(source.time_s)
     if (steps_s > 2e-6).all():
+        return
+    if source.every_row:
+        source.raw = take(source.raw, np.argsort(source.time_s, kind="stable"))
         return
     # Ranges and echoes are recorded as they arrive, and share their ping's time.
     several = name in ("ranges", "echogram")

@@ -101,7 +101,7 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
     """
     bag_path, sources = _find_bag(path), {}
     if (table := _folder(path) / name).is_file():
-        series = Source(table.name, from_tables.read_table(table))
+        series = Source(table.name, from_tables.read_table(table), every_row=True)
     else:
         bag = _read_bag(bag_path, mission, home or _folder(path), name) if bag_path else None
         filled = [channel for channel in (bag.channels if bag else ()) if len(channel)]
@@ -116,9 +116,8 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
             for field, values in channel.columns().items()
             if values.ndim == 1 and values.dtype == float and not field.startswith("header.")
         }
-        series = Source(
-            channel.topic, take(raw | from_topics.stamps(channel, Input()), from_topics.fitting(channel, []))
-        )
+        raw = take(raw | from_topics.stamps(channel, Input()), from_topics.fitting(channel, []))
+        series = Source(channel.topic, raw, every_row=True)
         sources = _sources(path, bag, mission, _CLOCK_STREAMS, [])
     _settle_clocks(sources | {name: series}, mission, [])
     return series.raw
@@ -181,8 +180,6 @@ def _sources(
 def _settle_clocks(sources: dict[str, Source], mission: Mission, findings: list[Finding]) -> None:
     corrected = {name for name, source in sources.items() if edits.clock_edit(mission, name, source.label)}
     clocks.fill_stamps(sources, corrected, findings)
-    for source in sources.values():
-        clocks.drop_copies(source, findings)
     clocks.mend_clock(sources, findings)
     for name, source in sources.items():
         clocks.put_in_order(name, source, findings)

@@ -110,6 +110,7 @@ def _imu(values: Columns) -> Columns:
 def _fix(values: Columns) -> Columns:
     variance_m2 = (values.pop("east_m2") + values.pop("north_m2")) / 2
     known = (values.pop("known") != 0) & (variance_m2 > 0)
+    values["blank"] = np.isnan(values["latitude"] + values["longitude"])
     return values | {"valid": values.pop("status") != -1, "sigma": np.sqrt(np.where(known, variance_m2, np.nan))}
 
 

@@ -118,7 +118,8 @@ class Table:
         parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
         for cells.lines, rows in self._batches():
             texts = {column: [row[column.index] for row in rows] for column in parts}
-            cells.learn_decimal([texts[column] for column in parts if wanted[column] != "text"])
+            numeric = [column for column in parts if wanted[column] != "text" and not holds_dates(texts[column])]
+            cells.learn_marks({column.title: texts[column] for column in numeric})
             for column, text in texts.items():
                 if wanted[column] == "text":
                     parts[column].append(_texts(cells, column.title, text))

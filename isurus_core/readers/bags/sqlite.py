@@ -1,5 +1,6 @@
 """rosbag2's sqlite3 files, of every schema since Dashing."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -16,15 +17,19 @@ def read(path: Path, channels: Channels, advance: Advance) -> Outcome:
     with path.open("rb") as file:
         header = file.read(32)
     page_bytes, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
-    outcome = Outcome(cut=path.stat().st_size < (65536 if page_bytes == 1 else page_bytes) * pages)
+    page_bytes, size = max(65536 if page_bytes == 1 else page_bytes, 512), path.stat().st_size
+    outcome = Outcome(cut=size < page_bytes * pages or size % page_bytes > 0)
     with ExitStack() as stack:
         # Opened as immutable, SQLite writes nothing beside the original, and ignores a write-ahead log.
         address = path.resolve().as_uri() + "?mode=ro&immutable=1"
         ahead = path.with_name(path.name + "-wal")
-        if ahead.is_file() and ahead.stat().st_size:
+        files = [path, ahead] if ahead.is_file() and ahead.stat().st_size else [path]
+        if len(files) > 1 or size % page_bytes:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            for each in (path, ahead):
+            for each in files:
                 shutil.copyfile(each, folder / each.name)
+            # SQLite would fill up a page that is cut with zeros, and hand those out as messages.
+            os.truncate(folder / path.name, size - size % page_bytes)
             address = (folder / path.name).as_uri()
         try:
             database = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
