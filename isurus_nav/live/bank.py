@@ -19,6 +19,7 @@ from isurus_nav.models.state import pair
 
 GYRO_OFFSETS = 10
 DOUBT_LOG_WEIGHT = -5.0
+MOST_BEACONS_DOUBTED = 6
 SLIP_OUTLIER_RATE = 0.05
 
 
@@ -32,18 +33,21 @@ class Belief(NamedTuple):
 
 def first_belief(mission: Mission, prior: Prior, started: bool) -> Belief:
     """The mission as stated and, less likely, as doubted; for a gyro, each at offsets all round the compass."""
+    beliefs = [prior, prior.doubted()]
+    if mission.heading_source == "compass" and 3 <= len(mission.beacons) <= MOST_BEACONS_DOUBTED:
+        beliefs += [prior.with_beacon_astray(index) for index in range(len(mission.beacons))]
     slow = np.empty(len(prior.mean))
     motion.process_noise(stationary_exposure(), state.LEVEL_GUESS, 0.0, slow)
     offsets = GYRO_OFFSETS if mission.heading_source == "gyro" else 1
     bank = []
-    for family, belief in enumerate((prior, prior.doubted())):
+    for family, belief in enumerate(beliefs):
         for turn in range(offsets):
             mean, cov = belief.mean.copy(), belief.cov() + np.diag(slow)
             if offsets > 1:
                 mean[state.HEADING_OFFSET] = math.remainder(math.tau * turn / offsets, math.tau)
                 cov[state.HEADING_OFFSET, state.HEADING_OFFSET] = (math.pi / offsets) ** 2
             # The gyro's own zero comes first, for as long as nothing tells the offsets apart.
-            bank.append(hyp.pack(mean, cov, family * DOUBT_LOG_WEIGHT - (0.5 if turn else 0.0), family))
+            bank.append(hyp.pack(mean, cov, bool(family) * DOUBT_LOG_WEIGHT - (0.5 if turn else 0.0), family))
     return Belief(np.array(bank), learning.first_learner(), starting.first_recent(started))
 
 
@@ -112,6 +116,7 @@ def _split(
         believer[NOTES, hyp.FIX_OUTLIER_RATE] = record.next_outlier_rate(rate, True)
         doubter[NOTES, hyp.FIX_MISSES] += 1
         believer[NOTES, hyp.FIX_MISSES] = 0
+    believer[NOTES, hyp.TAKEN] += kind != observation.BEAT
     believer[NOTES, LOG_WEIGHT] += right
     doubter[NOTES, LOG_WEIGHT] += -1e300 if kind == observation.KNOWN else math.log(wrong + 1e-300)
 

@@ -7,14 +7,13 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_nav.compiled import compiled
 from isurus_nav.models import state
-from isurus_nav.models.state import set_pair
 
 STATE, NOTES, RECORDS, BURSTS = -4, -3, -2, -1
 EXTRA_ROWS = 4
 
 # NOTES. A family shares a prior. PARENT, VERDICT and RESIDUAL are of the last node. PLACED_S is when the position was
 # last set afresh. The FIX notes are the GNSS's equivalent of a beacon's record.
-LOG_WEIGHT, FAMILY, PARENT, VERDICT, RESIDUAL, PLACED_S, FIX_OUTLIER_RATE, FIX_MISSES = range(8)
+LOG_WEIGHT, FAMILY, PARENT, VERDICT, RESIDUAL, PLACED_S, FIX_OUTLIER_RATE, FIX_MISSES, TAKEN = range(9)
 REJECTED, ACCEPTED, IN_BURST, UNSTARTED = range(4)
 # RECORDS and BURSTS hold four numbers for each beacon.
 OUTLIER_RATE, MISSES, HITS, HIT_S = range(4)
@@ -23,6 +22,8 @@ LAST_MISS_M, BURST_M, BURST_COUNT = range(3)
 FIRST_OUTLIER_RATE = 0.15
 MAX_HYPOTHESES = 48
 PRUNE_LOG_WEIGHT = -20.0
+STALE_LOG_WEIGHT = -7.0
+PROBATION = 200  # measurements taken since it was placed
 MERGE_DISTANCE = 1.0
 
 
@@ -54,14 +55,19 @@ def copy_hypothesis(target: Floats, source: Floats) -> None:
 
 
 @compiled
+def forget(hypothesis: Floats, index: int, value: float, sigma: float) -> None:
+    """Gives one state a new value, which owes nothing to the others."""
+    for j in range(hypothesis.shape[1]):
+        hypothesis[index, j] = hypothesis[j, index] = 0.0
+    hypothesis[STATE, index], hypothesis[index, index] = value, sigma**2
+
+
+@compiled
 def place(hypothesis: Floats, place_m: complex, sigma_m: float, time_s: float) -> None:
     """Forgets the position and takes another. The calibration stays."""
     for axis in range(2):
-        for j in range(hypothesis.shape[1]):
-            hypothesis[axis, j] = hypothesis[j, axis] = 0.0
-        hypothesis[axis, axis] = sigma_m**2
-    set_pair(hypothesis[STATE], state.POSITION, place_m)
-    hypothesis[NOTES, PLACED_S] = time_s
+        forget(hypothesis, state.POSITION + axis, place_m.imag if axis else place_m.real, sigma_m)
+    hypothesis[NOTES, PLACED_S], hypothesis[NOTES, TAKEN] = time_s, 0
     clear_records(hypothesis)
 
 
@@ -108,9 +114,12 @@ def reduce(bank: Floats) -> Floats:
     """Merges those that say the same and drops the unlikely. The likeliest comes first, with a log weight of 0."""
     order = _by_weight(bank, list(range(len(bank))))
     kept = [order[0]]
+    best = bank[order[0]]
     for index in order[1:]:
         one = bank[index]
-        if not one[NOTES, LOG_WEIGHT] > bank[order[0], NOTES, LOG_WEIGHT] + PRUNE_LOG_WEIGHT:
+        # Another prior that fits no better never falls further behind, and would be carried for ever.
+        stale = one[NOTES, FAMILY] != best[NOTES, FAMILY] and one[NOTES, TAKEN] > PROBATION
+        if not one[NOTES, LOG_WEIGHT] > best[NOTES, LOG_WEIGHT] + (STALE_LOG_WEIGHT if stale else PRUNE_LOG_WEIGHT):
             continue
         for heavier in kept:
             if bank[heavier, NOTES, FAMILY] == one[NOTES, FAMILY] and _divergence(bank[heavier], one) < MERGE_DISTANCE:

@@ -34,7 +34,8 @@ def healthy_beacons(hypothesis: Floats, time_s: float) -> int:
     count = 0
     for beacon in range(beacon_count(hypothesis)):
         record = hypothesis[RECORDS, 4 * beacon : 4 * beacon + 4]
-        count += record[HITS] > 0 and record[MISSES] < 5 and time_s - record[HIT_S] < HEALTHY_S
+        lying = record[MISSES] >= 4 or hypothesis[BURSTS, 4 * beacon + BURST_COUNT] > 0
+        count += record[HITS] > 0 and not lying and time_s - record[HIT_S] < HEALTHY_S
     return count
 
 

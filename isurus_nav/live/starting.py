@@ -8,38 +8,39 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_nav.compiled import compiled
 from isurus_nav.live import hypothesis as hyp
+from isurus_nav.live import lone
 from isurus_nav.live.hypothesis import LOG_WEIGHT, NOTES, RECORDS, STATE, copy_hypothesis, place
-from isurus_nav.live.record import healthy_beacons, in_burst
+from isurus_nav.live.record import SETTLED_HITS, healthy_beacons, in_burst
 from isurus_nav.models import agreement, fixes, observation, reckoning, state
 from isurus_nav.models.reckoning import Tally
 from isurus_nav.models.state import copy_into, pair, set_pair
 
-# The recent past: a row for each of the last ranges, oldest first; one for the last fix; and one of notes.
+# The recent past: rows for spaced ranges of the last minutes, then for the very last ranges, each oldest first; one
+# for the last fix; and one of notes.
 TIME, BEACON, RANGE, DEPTH, ODOM, PLACE = 0, 1, 2, 3, 4, 6
 LAST_FIX, SHARED = -2, -1
 STARTED, RANGES_SINCE_OFFER = 0, 1
 
 WIDE_M = 30.0  # so wide that the measurement which follows decides
 OFFER_EVERY = 4  # ranges
-RESTART_LOG_WEIGHT = -9.0
-RECALIBRATE_LOG_WEIGHT = -12.0
-RING_PLACES = 24
-RING_RANGES = 8
+RESTART_LOG_WEIGHT = -11.0
+RECALIBRATE_LOG_WEIGHT = -11.0
+LONE_CURRENT_MPS = 0.05
 
 
 def first_recent(started: bool) -> Floats:
-    recent = np.zeros((agreement.WINDOW_RANGES + 2, 8))
+    recent = np.zeros((lone.KEPT_RANGES + agreement.WINDOW_RANGES + 2, 8))
     recent[:SHARED, TIME] = -1e18
     recent[SHARED, STARTED] = started
     return recent
 
 
 @compiled
-def _window(recent: Floats, best: Floats, odom_m: complex, time_s: float) -> Floats:
-    window, count = np.empty((agreement.WINDOW_RANGES, 6)), 0
+def _window(rows: Floats, best: Floats, odom_m: complex, time_s: float, span_s: float) -> Floats:
+    window, count = np.empty((len(rows), 6)), 0
     rotor = cmath.rect(1.0, best[STATE, state.HEADING_OFFSET])
-    for past in recent[:LAST_FIX]:
-        if time_s - past[TIME] < agreement.WINDOW_S:
+    for past in rows:
+        if time_s - past[TIME] < span_s:
             beacon, row = state.BEACONS + state.PER_BEACON * int(past[BEACON]), window[count]
             set_pair(row, agreement.CENTRE_N, pair(best[STATE], beacon) + rotor * (odom_m - pair(past, ODOM)))
             down_m = past[DEPTH] - best[STATE, beacon + state.BEACON_DEPTH]
@@ -80,50 +81,76 @@ def _one_place(place_m: complex, sigma_m: float) -> Floats:
 
 
 @compiled
-def _ring(bank: Floats, window: Floats, time_s: float) -> Floats:
-    """With one beacon the vehicle is somewhere on a circle, and only its turns will show where."""
-    last, agreeing = window[-1], 0
-    for row in window:
-        if row[agreement.BEACON] != last[agreement.BEACON]:
-            return bank[:0]
-        reach_m = abs(pair(row, agreement.CENTRE_N) - pair(last, agreement.CENTRE_N)) + row[agreement.SLACK]
-        agreeing += abs(row[agreement.RADIUS] - last[agreement.RADIUS]) < reach_m + 0.35 * row[agreement.AGE]
-    if agreeing < max(RING_RANGES, 0.7 * len(window)):
+def _by_one_beacon(bank: Floats, keep: bool, recent: Floats, odom_m: complex, time_s: float) -> Floats:
+    """The bank, with the hypothesis that the last minutes give if they hold one beacon only. Empty if there is none."""
+    best, beacon = bank[0], recent[LAST_FIX - 1, BEACON]
+    window = _window(recent[: lone.KEPT_RANGES], best, odom_m, time_s, lone.WINDOW_S)
+    first = len(window)
+    while first and window[first - 1, agreement.BEACON] == beacon:
+        first -= 1
+    fit = lone.locate(window[first:], pair(best[STATE], state.BEACONS + state.PER_BEACON * int(beacon)))
+    if not len(fit):
         return bank[:0]
-    places = np.zeros((RING_PLACES, 5))
-    for k in range(RING_PLACES):
-        spoke_m = cmath.rect(last[agreement.RADIUS], math.tau * k / RING_PLACES)
-        set_pair(places[k], agreement.NORTH, pair(last, agreement.CENTRE_N) + spoke_m)
-        places[k, agreement.SIGMA] = last[agreement.SLACK] + abs(spoke_m) * math.pi / RING_PLACES
-    return _offer(bank, False, bank[:1], places, 0.0, time_s)
+    places = _one_place(pair(fit, lone.PLACE), 1.5 * fit[lone.SIGMA] + 2.0)
+    wider = _offer(bank, keep, bank[:1], places, RESTART_LOG_WEIGHT if keep else 0.0, time_s)
+    for axis in range(2):  # or the filter would have to find the current again, and would lose the bearing meanwhile
+        hyp.forget(wider[-1], state.CURRENT + axis, fit[lone.CURRENT + axis], LONE_CURRENT_MPS)
+    return wider
+
+
+@compiled
+def _remember(rows: Floats, node: Floats, tally: Tally) -> None:
+    for k in range(len(rows) - 1):
+        copy_into(rows[k], rows[k + 1])
+    newest = rows[-1]
+    newest[TIME], newest[BEACON] = node[observation.TIME], node[observation.BEACON]
+    newest[RANGE], newest[DEPTH] = node[observation.VALUE], tally[reckoning.TRANSDUCER_DEPTH].real
+    set_pair(newest, ODOM, tally[reckoning.NOMINAL])
 
 
 @compiled
 def _at_range(bank: Floats, fresh: Floats, recent: Floats, node: Floats, tally: Tally) -> Floats:
     time_s, beacon, odom_m = node[observation.TIME], int(node[observation.BEACON]), tally[reckoning.NOMINAL]
-    for k in range(agreement.WINDOW_RANGES - 1):
-        copy_into(recent[k], recent[k + 1])
-    newest, shared, best = recent[LAST_FIX - 1], recent[SHARED], bank[0]
-    newest[TIME], newest[BEACON], newest[RANGE] = time_s, beacon, node[observation.VALUE]
-    newest[DEPTH] = tally[reckoning.TRANSDUCER_DEPTH].real
-    set_pair(newest, ODOM, odom_m)
+    _remember(recent[lone.KEPT_RANGES : LAST_FIX], node, tally)
+    if time_s >= recent[lone.KEPT_RANGES - 1, TIME] + lone.SPACING_S:
+        _remember(recent[: lone.KEPT_RANGES], node, tally)
+    shared, best = recent[SHARED], bank[0]
     shared[RANGES_SINCE_OFFER] += 1
-
+    started, due = shared[STARTED] > 0, shared[RANGES_SINCE_OFFER] >= OFFER_EVERY
     misses = best[RECORDS, 4 * beacon + hyp.MISSES]
-    lost = misses >= 2 and shared[RANGES_SINCE_OFFER] >= OFFER_EVERY and not in_burst(best, beacon, time_s)
-    if shared[STARTED] and not lost:
+    if started and (misses < 2 or not due or in_burst(best, beacon, time_s)):
         return bank
-    window = _window(recent, best, odom_m, time_s)
+
+    window = _window(recent[lone.KEPT_RANGES : LAST_FIX], best, odom_m, time_s, agreement.WINDOW_S)
+    # After a run of misses only the ranges since it began can say where the vehicle is now.
+    run = 0
+    while run < len(window) and best[RECORDS, 4 * int(window[-1 - run, agreement.BEACON]) + hyp.HIT_S] < (
+        time_s - window[-1 - run, agreement.AGE]
+    ):
+        run += 1
+    if started and run >= agreement.MIN_SUPPORT - 1:
+        window = window[max(len(window) - run - 2, 0) :]
     places = agreement.agreeing_places(window)
-    if not shared[STARTED]:
-        begun = _offer(bank, False, bank, places, 0.0, time_s) if len(places) else _ring(bank, window, time_s)
-        shared[STARTED] = len(begun) > 0
-        return begun if len(begun) else bank
     if not len(places):
+        if not due or (started and misses < 4):
+            return bank
+        shared[RANGES_SINCE_OFFER] = 0
+        wider = _by_one_beacon(bank, started, recent, odom_m, time_s)
+        shared[STARTED] = started or len(wider) > 0
+        return wider if len(wider) else bank
+    if not started:
+        shared[STARTED] = 1
+        return _offer(bank, False, bank, places, 0.0, time_s)
+
+    # Among many outliers a few always agree on somewhere. A distant place must beat the present one on the same ranges.
+    here_m = pair(best[STATE], state.POSITION)
+    distant = abs(pair(places[0], agreement.NORTH) - here_m) > 2 * places[0, agreement.SIGMA]
+    if distant and places[0, agreement.SUPPORT] < agreement.support_for(window, here_m, 0.0)[1] + 2:
         return bank
     shared[RANGES_SINCE_OFFER] = 0
     wider = _offer(bank, True, bank[:1], places, RESTART_LOG_WEIGHT, time_s)
-    if misses >= 6 and healthy_beacons(best, time_s) < 2:
+    # While it was lost, the filter may have bent its calibration to fit.
+    if misses >= 6 or best[RECORDS, 4 * beacon + hyp.HITS] < SETTLED_HITS:
         wider = _offer(wider, True, fresh, places, RECALIBRATE_LOG_WEIGHT, time_s)
     return wider
 

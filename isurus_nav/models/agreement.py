@@ -20,7 +20,7 @@ NORTH, EAST, SIGMA, SUPPORT, BEACONS = range(5)
 
 
 @compiled
-def _support(window: Floats, place: complex, age_s: float) -> tuple[float, int, int]:
+def support_for(window: Floats, place: complex, age_s: float) -> tuple[float, int, int]:
     """How well the circles fit a place found `age_s` ago; how many pass it; how many beacons give two that do."""
     score, count, once, twice, beacons = 0.0, 0, 0, 0, 0
     for row in window:
@@ -59,7 +59,7 @@ def agreeing_places(window: Floats) -> NDArray[np.float64]:
             age_s = (first[AGE] + second[AGE]) / 2
             for side in (-1.0, 1.0):
                 place = centre + complex(along_m, side * across_m) * baseline / abs(baseline)
-                score, support, beacons = _support(window, place, age_s)
+                score, support, beacons = support_for(window, place, age_s)
                 if beacons >= 2 and support >= max(MIN_SUPPORT, 0.4 * size):
                     row = found[count]
                     row[NORTH], row[EAST], row[SUPPORT], row[BEACONS] = place.real, place.imag, support, beacons

@@ -33,8 +33,9 @@ def links_of(size: int) -> Ints:
 def displacement(x: Floats, begin: Tally, end: Tally, channel: int, slopes: Tally) -> complex:
     """A channel's displacement under the calibration in `x`. `slopes` gets its derivative by each state."""
     rotor = cmath.rect(1.0, x[state.HEADING_OFFSET])
-    slopes[state.SCALE] = rotor * (end[channel + reckoning.NOMINAL] - begin[channel + reckoning.NOMINAL])
-    driven_m = slopes[state.SCALE] * (1 + x[state.SCALE])
+    driven_m = rotor * (end[channel + reckoning.NOMINAL] - begin[channel + reckoning.NOMINAL])
+    slopes[state.SCALE] = driven_m if channel == reckoning.MOTION else 0j
+    driven_m += slopes[state.SCALE] * x[state.SCALE]
     for gain in range(state.GAINS, state.GAINS_END):
         column = channel + reckoning.GAIN_SUMS + gain - state.GAINS
         slopes[gain] = rotor * (end[column] - begin[column])

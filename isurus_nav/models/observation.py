@@ -21,7 +21,8 @@ TIME, KIND, BEACON, VALUE, VALUE_EAST, SIGMA, SINCE_S = range(7)
 NODE_COLUMNS = 7
 
 MAX_FIX_DEPTH_M = 2.0  # a receiver that is under water repeats its last fix
-OUTLIER_SCALE_M = 15.0
+ECHO_SCALE_M = 8.0
+WILD_SCALE_M = 100.0
 
 
 @compiled
@@ -64,16 +65,17 @@ def _range(x: Floats, node: Floats, tally: Tally, since: Tally, jacobian: Floats
 
 @compiled
 def _place(x: Floats, node: Floats, tally: Tally, axis: int, jacobian: Floats) -> float:
-    """A fix is in true metres, so here the scale stretches the measurement."""
+    """A fix is in true metres. Scaling the fix instead of the state would scale its noise too, and bias the scale."""
     pick = -1j if axis else 1 + 0j
-    lever_m, given_m = 0j, node[VALUE + axis]
+    shrink = 1 / (1 + x[state.SCALE])
+    lever_m, place_m = 0j, x[state.POSITION + axis] * shrink
     if node[KIND] == FIX:
         lever_m = cmath.rect(1.0, x[state.HEADING_OFFSET]) * tally[reckoning.ANTENNA] * pick
         jacobian[state.FIX_DRIFT + axis] = node[SIGMA]
-    jacobian[state.POSITION + axis], jacobian[state.SCALE] = 1.0, -given_m
+    jacobian[state.POSITION + axis], jacobian[state.SCALE] = shrink, -place_m * shrink
     jacobian[state.HEADING_OFFSET] = -lever_m.imag
     drift_m = jacobian[state.FIX_DRIFT + axis] * x[state.FIX_DRIFT + axis]
-    return (1 + x[state.SCALE]) * given_m - (x[state.POSITION + axis] + lever_m.real + drift_m)
+    return node[VALUE + axis] - (place_m + lever_m.real + drift_m)
 
 
 @compiled
@@ -82,6 +84,8 @@ def _slip(x: Floats, tally: Tally, since: Tally, axis: int, jacobian: Floats) ->
     pick = -1j if axis else 1 + 0j
     slopes = np.empty(state.GAINS_END, np.complex128)
     slip_m = displacement(x, since, tally, reckoning.SLIP, slopes)
+    # Both instruments turn with the heading, so only the current shows it; the slip's own noise must not seem to.
+    slopes[state.HEADING_OFFSET] = -1j * pair(x, state.CURRENT) * slopes[state.CURRENT]
     for driver in DRIVERS:
         jacobian[driver] = (slopes[driver] * pick).real
     return -(slip_m * pick).real
@@ -114,10 +118,11 @@ def noise_terms(node: Floats, tally: Tally, since: Tally) -> tuple[int, float, f
 
 @compiled
 def outlier_density(kind: float, residual_m: float) -> float:
-    """Cauchy, for each axis. An echo takes longer than the direct path, so wrong ranges are mostly long."""
-    scale_m = 1.0 if kind == BEAT else OUTLIER_SCALE_M
-    lean = 1.0 if kind != RANGE else 1 + 0.5 * math.tanh(residual_m)
-    return lean / (math.pi * scale_m * (1 + (residual_m / scale_m) ** 2))
+    """For each axis, two Cauchy densities: echoes, which for a range are mostly long, and wild values."""
+    near_m = 1.0 if kind == BEAT else ECHO_SCALE_M
+    lean = 1.0 if kind != RANGE else 1 + 0.7 * math.tanh(residual_m)
+    near, wild = near_m / (near_m**2 + residual_m**2), WILD_SCALE_M / (WILD_SCALE_M**2 + residual_m**2)
+    return (lean * near + wild) / math.tau
 
 
 @compiled

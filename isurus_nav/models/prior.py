@@ -36,6 +36,7 @@ _DOUBTED_SIGMAS = {
     state.CURRENT: 0.6,
     state.CURRENT + 1: 0.6,
 }
+_ASTRAY_M = 15.0
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,13 @@ class Prior:
     def doubted(self) -> "Prior":
         sigma = self.sigma.copy()
         for index, value in _DOUBTED_SIGMAS.items():
-            sigma[index] = max(sigma[index], value)
+            if index != state.SCALE or len(sigma) > state.BEACONS:
+                sigma[index] = max(sigma[index], value)
+        return Prior(self.centre_m, self.mean, sigma)
+
+    def with_beacon_astray(self, beacon: int) -> "Prior":
+        sigma, index = self.sigma.copy(), state.BEACONS + state.PER_BEACON * beacon
+        sigma[index : index + 2] = 3 * sigma[index] + _ASTRAY_M
         return Prior(self.centre_m, self.mean, sigma)
 
 
@@ -70,7 +77,7 @@ def prior_of(mission: Mission) -> Prior:
     mean, sigma = np.zeros((2, state.BEACONS + state.PER_BEACON * len(beacons_m)))
     for index, value in (_SIGMAS | (_GYRO_SIGMAS if mission.heading_source == "gyro" else _COMPASS_SIGMAS)).items():
         sigma[index] = value
-    sigma[state.SCALE] = mission.sound_speed_sigma / mission.sound_speed
+    sigma[state.SCALE] = mission.sound_speed_sigma / mission.sound_speed if mission.beacons else 0.0
     if mission.start:
         mean[:2] = (start_m - centre_m).real, (start_m - centre_m).imag
         sigma[:2] = mission.start.sigma

@@ -143,7 +143,8 @@ def advance(tally: Tally, before: Floats, row: Floats, rig: Floats) -> None:
         if rpm_age_s <= FRESH_S:
             _add_move(tally, SLIP, ahead_s * speed_mps - move_m, facing, turn_rad / step_s)
             _add_propeller(tally, SLIP, ahead_s, speed_mps, step_s)
-            _add_dvl(tally, SLIP, -move_m, -1j * facing * turn_rad)
+            # The DVL's gains act on the propeller's figure: on its own, shrinking them would shrink the noise.
+            _add_dvl(tally, SLIP, -ahead_s * speed_mps, -1j * facing * turn_rad)
     else:
         move_m = ahead_s * speed_mps
         _add_move(tally, MOTION, move_m, facing, turn_rad / step_s)

@@ -52,7 +52,7 @@ LEVEL_TABLE = (
     ("current_rate_mps2", 5e-5, 1e-6, CURRENT_RATE),
     ("heading_rad_per_sqrt_s", 3e-4, 1e-5, HEADING_OFFSET),
     ("heading_rad_per_sqrt_rad", 2e-3, 1e-4, HEADING_OFFSET),
-    ("range_m", 0.6, 0.02, -1),
+    ("range_m", 1.2, 0.02, -1),
     ("gnss_white_per_sigma", 0.5, 0.02, -1),
     ("dvl_against_propeller_m_per_sqrt_s", 0.05, 0.005, -1),
     ("gnss_slow_per_sigma", 0.8, 0.02, FIX_DRIFT),

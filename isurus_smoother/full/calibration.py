@@ -62,11 +62,8 @@ def _parameters(fit: Fit, mission: Mission, cov: Floats) -> dict[str, Parameter]
     x[state.HEADING_OFFSET] = math.remainder(x[state.HEADING_OFFSET], math.tau)
     sigma, stretch = np.sqrt(np.abs(np.diag(cov))), 1 + x[state.SCALE]
     speed_mps = mission.sound_speed / stretch
-    found = {
-        "sound_speed": _parameter(
-            speed_mps, speed_mps * sigma[state.SCALE] / stretch, "m/s", mission.sound_speed, mission.sound_speed_sigma
-        )
-    }
+    speed_sigma = speed_mps * sigma[state.SCALE] / stretch if mission.beacons else mission.sound_speed_sigma
+    found = {"sound_speed": _parameter(speed_mps, speed_sigma, "m/s", mission.sound_speed, mission.sound_speed_sigma)}
     wanted = (_GYRO if mission.heading_source == "gyro" else _COMPASS) | _ALWAYS
     if has_propeller(fit):
         factor, factor_sigma = x[state.SPEED_GAIN] / stretch, _true_cov(x, cov, state.SPEED_GAIN, 1).item() ** 0.5

@@ -1,6 +1,7 @@
 """The fit's starting point: the live bank run over the dive, and the history of the hypothesis that won in the end."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from isurus_smoother.full.nodes import Dive
 RIVAL_LOG_WEIGHT = -7.0
 RIVAL_APART_M = 10.0
 LONGEST_LOSS_S = 900.0
+FALSE_START_S = 300.0
+
+
+class Loss(NamedTuple):
+    """Nodes. Either something moved the vehicle between the last two, or the bank was wrong since the first."""
+
+    suspect: int
+    last_known: int
+    found: int
 
 
 @dataclass(frozen=True)
@@ -22,7 +32,7 @@ class FirstPass:
     states: Floats  # at each node
     verdicts: Ints
     levels: Floats
-    losses: list[tuple[int, int]]  # the nodes at which the vehicle was last known, and found again
+    losses: list[Loss]
     rivals: list[tuple[float, Floats]]  # the probability of a distant track that fits too, and its offset at each node
 
 
@@ -65,11 +75,18 @@ def first_pass(dive: Dive, mission: Mission, prior: Prior, started: bool) -> Fir
     states[:begun, : state.CORE] = states[begun, : state.CORE]
     reckoned_m = dive.tallies[:begun, reckoning.NOMINAL] - dive.tallies[begun, reckoning.NOMINAL]
     reckoned_m = reckoned_m * np.exp(1j * states[begun, state.HEADING_OFFSET])
+    wet_s = (dive.tallies[:begun, reckoning.WET_S] - dive.tallies[begun, reckoning.WET_S]).real
+    reckoned_m += wet_s * complex(*states[begun, state.CURRENT : state.CURRENT + 2])
     states[:begun, :2] += np.column_stack([reckoned_m.real, reckoned_m.imag])
 
     verdicts = line[:, 1, hyp.VERDICT].astype(int)
     placed = np.flatnonzero(line[:, 1, hyp.PLACED_S] > np.concatenate([[-np.inf], line[:-1, 1, hyp.PLACED_S]]))
-    losses = [(_last_known(dive, verdicts, found), found) for found in placed.tolist() if started or found > begun]
+    losses, before = [], 0
+    for found in placed[started | (placed > begun)].tolist():
+        known = int(_last_known(dive, verdicts, found))
+        brief = dive.time_s[found] - dive.time_s[max(before, begun)] < FALSE_START_S
+        losses.append(Loss(min(before, known) if brief else known, known, found))
+        before = found
 
     rivals = []
     weights = np.exp(final[:, hyp.NOTES, hyp.LOG_WEIGHT])

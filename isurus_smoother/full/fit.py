@@ -10,7 +10,7 @@ from isurus_nav.live import hypothesis as hyp
 from isurus_nav.models import motion, state
 from isurus_nav.models.prior import Prior, stationary_exposure
 from isurus_smoother.full import judge, linear
-from isurus_smoother.full.first_pass import FirstPass
+from isurus_smoother.full.first_pass import FirstPass, Loss
 from isurus_smoother.full.linearise import layout_of, linearise
 from isurus_smoother.full.nodes import Dive
 
@@ -18,6 +18,8 @@ MAX_ROUNDS = 40
 SETTLED_M = 0.002  # RMS movement of the track in a round
 SETTLED_LEVELS = 0.05  # change of any noise level, in its own standard deviations
 UNKNOWN_START_M = 100.0
+JUMP_LOG_COST = 15.0
+JUMP_REACH_S = 120.0
 PRIOR_REACH = 3.0  # a prior that is further off than this, in sigmas, is widened to match
 LOG_LEVEL_VARIANCE = np.where(np.arange(state.LEVELS) == state.FIX_SLOW, 1.0, 6.0)
 
@@ -31,14 +33,18 @@ def in_true_metres(x: Floats) -> Floats:
 
 
 class Fit:
-    def __init__(self, dive: Dive, mission: Mission, prior: Prior, first: FirstPass, has_start: bool) -> None:
-        self.dive, self.stated, self.prior = dive, prior, prior
+    """`jumps` are those of the first pass's losses that are taken to be real."""
+
+    def __init__(self, dive: Dive, mission: Mission, prior: Prior, first: FirstPass, jumps: list[Loss]) -> None:
+        self.dive, self.stated, self.prior, self.jumps = dive, prior, prior, jumps
+        has_start = mission.start is not None and all(loss.suspect for loss in first.losses)
         self.states, self.levels = first.states.copy(), first.levels.copy()
         self.layout = layout_of(dive.nodes, dive.tallies, dive.since)
         self.layout.exposures[0] = stationary_exposure()
         self.trust = (first.verdicts == hyp.ACCEPTED)[self.layout.row_nodes].astype(float)
         self.bursts = first.verdicts == hyp.IN_BURST
         self.settled = False
+        self.scores = np.zeros(len(dive.nodes))  # how well the rest of the dive predicts each node
         size = len(prior.mean)
         self._free = [] if has_start else [state.POSITION, state.POSITION + 1]
         self._free += [state.HEADING_OFFSET] if mission.heading_source == "gyro" else []
@@ -50,7 +56,10 @@ class Fit:
             motion.process_noise(np.eye(state.LEVELS)[level], np.ones(state.LEVELS), 0.0, self._drives[level])
         # Where the first pass lost the vehicle, something moved it that no model knows of, at some unknown instant.
         self.jolts = np.zeros((len(dive.nodes), 2))  # variances of position and current
-        for lost, found in first.losses:
+        for suspect, _, found in set(first.losses) - set(jumps):
+            self.trust[(suspect <= self.layout.row_nodes) & (self.layout.row_nodes < found)] = 0.0
+            self.bursts[suspect:found] = False
+        for _, lost, found in jumps:
             jump_m2 = np.sum((self.states[found, :2] - self.states[max(found - 1, 0), :2]) ** 2)
             self.jolts[lost : found + 1] += np.array([jump_m2 + 1.0, 0.2**2]) / (found + 1 - lost)
             self.bursts[lost : found + 1] = False
@@ -101,13 +110,12 @@ class Fit:
         yields[state.SCALE] = True
         return replace(self.stated, mean=mean, sigma=np.maximum(sigma, yields * np.abs(found - mean) / PRIOR_REACH))
 
-    def judged(self, answer: linear.Answer) -> Floats:
-        rates = judge.outlier_rates(self.trust, self._sources)
-        nodes, rows = self.dive.nodes, self.layout.row_nodes
-        return judge.trust_in(nodes, rows, answer.left_out, answer.left_out_var, self.own_variances, rates, self.bursts)
-
     def _judge(self, answer: linear.Answer) -> float:
-        change = self.judged(answer) - self.trust
+        nodes, rows, rates = self.dive.nodes, self.layout.row_nodes, judge.outlier_rates(self.trust, self._sources)
+        trust, self.scores = judge.trust_in(
+            nodes, rows, answer.left_out, answer.left_out_var, self.own_variances, rates, self.bursts
+        )
+        change = trust - self.trust
         # All rows are judged at once, so two that hang on each other would take turns if nothing damped them.
         self.trust += np.where(self.trust + change < 0.01, 1.0, 0.7) * change
         self._left_out_var = answer.left_out_var
@@ -135,3 +143,23 @@ class Fit:
             stiffness = np.maximum(answer.stiffness[:, axes].sum(axis=1), 1e-12)
             self.jolts[:, column] *= np.sqrt(pulls[:, axes].sum(axis=1) / stiffness).clip(0.5, 2.0)
         return float(np.max(np.abs(np.log(self.levels / levels)) * np.sqrt(expected / 2)))
+
+
+def best_fit(dive: Dive, mission: Mission, prior: Prior, first: FirstPass) -> tuple[Fit, linear.Answer]:
+    """The converged fit, with a jump only where the measurements around it are much better explained by one."""
+    fit = Fit(dive, mission, prior, first, first.losses)
+    answer = fit.converge()
+    if first.losses:
+        steady = Fit(dive, mission, prior, first, [])
+        steady_answer = steady.converge()
+        gain, jumps = fit.scores - steady.scores, []
+        for loss in first.losses:
+            span_s = dive.time_s[[loss.suspect, loss.found]] + [-JUMP_REACH_S, JUMP_REACH_S]
+            if gain[slice(*np.searchsorted(dive.time_s, span_s))].sum() > JUMP_LOG_COST:
+                jumps.append(loss)
+        if not jumps:
+            return steady, steady_answer
+        if len(jumps) < len(first.losses):
+            fit = Fit(dive, mission, prior, first, jumps)
+            answer = fit.converge()
+    return fit, answer

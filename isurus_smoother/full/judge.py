@@ -1,5 +1,7 @@
 """How far to believe each measurement, given what all the others predict for it."""
 
+import math
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -30,9 +32,9 @@ def outlier_rates(trust: Floats, sources: list[Ints]) -> Floats:
 @compiled
 def trust_in(
     nodes: Floats, row_nodes: Ints, left_out: Floats, left_out_var: Floats, own: Floats, rates: Floats, bursts: Bools
-) -> Floats:
-    """The probability that each row is no outlier. The rows of one node stand or fall together."""
-    trust = np.empty(len(row_nodes))
+) -> tuple[Floats, Floats]:
+    """The probability that each row is no outlier, and each node's log density. A node's rows go together."""
+    trust, scores = np.empty(len(row_nodes)), np.zeros(len(nodes))
     right = wrong = 0.0
     for row, k in enumerate(row_nodes):
         second = row > 0 and row_nodes[row - 1] == k
@@ -45,7 +47,8 @@ def trust_in(
         if bursts[k] and left_out[row] ** 2 > BURST_SIGMAS**2 * own[row]:
             right = 0.0
         trust[row] = trust[row - second] = 1.0 if kind == observation.KNOWN else right / (right + wrong + 1e-300)
-    return trust
+        scores[k] = math.log(right + wrong + 1e-300)
+    return trust, scores
 
 
 def weighted_variance(own: Floats, left_out_var: Floats, trust: Floats) -> Floats:

@@ -33,13 +33,13 @@ def _on_the_track(fit: Fit, first: FirstPass, solution: Solution) -> Iterator[Fi
             f"{sum(share for share, _ in first.rivals):.1%}). The ellipses are widened to take it in.",
             "Give `start` in the mission file. Next time add a beacon off the baseline, or turn during the dive.",
         )
-    if first.losses:
-        spans_s = [(fit.dive.time_s[lost], fit.dive.time_s[found]) for lost, found in first.losses]
+    if fit.jumps:
+        spans_s = [(fit.dive.time_s[lost], fit.dive.time_s[found]) for _, lost, found in fit.jumps]
         yield Finding(
             "reacquired",
             "warning",
             f"Dead reckoning and measurements parted, and the position was found afresh, at {_spans(spans_s)}.",
-            "At the very beginning, check `start`. Later, look for a tow, a snag or a change of current there.",
+            "Look for a tow, a snag or a sudden change of current there.",
         )
     if not fit.settled:
         yield Finding(
@@ -104,6 +104,11 @@ def _on_the_calibration(mission: Mission, solution: Solution) -> Iterator[Findin
         moved_m = math.dist((place.north_m, place.east_m), mission.beacon_ned_m(beacon)[:2])
         if moved_m > CONTRADICTED_SIGMAS * beacon.sigma + 0.01:
             contradicted.append(f"beacon {beacon.id} lies {moved_m:.1f} m from its given place")
+    if mission.start:
+        track = solution.smoothed
+        off_m = math.dist((track.north_m[0], track.east_m[0]), (mission.start.north, mission.start.east))
+        if off_m > CONTRADICTED_SIGMAS * math.sqrt(mission.start.sigma**2 + np.trace(track.cov_ne_m2[0])) + 0.01:
+            contradicted.append(f"the dive began {off_m:.1f} m from `start`")
     if contradicted:
         yield Finding(
             "prior_contradicted",

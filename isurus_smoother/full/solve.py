@@ -16,7 +16,7 @@ from isurus_smoother.full.calibration import calibration_of, current_of
 from isurus_smoother.full.check import left_out_check
 from isurus_smoother.full.fill import fill, position_covs
 from isurus_smoother.full.first_pass import first_pass
-from isurus_smoother.full.fit import Fit
+from isurus_smoother.full.fit import Fit, best_fit
 from isurus_smoother.full.linearise import linearise
 from isurus_smoother.full.nodes import dive_of
 from isurus_smoother.full.remarks import remarks
@@ -55,8 +55,9 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
         measured = np.sum(dive.nodes[:, observation.KIND] != observation.BEAT)
         if measured >= FEWEST_TO_START:
             raise NoResultError(
-                f"no start was found: the {measured} ranges and fixes never agree on a place. Check the beacons' ids, "
-                "positions and turnaround times, or give `start` in the mission file"
+                f"no start was found: the {measured} ranges and fixes never agree on one place. Give `start` in the "
+                "mission file (a single beacon needs it unless the vehicle turns), and check the beacons' ids, positions "
+                "and turnaround times"
             )
         adrift = mission.model_copy(update={"start": Start(north=0, east=0, sigma=0), "origin": None})
         solution = smooth_full(replace(log, ranges=Ranges()), adrift)
@@ -64,8 +65,7 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
         residuals = residuals_of(pings, np.empty(0, int), np.empty(0), np.empty(0, str))
         return replace(solution, residuals=residuals, findings=(_RELATIVE, *solution.findings))
 
-    fit = Fit(dive, mission, prior, first, has_start=mission.start is not None)
-    answer = fit.converge()
+    fit, answer = best_fit(dive, mission, prior, first)
     covs = position_covs(fit.states, answer.kept_cov)
     for share, offset_m in first.rivals:
         weight = max(share, COVERING_SHARE) if share > LIKELY_RIVAL else share
