@@ -193,7 +193,9 @@ def parse_model(model: type[Model], text: str, source: str) -> Model:
 
 
 def parse_mission(text: str, source: str = "the mission") -> Mission:
-    return parse_model(Mission, text, source)
+    """A scenario will do: what only the simulator may know is left out."""
+    keys = {key: value for key, value in parse_yaml(text, source).items() if key.lower() != "simulation"}
+    return validate(Mission, keys, source)
 
 
 def load_mission(path: Path) -> Mission:

@@ -50,7 +50,7 @@ def _optional(raw: Raw, name: str, default: float) -> Floats:
     return raw.get(name, np.full(len(raw["time"]), default))
 
 
-def _mission_ids(recorded: Strings, known: Sequence[str]) -> Strings:
+def mission_ids(recorded: Strings, known: Sequence[str]) -> Strings:
     """The mission's spelling of ids that differ from it only by letter case, or as 7, 07 and 7.0 do."""
 
     def key(name: str) -> str | float:
@@ -155,7 +155,7 @@ class _Builder:
             said = raw["has_beacon_position"] > 0
             beacon_ned_m[said] = np.column_stack([raw["north"], raw["east"], -raw["up"]])[said]
         sigma = _optional(raw, "sigma", np.nan)
-        beacon = _mission_ids(raw["beacon"], [beacon.id for beacon in self.mission.beacons])
+        beacon = mission_ids(raw["beacon"], [beacon.id for beacon in self.mission.beacons])
         return {"ranges": Ranges(raw["time"], beacon, kind, value, np.where(sigma > 0, sigma, np.nan), beacon_ned_m)}
 
     def gnss(self, raw: Raw) -> dict[str, Stream]:
