@@ -4,9 +4,9 @@ from pathlib import Path
 
 from isurus_core.errors import InputError
 from isurus_core.mission.files import parse_model, read_text
-from isurus_sim.scenario.schema import Scenario
+from isurus_sim.scenario.schema import Scenario, Simulation
 
-__all__ = ["BUILTIN", "Scenario", "load_scenario", "scenario_path"]
+__all__ = ["BUILTIN", "Scenario", "load_scenario", "read_scenario", "scenario_path", "with_grids_from"]
 
 BUILTIN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
 
@@ -20,12 +20,19 @@ def scenario_path(name_or_path: str | Path) -> Path:
     raise InputError(f"{name_or_path} is neither a file nor a built-in scenario ({', '.join(BUILTIN)})")
 
 
+def read_scenario(path: Path) -> Scenario:
+    scenario = parse_model(Scenario, read_text(path), str(path))
+    if "simulation" not in scenario.model_fields_set:
+        return scenario
+    return scenario.model_copy(update={"simulation": with_grids_from(scenario.simulation, path.resolve().parent)})
+
+
 def load_scenario(name_or_path: str | Path) -> Scenario:
     """The scenario, once it is known that its vehicle can be built, its grids read and its plan flown."""
     from isurus_sim.preflight import check  # it builds on this package
 
     path = scenario_path(name_or_path)
-    scenario = _anchor_grids(parse_model(Scenario, read_text(path), str(path)), path.resolve().parent)
+    scenario = read_scenario(path)
     try:
         check(scenario)
     except InputError as error:
@@ -33,13 +40,11 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
     return scenario
 
 
-def _anchor_grids(scenario: Scenario, folder: Path) -> Scenario:
+def with_grids_from(simulation: Simulation, folder: Path) -> Simulation:
     """Grid files are named from the scenario's own folder."""
-    ocean = scenario.simulation.ocean
-    grids = {"seabed": ocean.seabed.grid} | {f"fields.{name}": keys.grid for name, keys in ocean.fields.items()}
-    files = {
-        f"simulation.ocean.{key}.grid.file": str(folder / Path(grid.file).expanduser())
-        for key, grid in grids.items()
-        if grid
-    }
-    return scenario.changed(files) if files else scenario
+    keys = simulation.model_dump(exclude_unset=True)
+    ocean = keys.get("ocean", {})
+    for part in (ocean.get("seabed", {}), *ocean.get("fields", {}).values()):
+        if part.get("grid"):
+            part["grid"]["file"] = str(folder / Path(part["grid"]["file"]).expanduser())
+    return Simulation(**keys)

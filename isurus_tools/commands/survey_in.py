@@ -1,0 +1,42 @@
+"""`isurus survey-in`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from isurus_core.errors import InputError
+from isurus_tools.options import OutOption
+
+
+def _metres(least: float, most: float, text: str) -> Any:
+    return typer.Option(metavar="M", min=least, max=most, help=text)
+
+
+def command(
+    pings: Annotated[Path, typer.Argument(metavar="PINGS", help="time, beacon, travel_time, latitude, longitude.")],
+    mission: Annotated[Path, typer.Option(metavar="FILE", help="A mission or scenario; beacons need no position.")],
+    out: OutOption,
+    forward: Annotated[float | None, _metres(-300, 300, "How far the transducer is ahead of the antenna.")] = None,
+    starboard: Annotated[float | None, _metres(-100, 100, "How far it is to starboard of the antenna.")] = None,
+    transducer_depth: Annotated[float | None, _metres(0, 1000, "How far it is below the surface.")] = None,
+    gnss_sigma: Annotated[float | None, _metres(0.005, 30, "The GNSS error for each axis, if you know it.")] = None,
+) -> None:
+    """Locate beacons from a boat's pings, and write the mission file with them."""
+    from isurus_tools.survey_in.boat import Boat
+    from isurus_tools.survey_in.results import survey_in
+
+    given = forward, starboard, transducer_depth, gnss_sigma
+    if any(value is not None and math.isnan(value) for value in given):
+        raise InputError("an option is nan, which is no number of metres")
+    summary = survey_in(pings, mission, Boat(*given), out)
+    for finding in summary["findings"]:
+        print("{severity}: {message} {cure}".format_map(finding), file=sys.stderr)
+    for name, found in summary["calibration"]["beacons"].items():
+        place = "north {north:.1f}, east {east:.1f} ± {sigma:.1f} m, depth {depth:.1f} ± {depth_sigma:.1f} m"
+        print(f"{name}: {place.format_map(found)}, from {found['accepted']} of {found['pings']} pings")
+    if (speed := summary["calibration"]["sound_speed"])["determined"]:
+        print("Sound speed: {value:.1f} ± {sigma:.1f} m/s".format_map(speed))
+    print(f"Mission: {out / 'mission.yaml'}")

@@ -1,0 +1,1 @@
+"""Locates beacons from a boat's pings and GNSS."""

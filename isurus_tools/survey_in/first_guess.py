@@ -1,0 +1,37 @@
+"""Where a beacon roughly is, from its pings alone, with up to half of them wrong."""
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_tools.survey_in.boat import Vectors
+
+_TRIES = 400
+_SCORED = 300
+
+
+def first_guess(place_m: Vectors, range_m: Floats, down_m: float | None) -> tuple[complex, float, float]:
+    """The place and the depth below the transducer that most ranges agree on, and their scatter about it.
+
+    Two ranges and a depth give a place, and so do three ranges. A stated depth may be wrong, so both are tried.
+    """
+    random = np.random.RandomState(0)
+    rows = random.randint(len(range_m), size=(3, _TRIES))
+    (first, second, third), (first_m, second_m, third_m) = place_m[rows], range_m[rows]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # In axes that run from the first place through the second.
+        base_m = np.abs(second - first)
+        axis = (second - first) / base_m
+        along_m, other_m = (first_m**2 - second_m**2 + base_m**2) / (2 * base_m), (third - first) / axis
+        ring_m = np.sqrt(np.maximum(first_m**2 - along_m**2, 0.0))
+        free_m = (first_m**2 - third_m**2 + np.abs(other_m) ** 2 - 2 * other_m.real * along_m) / (2 * other_m.imag)
+        level_m = np.sqrt(np.maximum(ring_m**2 - (ring_m / 2 if down_m is None else down_m) ** 2, 0.0))
+        across_m = np.clip(np.stack([level_m, -level_m, free_m]), -ring_m, ring_m)
+        places_m, downs_m = (first + axis * (along_m + 1j * across_m)).ravel(), np.sqrt(ring_m**2 - across_m**2).ravel()
+
+        some = random.permutation(len(range_m))[:_SCORED]
+        errors_m = np.hypot(np.abs(place_m[some] - places_m[:, None]), downs_m[:, None]) - range_m[some]
+    # Three of the errors are zero whatever the place.
+    rank = min((len(some) + 3) // 2, len(some) - 1)
+    scatter_m = 1.5 * np.partition(np.abs(errors_m), rank, axis=1)[:, rank]
+    best = int(np.nanargmin(scatter_m))
+    return complex(places_m[best]), float(downs_m[best]), float(scatter_m[best])

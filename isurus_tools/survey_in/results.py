@@ -1,0 +1,158 @@
+"""`isurus survey-in` from end to end: the mission file, the summary and the residuals."""
+
+import json
+import math
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isurus_core.findings import Finding
+from isurus_core.frames import ellipse
+from isurus_core.mission import Beacon, Mission
+from isurus_core.output import result_folder
+from isurus_core.samples import GnssSample
+from isurus_nav.models.fixes import plane_through
+from isurus_smoother.results.csv_file import write_csv
+from isurus_smoother.results.provenance import provenance
+from isurus_smoother.results.summary import plain
+from isurus_tools.survey_in.boat import Boat
+from isurus_tools.survey_in.draft import Draft, mission_text, read_draft
+from isurus_tools.survey_in.locate import Located, Survey, locate
+from isurus_tools.survey_in.pings import read_pings
+from isurus_tools.survey_in.remarks import finds_depth, finds_sound_speed, remarks
+
+# The boat's rays cross other water than the vehicle's will.
+_OTHER_WATER_MPS = 2.0
+
+
+def survey_in(pings_path: Path, mission_path: Path, boat: Boat, out: Path) -> dict[str, Any]:
+    """Writes the results, and returns the summary."""
+    draft = read_draft(mission_path)
+    with result_folder(out, "survey-in", [pings_path, mission_path]) as folder:
+        findings = []
+        if draft.lacks_origin:
+            draft, finding = _with_origin(draft, pings_path, boat)
+            findings.append(finding)
+        draft, survey = _survey(draft, pings_path, boat)
+        findings += remarks(survey, draft)
+        mission = _surveyed(draft, survey)
+        summary = _summary(survey, draft, mission, findings)
+        summary["provenance"] = provenance([pings_path, mission_path], draft.mission, boat=asdict(boat))
+        (folder / "mission.yaml").write_text(mission_text(mission, draft.simulation), encoding="utf-8")
+        (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        write_csv(folder / "residuals.csv", _residuals(survey, draft.mission))
+    return summary
+
+
+def _survey(draft: Draft, path: Path, boat: Boat) -> tuple[Draft, Survey]:
+    pings, _ = read_pings(path, [beacon.id for beacon in draft.mission.beacons], draft.mission.plane)
+    draft = draft.with_beacons(dict.fromkeys(pings.beacon[pings.fault == ""].tolist()))
+    return draft, locate(pings, draft.mission, sorted(draft.guessed), boat)
+
+
+def _with_origin(draft: Draft, path: Path, boat: Boat) -> tuple[Draft, Finding]:
+    """A plan in north and east was drawn about the first guesses, so the origin goes where it keeps them true."""
+    where = "at the first beacon that is given by latitude and longitude"
+    if not draft.by_latitude:
+        plane = read_pings(path, [], None)[1]
+        draft, where = draft.with_origin(plane), "in the middle of the survey"
+        located = _survey(replace(draft, guessed=frozenset()), path, boat)[1].located if draft.guessed else {}
+        if anchors := [beacon for name, beacon in located.items() if name in draft.guessed]:
+            weights = [1 / (beacon.sigma_m**2 + beacon.stated.sigma**2) for beacon in anchors]
+            found_m = np.average([beacon.place_m for beacon in anchors], weights=weights)
+            meant_m = np.average(
+                [complex(*draft.mission.beacon_ned_m(each.stated)[:2]) for each in anchors], weights=weights
+            )
+            latitude_deg, longitude_deg = plane.to_geodetic(found_m.real, found_m.imag)
+            fix = GnssSample(0.0, float(latitude_deg), float(longitude_deg), math.nan)
+            # Having placed the origin, the guesses have nothing more to say about where the beacons are on the Earth.
+            draft = replace(draft.with_origin(plane_through(fix, meant_m)), guessed=draft.guessed - located.keys())
+            where = "where the beacons best fit their first guesses"
+    message = f"The mission has no origin, so one is set {where}."
+    cure = "Check that any start and plan lie where you mean them."
+    return draft, Finding("origin_chosen", "warning" if draft.mission.route else "info", message, cure)
+
+
+def _surveyed(draft: Draft, survey: Survey) -> Mission:
+    mission, beacons = draft.mission, []
+    for beacon in mission.beacons:
+        if beacon.id in survey.located:
+            beacons.append(_placed(survey.located[beacon.id]))
+        elif beacon.id in draft.guessed:
+            beacons.append(beacon)
+    changes: dict[str, Any] = {"beacons": tuple(beacons)}
+    if finds_sound_speed(survey, mission):
+        sigma_mps = max(survey.sound_speed_sigma_mps, min(_OTHER_WATER_MPS, mission.sound_speed_sigma))
+        changes |= {"sound_speed": round(float(survey.sound_speed_mps), 2), "sound_speed_sigma": _up(sigma_mps)}
+    return mission.model_copy(update=changes)
+
+
+def _placed(found: Located) -> Beacon:
+    keys = found.stated.model_dump(exclude_unset=True, exclude={"latitude", "longitude"})
+    keys |= {"north": round(found.place_m.real, 2), "east": round(found.place_m.imag, 2), "sigma": _up(found.sigma_m)}
+    if finds_depth(found) or "depth" in found.overruled or "depth" not in keys:
+        keys |= {"depth": round(float(found.depth_m), 2), "depth_sigma": _up(found.depth_sigma_m)}
+    if "turnaround" in found.overruled:
+        keys["turnaround"] = round(max(float(found.turnaround_s), 0.0), 5)
+    return Beacon(**keys)
+
+
+def _up(sigma: float) -> float:
+    return math.ceil(100 * sigma - 1e-6) / 100
+
+
+def _reasons(survey: Survey) -> Any:
+    fault, residual_m = survey.pings.fault, survey.residual_m
+    cases = [fault != "", np.isnan(residual_m), survey.accepted, residual_m > 0]
+    return np.select(cases, [fault, "not_located", "ok", "too_long"], "too_short")
+
+
+def _residuals(survey: Survey, mission: Mission) -> dict[str, Any]:
+    pings = survey.pings
+    turnarounds_s = {beacon.id: beacon.turnaround for beacon in mission.beacons}
+    turnarounds_s |= {name: beacon.turnaround_s for name, beacon in survey.located.items()}
+    flight_s = pings.travel_s - [turnarounds_s.get(name, 0.0) for name in pings.beacon.tolist()]
+    return {
+        "time": pings.time_s,
+        "beacon": pings.beacon,
+        "range": flight_s * survey.sound_speed_mps / 2,
+        "residual": survey.residual_m,
+        "verdict": np.where(survey.accepted, "accepted", "rejected"),
+        "reason": _reasons(survey),
+        "north": pings.place_m.real,
+        "east": pings.place_m.imag,
+    }
+
+
+def _summary(survey: Survey, draft: Draft, mission: Mission, findings: list[Finding]) -> dict[str, Any]:
+    plane, reasons = mission.plane, _reasons(survey)
+    assert plane
+    beacons = {}
+    for name, found in survey.located.items():
+        own = survey.pings.beacon == name
+        latitude_deg, longitude_deg = plane.to_geodetic(found.place_m.real, found.place_m.imag)
+        _, minor_m, bearing_rad = ellipse(found.cov_ne_m2)
+        used_m = survey.residual_m[own & survey.accepted]
+        beacons[name] = {
+            **{"north": found.place_m.real, "east": found.place_m.imag, "depth": found.depth_m},
+            **{"latitude": latitude_deg, "longitude": longitude_deg},
+            **{"sigma": found.sigma_m, "sigma_minor": minor_m, "sigma_bearing_deg": np.degrees(bearing_rad)},
+            **{"depth_sigma": found.depth_sigma_m, "depth_determined": finds_depth(found), "side": found.side},
+            **{"pings": own.sum(), "accepted": len(used_m)},
+            "rejected": dict(Counter(reasons[own & ~survey.accepted].tolist())),
+            "residual_rms": np.sqrt(np.mean(used_m**2)) if len(used_m) else None,
+        }
+    sound_speed = {"value": survey.sound_speed_mps, "sigma": survey.sound_speed_sigma_mps}
+    sound_speed["determined"] = finds_sound_speed(survey, draft.mission)
+    summary: dict[str, Any] = plain(
+        {
+            "format": 1,
+            "origin": {"latitude": plane.latitude_deg, "longitude": plane.longitude_deg},
+            "calibration": {"sound_speed": sound_speed, "beacons": beacons, "noise": survey.noise._asdict()},
+            "findings": [asdict(finding) for finding in findings],
+        }
+    )
+    return summary
