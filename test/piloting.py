@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isurus_core.mission.files import validate
+from isurus_core.mission.validation import validate
 from isurus_core.samples import NavEstimate
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_sim.dynamics import Dynamics

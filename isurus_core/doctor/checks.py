@@ -92,7 +92,7 @@ def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
         gaps_s = np.diff(edges_s)
         if count := (gaps_s > max(least_s, 10 * np.median(np.diff(time_s)))).sum():
             message = (
-                f"{labels[name]} falls silent {count} time{'s' * int(count > 1)}, at the longest for "
+                f"{labels[name]} falls silent {f'{count} times, at the longest ' * int(count > 1)}for "
                 f"{gaps_s.max():.0f} s from {edges_s[gaps_s.argmax()]:.0f} s into the log"
             )
             yield Finding("gap", "warning", message, "The track is less certain there. Check the sensor and its link.")
@@ -123,6 +123,11 @@ def _units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Fi
     if not len(log.velocity) and (speed_mps := _typical(np.abs(log.propeller.rpm), 90) * mission.speed_per_rpm) > 10:
         message = f"{labels['propeller']}: the propeller's speed would drive the vehicle at {speed_mps:.0f} m/s"
         yield Finding("implausible_unit", "warning", message, "Check speed_per_rpm, and the unit of rpm.")
+    most_rpm = _typical(np.abs(log.propeller.rpm), 100)
+    if not len(log.velocity) and most_rpm * mission.speed_per_rpm < 0.02 and _typical(log.propeller.rpm) >= 1:
+        message = f"{labels['propeller']}: the propeller never passes {most_rpm:.4g} rpm, which moves no vehicle"
+        cure = 'If 1.200 means 1200, give inputs.propeller the key decimal: ",". Else check the unit and speed_per_rpm.'
+        yield Finding("implausible_unit", "error", message, cure)
     if (depth_m := _typical(log.depth.depth_m, 90)) > 11_000:
         yield unit("depth", "depth", "mm", f"the depth reaches {depth_m:,.0f} m")
     elif _typical(log.depth.depth_m, 10) < -1.5 and depth_m < 1:

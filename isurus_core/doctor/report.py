@@ -1,6 +1,5 @@
 """What `isurus doctor` prints."""
 
-import textwrap
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +8,7 @@ import yaml
 
 from isurus_core.arrays import Floats
 from isurus_core.doctor.motion import place
+from isurus_core.findings import Finding, printable
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import MAX_BEACONS
 from isurus_core.readers.recording import Recording
@@ -105,19 +105,8 @@ def as_text(found: dict[str, Any]) -> str:
             "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True))
         )
     for finding in found["findings"]:
-        lines.append("")
-        heading = f"{finding['severity']} [{finding['code']}]: {finding['message']}"
-        for text, indent in ((heading, ""), (finding["cure"], "  -> ")):
-            lines += textwrap.wrap(
-                text,
-                110,
-                initial_indent=indent,
-                subsequent_indent=" " * 5,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
+        lines += ["", *str(Finding(**finding)).splitlines()]
     if found["starting_mission"]:
         lines += ["", "A mission.yaml to start from:", "", *found["starting_mission"].splitlines()]
     lines += ["", "This log can be smoothed." if found["smoothable"] else "This log cannot be smoothed as it is."]
-    # Names come from the log, and must not reach the terminal as control codes.
-    return "\n".join("".join(each if each.isprintable() else "?" for each in line.rstrip()) for line in lines)
+    return "\n".join(printable(line.rstrip()) for line in lines)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Floats, Strings
 from isurus_core.errors import InputError
 from isurus_core.readers.times import parse_time
 
@@ -17,6 +17,10 @@ _WORDS |= {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand and more to half the world
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
+_SPACED = re.compile(r"(?<=\d)[\s'’](?=\d{3})")  # marks that can only group thousands
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
+_KEY = "for a log's table give `{}` under the mission's inputs"
+_LONGEST_NAME = 100
 
 
 class Cells:
@@ -44,14 +48,15 @@ class Cells:
         if doubtful is None:
             return "."
         own, others = "," if "," in cells[doubtful] else ".", set(self._marks.values())
-        if others == {own} or (not others and (own == "." or self.separator == ";")):
+        # Commas that mark decimals in one column do not group thousands in the next.
+        if others == {own} or (own == "," and own in others) or (not others and (own == "." or self.separator == ";")):
             return own
         # The mark groups thousands if the values pass from 999 to 1.000, or the table is plainly in English.
         hundreds = any(re.fullmatch(r"-?[1-9]\d\d", cell.strip()) for cell in cells)
         if hundreds or (others == {"."} and self.separator == ","):
             self._marks[name] = "." if own == "," else ","
             return self._marks[name]
-        reason = f"is ambiguous: is the {own} a decimal mark? Give the input's `decimal` in the mission file"
+        reason = f"is ambiguous: is the {own} a decimal mark? Write 1234.5 that way, or {_KEY.format('decimal')}"
         raise self.fault(doubtful, name, cells[doubtful], reason)
 
     def numbers(self, name: str, cells: Sequence[str]) -> Floats:
@@ -64,8 +69,7 @@ class Cells:
         return np.array([self._number(row, name, cell, mark) for row, cell in enumerate(cells)])
 
     def _number(self, row: int, name: str, cell: str, mark: str) -> float:
-        text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip().lower()
-        text = _WORDS.get(text, text)
+        text = _tidy(cell)
         if (grouped := _GROUPED.match(text)) and grouped[1] != mark:
             text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
         if ("." if mark == "," else ",") in text and _NUMBER.fullmatch(text):
@@ -74,6 +78,12 @@ class Cells:
             return float(text.replace(",", "."))
         except ValueError:
             raise self.fault(row, name, cell, "is not a number") from None
+
+    def names(self, name: str, cells: Sequence[str]) -> Strings:
+        for row, cell in enumerate(cells):
+            if len(cell) > _LONGEST_NAME:
+                raise self.fault(row, name, cell, f"is longer than {_LONGEST_NAME} characters")
+        return np.array([cell.strip() for cell in cells], str)
 
     def times(self, name: str, cells: Sequence[str]) -> Floats:
         """Of a column of dates or times of day."""
@@ -90,7 +100,7 @@ class Cells:
         if not readings:
             raise faults[0]
         if len(readings) == 2 and (differ := np.flatnonzero(np.abs(readings["dmy"] - readings["mdy"]) > 0)).size:
-            reason = "is ambiguous: day or month first? Write ISO 8601, or give the input's `date_order` (dmy or mdy)"
+            reason = f"is ambiguous: day or month first? Write 2026-05-28 that way, or {_KEY.format('date_order')}"
             raise self.fault(differ[0], name, cells[differ[0]], reason)
         order, times_s = readings.popitem()
         self.date_order = order if faults else None
@@ -110,10 +120,22 @@ class Cells:
 def holds_dates(cells: Sequence[str]) -> bool:
     """Or else numbers, by the first cell that is filled."""
     first = next((cell.strip() for cell in cells if any(map(str.isdigit, cell))), "")
-    return bool(re.search(r":|\d[-/T]\d|[A-Za-z]{3}|^\d\d?\.\d\d?\.\d{2,4}$", first))
+    return bool(re.search(r":|\d[-/T]\d|[A-Za-z]{3}", first) or _DOTTED_DATE.fullmatch(first))
+
+
+def holds_numbers(cells: Sequence[str]) -> bool:
+    """Whether most of the cells that are filled do."""
+    filled = [_SPACED.sub("", text) for cell in cells if (text := _tidy(cell)) != "nan"]
+    return 2 * sum(bool(_NUMBER.fullmatch(text)) and not _DOTTED_DATE.fullmatch(text) for text in filled) >= len(filled)
+
+
+def _tidy(cell: str) -> str:
+    text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip().lower()
+    return _WORDS.get(text, text)
 
 
 def _decimal_mark(cell: str) -> str | None:
+    cell = _SPACED.sub("", cell)
     if not _NUMBER.fullmatch(cell) or _EITHER_WAY.fullmatch(cell):
         return None
     marks = [mark for mark in cell if mark in ".,"]

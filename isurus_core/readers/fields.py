@@ -40,7 +40,8 @@ def seconds(values: NDArray[Any], rule: FieldMap, subject: str, stated: str | No
         return time_s
     middle_s = known_s[len(known_s) // 2]
     if 3e4 < middle_s < 7e4 and len(known_s) > 10 and np.median(np.diff(known_s)) < 2e-4:
-        raise InputError(f"{subject} seems to count a spreadsheet's days; if so, map it with `unit: spreadsheet`")
+        cure = "save them as dates with their seconds, or in a log's table map them with `unit: spreadsheet`"
+        raise InputError(f"{subject} seems to count a spreadsheet's days; if so, {cure}")
     # As seconds these would lie thousands of years ahead, so they can only be the epoch's ms, us or ns.
     return time_s / next((per for per in (1e9, 1e6, 1e3) if middle_s > 1e8 * per), 1.0)
 

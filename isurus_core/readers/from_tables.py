@@ -48,15 +48,14 @@ def read_stream(path: Path, name: str, given: Input, findings: list[Finding]) ->
         table, {quantity: units[quantity] for quantity in present if quantity in chosen}, rules, ["beacon"]
     )
     findings += table.findings
+    if not len(raw["time"]):
+        findings.append(Finding("empty_table", "warning", f"{path.name} has no rows", "Export it again, or delete it."))
     unused = [column.title for column in table.columns if column.title and column.index not in used]
     if unused and not given.file and set(kind.units) - set().union(*kind.enough) - chosen:
         message = f"{path.name} has columns that are not used: {', '.join(unused)[:200]}"
         findings.append(Finding("unused_columns", "info", message, f"Map any that matter under inputs.{name}.fields."))
-    if (
-        "pressure" in raw
-        and (column := table.find((rules["pressure"].field or ["pressure"])[0]))
-        and _unit(column, "Pa")
-    ):
+    pressure = table.find((rules["pressure"].field or ["pressure"])[0]) if "pressure" in raw else None
+    if pressure and _unit(pressure, "Pa"):
         raw["unit_known"] = np.ones(len(raw["time"]), bool)
     return fields.one_to_a_row(raw, name, path.name)
 
@@ -69,8 +68,8 @@ def read_table(
     timed: bool = True,
     units: Mapping[str, str] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """The named columns, or without `required` every column of numbers; and if `timed`, `time` in seconds, by which the
-    rows are then sorted. An empty cell is NaN. Those in `text` are strings.
+    """The named columns, or without `required` every column; and if `timed`, `time` in seconds, by which the
+    rows are then sorted. A cell that is empty or infinite is NaN. Those in `text` are strings.
 
     A named column whose header gives a unit is converted to its entry in `units`, else to SI or degrees.
     """
@@ -80,10 +79,13 @@ def read_table(
     ours = {"time": "s"} | dict(units or {})
     raw, used = _read(table, {name: ours.get(name) for name in names}, dict.fromkeys(names, _AS_NAMED), text)
     if required is None:
-        others: dict[Column, Content] = {c: "number_if_so" for c in table.columns if c.title and c.index not in used}
+        others: dict[Column, Content] = {c: "any" for c in table.columns if c.title and c.index not in used}
         for column, values in table.read(others).items():
-            name = re.sub(r"\W+", "_", column.title.lower()).strip("_")
+            name = re.sub(r"\W+", "_", column.title.lower()).strip("_") or "column"
             raw[f"{name}_{column.index + 1}" if name in raw else name] = values
+    for values in raw.values():
+        if values.dtype == float:
+            values[np.isinf(values)] = np.nan
     if timed:
         raw = take(raw, np.argsort(raw["time"], kind="stable")[: np.isfinite(raw["time"]).sum()])
     if not any(map(len, raw.values())):

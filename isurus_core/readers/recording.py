@@ -10,7 +10,7 @@ import numpy as np
 
 from isurus_core.doctor.checks import check_log, settle_declination
 from isurus_core.errors import InputError, NoResultError
-from isurus_core.findings import Finding
+from isurus_core.findings import Finding, gravest_first
 from isurus_core.log import Log
 from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import parse_yaml
@@ -22,7 +22,6 @@ from isurus_core.readers.clocks import Source
 from isurus_core.readers.limits import MAX_DURATION_S
 from isurus_core.readers.streams import KINDS, Raw, take
 
-_SEVERITIES = ["error", "warning", "info"]
 _CLOCK_STREAMS = ("attitude", "propeller", "velocity", "depth")  # those by which the log's clock is settled
 
 
@@ -90,12 +89,12 @@ def examine(path: Path, mission_path: Path | None = None) -> Recording:
     mission = settle_declination(log, mission, findings)
     findings += _unmatched_clocks(path, bag, mission)
     findings += check_log(log, mission, labels, has_mission=mission_source is not None)
-    findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
-    return Recording(replace(log, findings=tuple(findings)), mission, mission_source, bag, labels, tables)
+    log = replace(log, findings=tuple(gravest_first(findings)))
+    return Recording(log, mission, mission_source, bag, labels, tables)
 
 
 def read_series(path: Path, name: str, mission: Mission, home: Path | None = None) -> Raw:
-    """`time`, on the clock of the log at `path`, and every number in a topic of that log or in a table.
+    """`time`, on the clock of the log at `path`, and every number in a topic of that log or column of a table.
 
     A table is sought in the log's folder. `home` is the folder of the mission file, for its `message_files`.
     """

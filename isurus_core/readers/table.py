@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +15,18 @@ from numpy.typing import NDArray
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.mission.reading import Input
-from isurus_core.readers.cells import Cells, holds_dates
+from isurus_core.readers.cells import Cells, holds_dates, holds_numbers
 from isurus_core.readers.limits import MAX_SAMPLES, MAX_TABLE_BYTES
 from isurus_core.readers.progress import progress
 from isurus_core.readers.units import base_unit
+from isurus_core.text import open_text
 
-Content = Literal["number", "time", "text", "number_if_so"]
+Content = Literal["number", "time", "text", "any"]  # any: numbers if most of its cells are, else text
 SUFFIXES = (".csv", ".tsv", ".txt")
 _SEPARATORS = ",;\t| "
 _HEAD_LINES, _MAX_LINE, _BATCH_ROWS = 500, 2**16, 50_000
+# Comments, the end mark of DOS, and ruled lines. A spreadsheet's #DIV/0! or #N/A is no comment.
+_NO_ROW = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|[%\x1a]|[-=_+|\s]*$")
 _SYNONYMS = {"timestamp": "time", "datetime": "time", "lat": "latitude", "lon": "longitude", "long": "longitude"}
 
 
@@ -63,12 +66,9 @@ class Table:
     def __init__(self, path: Path, names: Collection[str], given: Input | None = None) -> None:
         self.path, self._given = path, given or Input()
         self.findings: list[Finding] = []
-        try:
+        with open_text(path) as file:
             self._size = path.stat().st_size
-            with self._open() as file:
-                head = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), _HEAD_LINES))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+            head = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), _HEAD_LINES))
         if self._size > MAX_TABLE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB for a table")
         self._skip, self._separator, titles = self._find_header(head, names)
@@ -79,22 +79,18 @@ class Table:
                 self.columns[column.index] = replace(column, unit=unit, bracketed=True) if unit.strip("-") else column
             self._skip += 1
 
-    def _open(self) -> TextIO:
-        # A degree sign in some Windows code page is no reason to refuse a table of numbers.
-        return self.path.open(encoding="utf-8-sig", errors="replace")
-
     def _find_header(self, head: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
         keys = {_split(name)[0] for name in names} | set(map(_key, names))
-        best: tuple[tuple[int, int], int, str, list[str]] = (0, 0), 0, ",", []
+        best: tuple[tuple[int, ...], int, str, list[str]] = (), 0, ",", []
         for number, line in enumerate(head, 1):
             for separator in _SEPARATORS if len(line) < _MAX_LINE and re.search("[A-Za-z]{2}|^[^0-9]*$", line) else "":
                 titles = [cell.strip() for cell in next(_rows([line.lstrip("#% ")], separator), [])]
                 known = len(keys & {key for title in titles for key in (_key(title), _split(title)[0])})
-                score = known, sum(map(bool, titles)) * (separator != " ")
-                if known and len(titles) > 1 and score > best[0]:
+                score = len(titles) > 1, known, sum(map(bool, titles)) * (separator != " ")
+                if known and score > best[0]:
                     best = score, number, separator, titles
-        if not best[3] and any("\0" in line.rstrip("\0") or line.startswith("PK\3") for line in head[:2]):
-            raise InputError(f"{self.path} is not UTF-8 text: save it as CSV in UTF-8")
+        if not head:
+            raise InputError(f"{self.path} is empty")
         if not best[3]:
             raise InputError(f"{self.path} has no header that names its columns ({', '.join(names)})")
         return best[1:]
@@ -112,28 +108,27 @@ class Table:
         return InputError(f"{self.path} has no column {wanted}; its columns are {titles[:400]}")
 
     def read(self, wanted: dict[Column, Content]) -> dict[Column, NDArray[Any]]:
-        """In the file's order, with NaN for an empty cell. A `number_if_so` that holds text is left out."""
+        """In the file's order, with NaN for an empty cell."""
         cells = Cells(self.path, self._separator, self._given.decimal, self._given.date_order)
         date = self.find("date")
         parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
+        words = {column for column in wanted if wanted[column] == "text"}
         for cells.lines, rows in self._batches():
             texts = {column: [row[column.index] for row in rows] for column in parts}
-            numeric = [column for column in parts if wanted[column] != "text" and not holds_dates(texts[column])]
+            words |= {c for c in parts if wanted[c] == "any" and not parts[c] and not holds_numbers(texts[c])}
+            numeric = [column for column in parts if column not in words and not holds_dates(texts[column])]
             cells.learn_marks({column.title: texts[column] for column in numeric})
             for column, text in texts.items():
                 if wanted[column] == "text":
-                    parts[column].append(_texts(cells, column.title, text))
+                    parts[column].append(cells.names(column.title, text))
+                elif column in words:
+                    parts[column].append(np.array([cell.strip() for cell in text], object))
                 elif wanted[column] == "time" and holds_dates(text):
                     if date and date != column and re.match(r"\s*\d\d?:", text[0]):
                         text = [f"{row[date.index]} {cell}" for row, cell in zip(rows, text, strict=True)]
                     parts[column].append(self._dated(column, cells.times(column.title, text)))
                 else:
-                    try:
-                        parts[column].append(cells.numbers(column.title, text))
-                    except InputError:
-                        if wanted[column] != "number_if_so" or not re.search("[A-Za-z:]", text[0] or "a"):
-                            raise
-                        del parts[column]
+                    parts[column].append(cells.numbers(column.title, text))
         return {
             column: np.concatenate(arrays) if arrays else np.empty(0, str if wanted[column] == "text" else float)
             for column, arrays in parts.items()
@@ -153,12 +148,12 @@ class Table:
         lines: list[int] = []
         rows: list[list[str]] = []
         short, count = False, 0
-        with self._open() as file, progress(f"Reading {self.path.name}") as advance:
+        with open_text(self.path) as file, progress(f"Reading {self.path.name}") as advance:
             reader = _rows(islice(file, self._skip, None), self._separator)
             try:
                 for row in reader:
                     text = "".join(row).strip()
-                    if not text or text[0] in "#%\x1a" or row == titles:
+                    if _NO_ROW.match(text) or row == titles:
                         continue
                     line = self._skip + reader.line_num
                     if "\n" in text and text.count(self._separator) >= width - 1:
@@ -190,11 +185,3 @@ class Table:
         with self.path.open("rb") as file:
             file.seek(-1, 2)
             return file.read() in b"\r\n"
-
-
-def _texts(cells: Cells, name: str, column: list[str]) -> NDArray[Any]:
-    for row, cell in enumerate(column):
-        if "\ufffd" in cell or len(cell) > 100:
-            reason = "is longer than 100 characters" if len(cell) > 100 else "is not UTF-8: save the table as UTF-8"
-            raise cells.fault(row, name, cell, reason)
-    return np.array([cell.strip() for cell in column], str)

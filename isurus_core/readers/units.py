@@ -47,9 +47,7 @@ _OFFSETS["spreadsheet"] = -25569 * 86400.0
 
 
 def _spelling(unit: str) -> str:
-    # The reader of tables puts U+FFFD for a byte that is not UTF-8, which in a unit is a degree or a micro sign.
-    unit = re.sub("\ufffd(?=[sS])", "u", unit).replace("\ufffd", "°").replace("º", "°")
-    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", unit).lower())
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", unit.replace("º", "°")).lower())
 
 
 def base_unit(text: str) -> str | None:

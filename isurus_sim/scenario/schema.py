@@ -10,8 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError
 from isurus_core.mission import Mission
-from isurus_core.mission.files import validate
 from isurus_core.mission.section import Metres, Section
+from isurus_core.mission.validation import validate
 from isurus_sim.scenario.ocean import OceanKeys
 from isurus_sim.scenario.sensors import Level, SensorSet
 from isurus_sim.scenario.vehicle import VehicleKeys

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from isurus_core.arrays import Floats
-from isurus_core.findings import Finding
+from isurus_core.findings import Finding, gravest_first
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_smoother.results.accuracy import radius_95
@@ -15,7 +15,6 @@ from isurus_smoother.science.samples import Samples
 from isurus_smoother.science.soundings import trusted
 from isurus_smoother.solution import Solution
 
-_SEVERITIES = ("error", "warning", "info")
 _FIRST_DATE_S = 315_532_800  # 1980: a clock that reads less was not set
 _LAST_DATE_S = 7_258_118_400  # 2200
 
@@ -40,9 +39,7 @@ class Dive:
 
     @property
     def findings(self) -> list[Finding]:
-        """The gravest first."""
-        found = dict.fromkeys((*self.log.findings, *self.solution.findings, *self.own_findings))
-        return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
+        return gravest_first((*self.log.findings, *self.solution.findings, *self.own_findings))
 
     @cached_property
     def has_seabed(self) -> bool:

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from isurus_core import __version__
 from isurus_core.errors import InputError, NoResultError
+from isurus_core.mission.files import dump_yaml
 from isurus_core.mission.schema import Method
 from isurus_core.output import result_folder
 from isurus_sim.flight import fly
@@ -55,7 +55,7 @@ def run_campaign(
         (folder / "scenarios").mkdir()
         for variant in variants:
             keys = variant.scenario.model_dump(mode="json", exclude_unset=True)
-            text = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+            text = dump_yaml(keys)
             heading = f"# Variant {variant.number} of {json.dumps(name)}, as flown by Isurus {__version__}\n"
             (folder / variant.file).write_text(heading + text, encoding="utf-8")
         write_campaign_report(folder / "report.html", name, variants, rows)

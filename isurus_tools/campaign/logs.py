@@ -50,7 +50,8 @@ def smooth_one(log: Path, settings: Settings, delivery: Delivery, out: Path) -> 
         "worst_uncertainty_95": float(np.nanmax(dive.radius_95_m)),
         "duration": float(np.ptp(dive.solution.smoothed.time_s)),
         "warnings": sum(finding.severity != "info" for finding in dive.findings),
-        "findings": [(finding.severity, finding.message, finding.cure) for finding in dive.findings],
+        "findings": [str(finding) for finding in dive.findings],
+        "reasons": verdict.reasons,
     }
 
 

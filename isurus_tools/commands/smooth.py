@@ -63,6 +63,8 @@ def _tell(row: dict[str, Any], prefix: str) -> None:
     if "error" in row:
         print(f"isurus: {prefix}{row['error']}", file=sys.stderr)
         return
-    for severity, message, cure in row["findings"]:
-        print(f"{prefix}{severity}: {message} {cure}".rstrip(), file=sys.stderr)
+    for finding in row["findings"]:
+        print(prefix + finding, file=sys.stderr)
     print(f"{prefix}{row['verdict']}. The median 95 % radius is {row['uncertainty_95']:.2f} m.")
+    if not prefix:
+        print(*row["reasons"], sep="\n")

@@ -23,6 +23,7 @@ beacons:
         ("north", "NORTH"),
         ("beacons:\n- {id", "Beacons:\n- {ID"),
         ("gyro", "Gyro"),
+        ("gyro", "gyro\nformat: '1'"),
         ("1490.5", "1490,5"),
         ("1490.5", "1.4905e3"),
         (": 1490.5", ":\t1490.5"),
@@ -74,6 +75,12 @@ def test_a_fault_is_named(old, new, message):
 def test_a_file_that_is_not_utf8_is_named(tmp_path):
     (tmp_path / "m.yaml").write_text(CLEAN, encoding="utf-16")
     with pytest.raises(InputError, match="save it as UTF-8"):
+        load_mission(tmp_path / "m.yaml")
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "m.yaml").write_text("\n")
+    with pytest.raises(InputError, match="is empty"):
         load_mission(tmp_path / "m.yaml")
 
 

@@ -51,6 +51,8 @@ AS_SAVED = {
     "date and time apart": lambda text: "date," + dated("%d.%m.%Y,%H:%M:%S.%f")(text),
     "epoch milliseconds": timed(lambda time_s: str(round(time_s * 1000))),
     "epoch nanoseconds": timed(lambda time_s: f"{round(time_s * 1000)}000000"),
+    "a ruled line": in_header(lambda header: header + "\n" + re.sub("[^,]", "-", header)),
+    "thousands by spaces": lambda text: text.replace(",1000.0", ",1\u00a0000.0").translate({44: 59, 46: 44}),
     "a last line cut": lambda text: text + "17800",
 }
 
@@ -117,7 +119,10 @@ def test_a_column_for_each_beacon_and_ids_in_another_case(short, tmp_path):
         ("time,depth,Depth\n1,1,2\n", "several columns"),
         ("time,dpeth\n1,1\n", "no column depth.*its columns are time, dpeth"),
         ("1,1\n2,1\n", "no header"),
-        ("PK\3\4\0\0 a workbook", "save it as CSV"),
+        ("time,depth,T (°C)\n1,1,1\n", "save it as UTF-8"),
+        ("depth,time\n#DIV/0!,1\n", "line 2.*is not a number"),
+        ("time\n1\n", "no column depth"),
+        ("", "is empty"),
         ("time,depth\n" + "".join(f"{46170 + n / 864000},1\n" for n in range(20)), "spreadsheet"),
     ],
     ids=lambda text: ascii(text[:30]),
@@ -145,8 +150,33 @@ def test_any_table_by_its_names_or_whole(tmp_path):
     path.write_text("Leixões\nTime;Tide (cm);Station;Wind m/s\n2026-05-28 01:00;120,5;A;3\n2026-05-28;80;B;\n")
     tide = read_table(path, ["tide"])
     assert (np.diff(tide["time"]).tolist(), tide["tide"].tolist()) == ([3600], pytest.approx([0.8, 1.205]))
-    assert set(read_table(path)) == {"time", "tide_cm", "wind_m_s"}
+    assert set(read_table(path)) == {"time", "tide_cm", "station", "wind_m_s"}
     assert read_table(path, ["station"], text=["station"], timed=False)["station"].tolist() == ["A", "B"]
+
+
+def test_no_column_of_a_series_is_lost_in_silence(tmp_path):
+    path = tmp_path / "bottles.csv"
+    path.write_text("time,station,oxygen\n1,Ría 2,inf\n2,站,210\n3,7,211\n", encoding="utf-8")
+    series = read_table(path)
+    assert series["station"].tolist() == ["Ría 2", "站", "7"]
+    np.testing.assert_equal(series["oxygen"], [np.nan, 210, 211])
+    path.write_text("time,oxygen\n1,about 209\n2,210\n3,211\n")
+    with pytest.raises(InputError, match="line 2, column oxygen"):
+        read_table(path)
+
+
+def test_points_that_may_group_thousands_of_rpm_are_named(short, tmp_path):
+    rows = "".join(f"{EPOCH_S + second:.0f};1.010\n" for second in range(20))
+    (write_tables(short[0], tmp_path) / "propeller.csv").write_text("time;rpm\n" + rows)
+    with pytest.raises(IsurusError, match=r"never passes 1\.01 rpm"):
+        read_log(tmp_path)
+    write_mission(short[0], tmp_path, inputs={"propeller": {"decimal": ","}})
+    assert set(read_log(tmp_path)[0].propeller.rpm) == {1010}
+
+
+def test_a_table_of_only_a_header_is_named(short, tmp_path):
+    (write_tables(short[0], tmp_path) / "altitude.csv").write_text("time,altitude\n")
+    assert "empty_table" in codes(read_log(tmp_path)[0])
 
 
 def test_a_series_keeps_rows_that_share_a_time(tmp_path):
