@@ -111,7 +111,9 @@ def dive(
         start_s=1.78e9,
         attitude=streams.Attitude(time_s, read_rad, level, level),
         propeller=streams.Propeller(time_s, 1000 + normal(3.0)),
-        velocity=streams.Velocity(time_s, np.column_stack([body.real, body.imag, level])).take(np.full(len(time_s), dvl)),
+        velocity=streams.Velocity(time_s, np.column_stack([body.real, body.imag, level])).take(
+            np.full(len(time_s), dvl)
+        ),
         depth=streams.Depth(time_s, depth_m + normal(0.02)),
         ranges=streams.Ranges(
             ping_time_s,

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from isurus_core.arrays import Floats, Ints
-from isurus_smoother.results.accuracy import longest_step_s
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.gaps import longest_step_s
 from isurus_smoother.results.summary import beacon_summary, plain
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -1,16 +1,13 @@
-"""The sections on the ranges, and on what the dive taught about the instruments and the water."""
-
-import math
+"""The sections on the ranges: how well they fit, and the check on those left out."""
 
 import numpy as np
 
-from isurus_core.frames import ellipse
 from isurus_smoother.report import charts
-from isurus_smoother.report.charts import BLUE, GREEN, RED, Chart
+from isurus_smoother.report.charts import BLUE, RED, Chart
 from isurus_smoother.report.page import Block, Cell, Fact, Facts, Section, Table, metres, percent
 from isurus_smoother.report.track import TIME_TITLE
 from isurus_smoother.results.dive import Dive
-from isurus_smoother.results.summary import by_beacon, mean_current, range_counts
+from isurus_smoother.results.summary import by_beacon, range_counts
 from isurus_smoother.solution import Residuals
 
 _MOST_BEACONS = 40
@@ -78,69 +75,3 @@ def check_section(dive: Dive) -> Section:
         " that moves the track and the beacons together."
     )
     return Section("Check", [Facts(facts), note])
-
-
-def calibration_section(dive: Dive) -> Section:
-    calibration = dive.solution.calibration
-    rows: list[list[str | Cell]] = [
-        [
-            name.replace("_", " ").capitalize(),
-            _with_sigma(parameter.value, parameter.sigma, parameter.unit),
-            _with_sigma(parameter.prior_value, parameter.prior_sigma, parameter.unit),
-            _determined(parameter.determined),
-        ]
-        for name, parameter in calibration.parameters.items()
-    ]
-    blocks: list[Block] = [Table(["Quantity", "Found (± 1σ)", "Assumed before", "From this dive"], rows)]
-    if calibration.beacons:
-        header = ["Beacon", "Moved by", "1σ", "North (m)", "East (m)", "Depth (m)", "From this dive"]
-        blocks.append(Table(header, [_beacon_row(dive, name) for name in calibration.beacons]))
-    if curve := calibration.deviation:
-        heading_deg, add_deg, sigma_deg = np.degrees([curve.heading_rad, curve.correction_rad, curve.sigma_rad])
-        traces = [
-            charts.line("Correction", heading_deg, add_deg, BLUE),
-            charts.band("95 %", heading_deg, add_deg - 1.96 * sigma_deg, add_deg + 1.96 * sigma_deg, BLUE),
-        ]
-        caption = "Add this to the compass's reading. It is known best on the headings that were flown."
-        x_axis = {"range": [0, 360], "dtick": 45}
-        blocks.append(Chart("Compass deviation", traces, "Heading (°)", "Degrees", caption, x_axis))
-    if calibration.noise:
-        levels = [[name, f"{level:.3g}"] for name, level in calibration.noise.items()]
-        blocks.append(Table(["Noise", "Level"], levels, "Noise levels used", folded=True))
-    return Section("Calibration", blocks)
-
-
-def _with_sigma(value: float, sigma: float, unit: str) -> str:
-    if not 0 < sigma < math.inf:
-        return f"{value:.6g} {unit}".strip()
-    digits = min(max(1 - math.floor(math.log10(sigma)), 0), 9)
-    return f"{value:.{digits}f} ± {sigma:.{digits}f} {unit}".strip()
-
-
-def _determined(determined: bool) -> Cell:
-    return Cell("determined", "good") if determined else Cell("not determined")
-
-
-def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:
-    found = dive.solution.calibration.beacons[name]
-    given = [dive.mission.beacon_ned_m(beacon)[:2] for beacon in dive.mission.beacons if beacon.id == name]
-    return [
-        name,
-        metres(math.dist(given[0], (found.north_m, found.east_m)) if given else math.nan),
-        metres(float(ellipse(found.cov_ne_m2)[0])),
-        *(f"{value:.2f}" for value in (found.north_m, found.east_m, found.depth_m)),
-        _determined(found.determined),
-    ]
-
-
-def current_section(dive: Dive) -> Section | None:
-    current = dive.solution.current
-    if not current:
-        return None
-    mean, minutes, spread_mps = mean_current(current), current.time_s / 60, 1.96 * current.sigma_mps
-    traces = []
-    for label, values, colour in (("Northward", current.north_mps, BLUE), ("Eastward", current.east_mps, GREEN)):
-        traces.append(charts.series(label, minutes, values, colour, most=2000))
-        traces.append(charts.band(label, minutes, values - spread_mps, values + spread_mps, colour))
-    title = f"On average {mean['speed']:.2f} m/s, setting towards {round(mean['towards_deg']) % 360:03d}°"
-    return Section("Current", [Chart(title, traces, TIME_TITLE, "m/s", "At the vehicle, with 95 % bands.")])

@@ -159,7 +159,8 @@ def points(
     spec: dict[str, Any] = {"mode": "markers", "x": packed(x[rows]), "y": packed(y[rows]), "marker": marker}
     if names:
         text = [as_text(names[row]) for row in rows]
-        spec |= {"mode": "markers+text", "text": text, "textposition": "top center", "textfont": {"color": colour}}
+        font = {"color": colour, "weight": 700, "shadow": "auto"}
+        spec |= {"mode": "markers+text", "text": text, "textposition": "top center", "textfont": font}
     glyphs = {"x-thin": "×", "diamond": "◆", "diamond-open": "◇", "square": "■", "circle-open": "○", "triangle-up": "▲"}
     return Trace(label, colour, glyphs.get(symbol, "●"), spec)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from isurus_smoother.report import acoustics, science, track
+from isurus_smoother.report import acoustics, calibration, science, track
 from isurus_smoother.report.page import Banner, Cell, Fact, Notes, Section, Table, duration, metres, percent, write_page
 from isurus_smoother.results.accuracy import Truth, true_error
 from isurus_smoother.results.dive import Dive
@@ -21,9 +21,10 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
         track.lines_section(dive, verdict),
         track.uncertainty_section(dive, verdict),
         acoustics.ranges_section(dive),
-        acoustics.calibration_section(dive),
-        acoustics.current_section(dive),
         acoustics.check_section(dive),
+        calibration.beacons_section(dive),
+        calibration.calibration_section(dive),
+        calibration.current_section(dive),
         science.seabed_section(dive),
         science.water_section(dive),
         science.echogram_section(dive),
@@ -31,7 +32,8 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
         track.truth_section(dive, truth),
         _record_section(dive),
     ]
-    banner = Banner(verdict.level, verdict.headline, verdict.reasons, _facts(dive, truth))
+    below = [f"Read the {'warning' if len(warnings) == 1 else f'{len(warnings)} warnings'} below."] if warnings else []
+    banner = Banner(verdict.level, verdict.headline, [*verdict.reasons, *below], _facts(dive, truth))
     write_page(path, dive.name, _subtitle(dive), banner, sections)
 
 

@@ -77,6 +77,7 @@ def write_page(path: Path, title: str, subtitle: str, banner: Banner, sections: 
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["unbroken"] = lambda text: _UNIT.sub("\u00a0", text)
+    environment.filters["sentence"] = lambda text: text.replace("`", "").removesuffix(".") + "."
     page = environment.from_string((assets / "page.html").read_text(encoding="utf-8")).render(
         title=title,
         subtitle=subtitle,
@@ -104,6 +105,10 @@ def percent(share: float) -> str:
     if not math.isfinite(share):
         return "–"
     return f"{min(max(100 * share, 1), 99) if 0 < share < 1 else 100 * share:.0f} %"
+
+
+def bearing(angle_deg: float) -> str:
+    return f"{round(angle_deg) % 360:03d}°"
 
 
 def duration(span_s: float) -> str:

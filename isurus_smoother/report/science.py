@@ -1,7 +1,7 @@
 """The sections on the payload's data."""
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial import Delaunay, KDTree
 
 from isurus_core.arrays import Floats
 from isurus_core.payload import Echogram
@@ -31,7 +31,7 @@ def seabed_section(dive: Dive) -> Section | None:
     table = trusted(made.table)
     facts = [
         Fact(f"{table['depth'].min():.1f} – {table['depth'].max():.1f} m", "deep"),
-        Fact(f"{len(table['depth']):,}", f"soundings, and {int(made.table['suspect'].sum()):,} spikes left out"),
+        Fact(f"{len(table['depth']):,}", f"soundings; left out as spikes: {int(made.table['suspect'].sum()):,}"),
         Fact(metres(float(np.median(table["depth_uncertainty_95"]))), "in depth at 95 %, median"),
         Fact(metres(float(np.median(table["uncertainty_95"]))), "in place at 95 %, median"),
     ]
@@ -56,9 +56,7 @@ def seabed_section(dive: Dive) -> Section | None:
 
 
 def _surface(xy_m: Floats, depth_m: Floats) -> tuple[Floats, Floats, Floats]:
-    """Linear between the soundings, and blank far from them."""
-    from scipy.interpolate import griddata
-
+    """Linear between the soundings, and blank where they are far apart."""
     cell_m = max(float(np.ptp(xy_m, axis=0).max()) / _MAP_CELLS, 0.1)
     centres_m, depths_m, _ = cell_means(xy_m, depth_m, cell_m)
     east_m, north_m = (np.arange(part.min() - 2 * cell_m, part.max() + 2 * cell_m, cell_m) for part in xy_m.T)
@@ -66,8 +64,16 @@ def _surface(xy_m: Floats, depth_m: Floats) -> tuple[Floats, Floats, Floats]:
     distance_m, nearest = KDTree(centres_m).query(nodes_m)
     grid_m = np.where(distance_m < 1.5 * cell_m, depths_m[nearest], np.nan)
     if np.linalg.matrix_rank(centres_m - centres_m.mean(axis=0), tol=cell_m) == 2:
-        between_m = griddata(centres_m, depths_m, nodes_m)
-        grid_m = np.where(np.isfinite(between_m) & (distance_m < 20 * cell_m), between_m, grid_m)
+        mesh = Delaunay(centres_m)
+        triangle = mesh.find_simplex(nodes_m)
+        corners, affine = mesh.simplices[triangle], mesh.transform[triangle]
+        weights = np.einsum("...ij,...j", affine[..., :2, :], nodes_m - affine[..., 2, :])
+        between_m = (np.dstack([weights, 1 - weights.sum(axis=-1)]) * depths_m[corners]).sum(axis=-1)
+        # Most of a survey lies in triangles as long as its lines are far apart. Much longer ones span unflown water.
+        longest_m = np.linalg.norm(centres_m[corners] - centres_m[np.roll(corners, 1, axis=-1)], axis=-1).max(axis=-1)
+        inside = (triangle >= 0) & (distance_m < 20 * cell_m)
+        if inside.any():
+            grid_m = np.where(inside & (longest_m < 2 * np.median(longest_m[inside])), between_m, grid_m)
     return east_m, north_m, grid_m
 
 

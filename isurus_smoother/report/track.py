@@ -7,7 +7,7 @@ from isurus_core.frames import ellipse
 from isurus_core.track import Track
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, Chart, Trace
-from isurus_smoother.report.page import Cell, Fact, Facts, Section, Table, metres, percent
+from isurus_smoother.report.page import Cell, Fact, Facts, Section, Table, bearing, metres, percent
 from isurus_smoother.results.accuracy import SETTLING_S, Truth, radius_95, true_error
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.lines import plan_ne_m
@@ -35,7 +35,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     if poor.any():
         label = f"Worse than {verdict.accuracy_m:g} m"
         traces.append(charts.line(label, np.where(poor, track.east_m, np.nan), track.north_m, RED, width=3))
-    traces += _line_numbers([judged for judged in verdict.lines if judged.fault])
+    traces += _lines_again([judged for judged in verdict.lines if judged.fault])
     first = np.flatnonzero(np.isfinite(track.north_m))[:1]
     traces.append(charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"]))
 
@@ -80,7 +80,7 @@ def _spaced(track: Track, spacing_m: float) -> Track:
     return track.take(np.array(rows))
 
 
-def _line_numbers(again: list[LineVerdict]) -> list[Trace]:
+def _lines_again(again: list[LineVerdict]) -> list[Trace]:
     """Lines that lie on one another, at several depths, share a label."""
     numbers: dict[tuple[float, ...], list[str]] = {}
     for judged in again[:_MOST_LINES]:
@@ -89,7 +89,11 @@ def _line_numbers(again: list[LineVerdict]) -> list[Trace]:
         return []
     north_m, east_m = np.array(list(numbers)).T
     names = [", ".join(shared[:4]) + ("…" if len(shared) > 4 else "") for shared in numbers.values()]
-    return [charts.points("Lines to fly again", east_m, north_m, RED, symbol="square", size=8, names=names)]
+    ends_m = np.concatenate([np.r_[judged.line.ends_ne_m, [[np.nan] * 2]] for judged in again[:_MOST_LINES]])
+    return [
+        charts.line("Lines to fly again", ends_m[:, 1], ends_m[:, 0], RED, width=2.5, dash="dash"),
+        charts.points("Lines to fly again", east_m, north_m, RED, symbol="square", size=7, names=names),
+    ]
 
 
 def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
@@ -97,10 +101,11 @@ def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
         return None
     planned = verdict.lines[0].line.waypoints is not None
     header = ["Line", "Verdict", "Worst 95 % radius", *["Waypoints"] * planned, "Course", "Length", "Depth", "Minutes"]
+    depths_m = [waypoint.depth for waypoint in dive.mission.route]
 
     def table(title: str, lines: list[LineVerdict], folded: bool) -> Table:
         title += f" (the first {_MOST_LINES})" if len(lines) > _MOST_LINES else ""
-        return Table(header, [_line_row(dive, judged) for judged in lines[:_MOST_LINES]], title, folded)
+        return Table(header, [_line_row(dive, judged, depths_m) for judged in lines[:_MOST_LINES]], title, folded)
 
     again = [judged for judged in verdict.lines if judged.fault]
     good = [judged for judged in verdict.lines if not judged.fault]
@@ -111,16 +116,18 @@ def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
     return Section("Lines", [*notes, *tables])
 
 
-def _line_row(dive: Dive, judged: LineVerdict) -> list[str | Cell]:
+def _line_row(dive: Dive, judged: LineVerdict, planned_depths_m: list[float | None]) -> list[str | Cell]:
     line, flown = judged.line, dive.solution.smoothed.take(judged.line.rows)
+    planned_m = planned_depths_m[line.waypoints[1] - 1] if line.waypoints else None
+    depth_m = float(np.median(flown.depth_m)) if len(flown) else planned_m
     return [
         str(line.number),
         Cell(judged.fault, "bad") if judged.fault else Cell("good", "good"),
         metres(judged.worst_m),
         *([f"{line.waypoints[0] or 'start'} → {line.waypoints[1]}"] if line.waypoints else []),
-        f"{round(line.bearing_deg) % 360:03d}°",
+        bearing(line.bearing_deg),
         metres(line.length_m),
-        f"{np.median(flown.depth_m):.1f} m" if len(flown) else "–",
+        "–" if depth_m is None else f"{depth_m:.1f} m",
         f"{flown.time_s[0] / 60:.1f} – {flown.time_s[-1] / 60:.1f}" if len(flown) else "–",
     ]
 

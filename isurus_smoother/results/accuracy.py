@@ -11,6 +11,7 @@ from isurus_core.frames import ELLIPSE_95, ellipse
 from isurus_core.log import Stream
 from isurus_core.readers import read_table
 from isurus_core.track import Track
+from isurus_smoother.results.gaps import covered
 
 # The live filter is still finding its start for this long.
 SETTLING_S = 120.0
@@ -69,19 +70,3 @@ def true_error(track: Track, truth: Truth, after_s: float = 0.0) -> TrueError:
     scaled = north_m**2 * var_e - 2 * north_m * east_m * cross + east_m**2 * var_n
     inside = scaled < ELLIPSE_95**2 * (var_n * var_e - cross**2)
     return TrueError(time_s=track.time_s, distance_m=np.hypot(north_m, east_m), inside_95=inside)
-
-
-def longest_step_s(time_s: Floats) -> float:
-    """A longer step than this is a gap in the record: 5 s, or five usual steps of a slow one."""
-    return max(5.0, 5 * float(np.median(np.diff(time_s)))) if len(time_s) > 1 else 5.0
-
-
-def covered(time_s: Floats, known_time_s: Floats) -> Bools:
-    """Which instants lie on a known one, or between two with no gap."""
-    if not len(known_time_s):
-        return np.zeros(len(time_s), bool)
-    slack_s = 1e-6  # Unix times in float64 are no finer
-    padded_s = np.r_[-np.inf, known_time_s, np.inf]
-    before_s = padded_s[np.searchsorted(known_time_s, time_s + slack_s, "right")]
-    after_s = padded_s[np.searchsorted(known_time_s, time_s - slack_s, "left") + 1]
-    return after_s - before_s <= longest_step_s(known_time_s)

@@ -9,6 +9,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ELLIPSE_95
+from isurus_smoother.results.accuracy import radius_95
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.lines import Line, survey_lines
 
@@ -38,53 +39,75 @@ class Verdict:
     headline: str
     reasons: tuple[str, ...]
     accuracy_m: float
-    within: float  # the share of the track that meets the accuracy
     lines: tuple[LineVerdict, ...]
 
 
 def judge(dive: Dive, accuracy_m: float | None) -> Verdict:
     """From the data alone: the truth, where there is one, has no say."""
     asked_m = DEFAULT_ACCURACY_M if accuracy_m is None else accuracy_m
-    radius_m, check = dive.radius_95_m, dive.solution.check
+    radius_m, checked = dive.radius_95_m, dive.solution.check is not None
     lines = tuple(_judge_line(line, radius_m, asked_m) for line in survey_lines(dive.solution.smoothed, dive.mission))
-    again = [judged.line.number for judged in lines if judged.fault]
     within = float(np.mean(radius_m <= asked_m))
+    if doubt := _doubt(dive, asked_m):
+        return Verdict("bad", f"Not usable: {doubt[0]}", (doubt[1],), asked_m, lines)
+
+    level, headline = _headline(lines, within, checked, f"at {asked_m:g} m")
+    default = " (the default of --accuracy)" if accuracy_m is None else ""
+    reasons = [
+        f"{np.floor(100 * within + 1e-9):.0f} % of the track is placed within {asked_m:g} m{default}, at 95 % "
+        + ("confidence. Ranges left out of the fit bear that out." if checked else "confidence. Nothing checks that.")
+    ]
+    if lines:
+        reasons.insert(0, _faults(lines))
+    if any(judged.line.flown and judged.within < _ENOUGH for judged in lines) or (level != "good" and within < _ENOUGH):
+        reasons += _remedies(dive, lines, asked_m, within)
+    return Verdict(level, headline, tuple(reasons), asked_m, lines)
+
+
+def _headline(lines: Sequence[LineVerdict], within: float, checked: bool, at: str) -> tuple[Level, str]:
+    again = [judged.line.number for judged in lines if judged.fault]
     lines_within = float(np.mean([judged.within for judged in lines if judged.line.flown] or [within]))
+    if lines and len(again) == len(lines) and lines_within >= _ENOUGH:
+        return "bad", "Not usable: no line of the plan was flown whole"
+    if lines_within < 0.5 or (lines and len(again) == len(lines)):
+        return "bad", f"Not usable {at}"
+    unchecked = "" if checked else ", but unchecked"
+    if again:
+        return "caution", f"Usable in part {at}{unchecked}: fly {_named(again)} again"
+    if within < (0.5 if lines else _ENOUGH):
+        return "caution", f"Usable in part {at}{unchecked}: the map shows where not"
+    return "good" if checked else "caution", f"Usable {at}{unchecked}"
 
-    share = f"{np.floor(100 * within + 1e-9):.0f} %"
-    default = ", the default accuracy" if accuracy_m is None else ""
-    reasons = [f"{share} of the track is placed within {asked_m:g} m{default}, at 95 % confidence."]
-    doubt = _doubt(dive, asked_m)
-    if doubt:
-        reasons.insert(0, doubt[1])
-    elif check is None:
-        reasons.append("That figure was not checked against ranges left out of the fit.")
-    else:
-        reasons.append("Ranges left out of the fit bear that out.")
-    warnings = sum(finding.severity != "info" for finding in dive.findings)
-    if warnings:
-        reasons.append(f"Read the {'warning' if warnings == 1 else f'{warnings} warnings'} below.")
 
-    level: Level
-    if doubt:
-        level, headline = "bad", f"Not usable: {doubt[0]}"
-    elif lines_within < 0.5 or (lines and len(again) == len(lines)):
-        level, headline = "bad", f"Not usable at {asked_m:g} m"
-        if lines and lines_within >= _ENOUGH:
-            headline = "Not usable: no line of the plan was flown whole"
-        elif lines:
-            reasons.insert(0, f"Fly {_named(again)} again.")
-    elif again:
-        level, headline = "caution", f"Usable in part at {asked_m:g} m: fly {_named(again)} again"
-    elif within < (0.5 if lines else _ENOUGH):
-        level, headline = "caution", f"Usable in part at {asked_m:g} m: the map shows where not"
-    elif check is None:
-        level, headline = "caution", f"Usable at {asked_m:g} m, but unchecked"
-    else:
-        level, headline = "good", f"Usable at {asked_m:g} m"
-    if lines and not again and level != "bad":
-        reasons.insert(0, "No line needs flying again.")
-    return Verdict(level, headline, tuple(reasons), asked_m, within, lines)
+def _faults(lines: Sequence[LineVerdict]) -> str:
+    kinds = {"too uncertain": "too uncertain", "% flown": "flown only in part", "not flown": "not flown"}
+    sentences = []
+    for ending, words in kinds.items():
+        if numbers := [judged.line.number for judged in lines if judged.fault.endswith(ending)]:
+            sentences.append(f"{_named(numbers).capitalize()} {'were' if len(numbers) > 1 else 'was'} {words}.")
+    return " ".join(sentences) or "No line needs flying again."
+
+
+def _remedies(dive: Dive, lines: Sequence[LineVerdict], asked_m: float, within: float) -> list[str]:
+    """The accuracy that was reached, and what to do while the beacons are still in the water."""
+    radius_m, residuals = np.nan_to_num(dive.radius_95_m, nan=np.inf, posinf=np.inf), dive.solution.residuals
+    flown = [radius_m[judged.line.rows] for judged in lines if judged.line.flown] or [radius_m]
+    reached_m = max(float(np.quantile(part, _ENOUGH, method="higher")) for part in flown)
+    remedies = []
+    if asked_m < reached_m < np.inf:
+        step_m = 10.0 ** (np.floor(np.log10(reached_m)) - 1)
+        remedies.append(f"What was flown is good to {np.ceil(reached_m / step_m) * step_m:g} m.")
+    heard = set(residuals.beacon[residuals.accepted].tolist())
+    found = [beacon for name, beacon in dive.solution.calibration.beacons.items() if name in heard]
+    beacons_m = float(np.median([float(radius_95(beacon.cov_ne_m2)) for beacon in found] or [0.0]))
+    if not heard:
+        remedies.append("No range was used, so only GNSS fixes and known positions can hold the track.")
+    elif within < 0.5 and beacons_m > asked_m / 2:
+        remedies.append(
+            f"The beacons are placed only to {beacons_m:.1f} m. Before you lift them, locate them with isurus"
+            " survey-in and smooth this log again: that may spare a second dive."
+        )
+    return [" ".join(remedies)] if remedies else []
 
 
 def _doubt(dive: Dive, asked_m: float) -> tuple[str, str] | None:

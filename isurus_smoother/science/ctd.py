@@ -11,7 +11,7 @@ from isurus_core.arrays import Bools, Floats
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission.science import Science
 from isurus_core.payload import Ctd
-from isurus_smoother.results.accuracy import covered
+from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table
 
 _SUBMERGED_DBAR = 0.5  # nearer the surface, air in the cell makes spikes of its own

@@ -12,7 +12,8 @@ from isurus_core.log import Stream
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Mount
 from isurus_core.track import Track
-from isurus_smoother.results.accuracy import covered, radius_95
+from isurus_smoother.results.accuracy import radius_95
+from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table, geodetic_columns
 
 

@@ -10,7 +10,7 @@ from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.errors import InputError
 from isurus_core.payload import Altitude
 from isurus_core.readers import read_table
-from isurus_smoother.results.accuracy import covered
+from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.georeference import Placer, beam_body
 

@@ -71,7 +71,12 @@ def test_netcdf(written, result, tmp_path, name):
 
 
 def test_netcdf_of_a_log_with_no_place_or_date_and_of_a_users_table(tmp_path):
-    odd = {"time": np.array([1.0, 1.5, 2.0]), "2nd value": [1, 2, 3], "trajectory": [4, 5, 6]}
+    odd = {
+        "time": np.array([1.0, 1.5, 2.0]),
+        "2nd value": [1, 2, 3],
+        "trajectory": [4, 5, 6],
+        "site": ["Ría", "", "=2"],
+    }
     log = write_tables(tmp_path / "log", origin="", start_s=100.0, odd=odd)
     result = isurus_smoother.smooth(log, method="paper", georeference="odd.csv")
     result.write(tmp_path / "out", export="all")
@@ -82,6 +87,7 @@ def test_netcdf_of_a_log_with_no_place_or_date_and_of_a_users_table(tmp_path):
     ]
     with xarray.open_dataset(tmp_path / "out/samples/odd.nc") as data:
         assert data.value_2nd_value.values.tolist() == [1, 2, 3] and "date is unknown" in data.time.comment
+        assert data.site.values.tolist() == ["Ría", "", "=2"]
     left_out = [found["message"] for found in json.loads((tmp_path / "out/summary.json").read_text())["findings"]]
     assert sum("export, since" in message for message in left_out) == 4
 

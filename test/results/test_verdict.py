@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -55,6 +56,7 @@ def test_lines_that_an_aborted_dive_missed_are_named():
     verdict = judge(dive_of(track_through([*PATTERN, (0, 0), (0, 100)]), plan=PLAN), 1.0)
     assert faults(verdict) == {5: "only 50 % flown", 6: "not flown", 7: "not flown", 8: "not flown"}
     assert "fly lines 5 to 8 again" in verdict.headline
+    assert verdict.reasons[0] == "Line 5 was flown only in part. Lines 6 to 8 were not flown."
 
 
 def test_a_plan_of_one_waypoint_is_one_line():
@@ -68,6 +70,14 @@ def test_an_uncertainty_that_cannot_be_believed_is_never_usable():
     assert judge(dive_of(track, check=None), 1.0).level == "caution"
     assert judge(dive_of(track, check=replace(PASSED, passed=False)), 1.0).level == "bad"
     assert judge(dive_of(track, findings=(Finding("not_converged", "warning", "", ""),)), 1.0).level == "bad"
+
+
+def test_a_dive_that_falls_short_says_what_it_reached_and_what_would_help(result):
+    dive = result._dive
+    reasons = " ".join(judge(dive, 0.1).reasons)
+    reached_m = float(re.search(r"good to ([\d.]+) m", reasons)[1])
+    assert judge(dive, reached_m).level == "good" and judge(dive, 0.85 * reached_m).level != "good"
+    assert "survey-in" in reasons and "survey-in" not in " ".join(judge(dive, reached_m).reasons)
 
 
 def test_the_papers_method_is_not_believed_on_rough_beacons(result):
