@@ -16,6 +16,9 @@ SENSORS = {
     "lbl": topics.LBL,
     "ctd": topics.CTD,
     "altimeter": topics.ALTITUDE,
+    "headroom": topics.HEADROOM,
+    "echogram": topics.ECHOGRAM,
+    "camera": topics.PLANKTON,
     "battery": topics.BATTERY,
 }
 DRIVERS: dict[str, InstrumentKeys] = {

@@ -1,11 +1,8 @@
 """What a navigator needs around it on a vehicle: a watch on its inputs, and a way back after a restart."""
 
-import hashlib
-import json
 import math
 from collections import Counter, deque
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -14,19 +11,34 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
-from isurus_core.mission import Mission, dump_mission
+from isurus_core.mission import Mission
 from isurus_core.mission.schema import Start
-from isurus_core.samples import GnssSample, NavEstimate, NavInput, RangeKind, RangeSample, RangeVerdict
+from isurus_core.samples import (
+    DepthSample,
+    GnssSample,
+    NavEstimate,
+    NavInput,
+    PropellerSample,
+    RangeKind,
+    RangeSample,
+    RangeVerdict,
+    VelocitySample,
+)
+from isurus_nav.models import fixes, inputs
 from isurus_nav.navigator import make_navigator
 
 SILENT_AFTER_S = 3.0
 RANGES_OLD_AFTER_S = 30.0
 # A stamp further than this from the node's own time is not on the same clock.
-STAMP_BEHIND_S, STAMP_AHEAD_S = 60.0, 5.0
-CHECKPOINT_KEEPS_S = 600.0
+STAMP_BEHIND_S, STAMP_AHEAD_S = 60.0, 1.0
 
 _COASTING_S = 5.0  # about how long a vehicle keeps its way once the autopilot has lost its estimate
 _DRIFT_MPS = 0.5
+_LIMITS: dict[type, float] = {
+    VelocitySample: inputs.MAX_SPEED_MPS,
+    PropellerSample: inputs.MAX_RPM,
+    DepthSample: inputs.MAX_DEPTH_M,
+}
 
 
 @dataclass
@@ -37,36 +49,6 @@ class _Input:
     invalid: int = 0
     restamped: int = 0
     restamped_s: float = -math.inf
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """Where a vehicle last was, kept in a file that outlives the node."""
-
-    path: Path
-    mission: Mission
-
-    def save(self, stamp_s: float, estimate: NavEstimate) -> None:
-        state = {"mission": self._digest, "stamp_s": stamp_s, "estimate": estimate._asdict()}
-        draft = self.path.with_name(self.path.name + ".new")
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps(state))
-        draft.replace(self.path)
-
-    def load(self, now_stamp_s: float) -> tuple[NavEstimate, float] | None:
-        """The saved estimate and its age, if it is recent and of this mission."""
-        try:
-            state = json.loads(self.path.read_text())
-            age_s = now_stamp_s - state["stamp_s"]
-            if state["mission"] == self._digest and -1 <= age_s <= CHECKPOINT_KEEPS_S:
-                return NavEstimate(*(float(state["estimate"][name]) for name in NavEstimate._fields)), max(age_s, 0)
-        except (OSError, ValueError, KeyError, TypeError):
-            pass
-        return None
-
-    @property
-    def _digest(self) -> str:
-        return hashlib.sha256(dump_mission(self.mission).encode()).hexdigest()
 
 
 class Supervisor:
@@ -118,6 +100,14 @@ class Supervisor:
         self.latest = estimate
         return estimate
 
+    def without_stale(self, estimate: NavEstimate, now_s: float) -> NavEstimate:
+        """The filter holds the last attitude and depth that it heard, and nothing should steer on those."""
+        if now_s - self._inputs[topics.IMU].valid_s > SILENT_AFTER_S:
+            estimate = estimate._replace(heading_rad=math.nan, pitch_rad=math.nan, roll_rad=math.nan)
+        if now_s - self._inputs[topics.PRESSURE].valid_s > SILENT_AFTER_S:
+            estimate = estimate._replace(depth_m=math.nan)
+        return estimate
+
     @property
     def plane(self) -> TangentPlane | None:
         return self._navigator.plane
@@ -143,8 +133,8 @@ class Supervisor:
         if self._began_s is None:
             self._began_s = now_s
         up_s = now_s - self._began_s
-        inputs = [self._input_health(topic, names[topic], now_s, up_s) for topic in topics.NAV_SENSORS]
-        return [*inputs, self._range_health(now_s, up_s), self._position_health(up_s)]
+        sensors = [self._input_health(topic, names[topic], now_s, up_s) for topic in topics.NAV_SENSORS]
+        return [*sensors, self._range_health(now_s, up_s), self._position_health(up_s)]
 
     def _resume(self, last: NavEstimate, age_s: float) -> Start | None:
         north_m, east_m = (
@@ -202,14 +192,20 @@ class Supervisor:
             level = Level.WARN if up_s >= SILENT_AFTER_S else Level.OK
             return Health("position", level, "not known yet", {"uncertainty_95_m": math.nan})
         covariance = np.array([[e.var_north_m2, e.cov_north_east_m2], [e.cov_north_east_m2, e.var_east_m2]])
-        radius_m = ELLIPSE_95 * float(ellipse(covariance)[0])
-        return Health("position", Level.OK, f"within {radius_m:.1f} m (95 %)", {"uncertainty_95_m": round(radius_m, 2)})
+        sigma_m = float(ellipse(covariance)[0])
+        radius_m = ELLIPSE_95 * sigma_m
+        level, message = Level.OK, f"within {radius_m:.1f} m (95 %)"
+        if sigma_m > self._mission.failsafe.max_sigma:
+            level, message = Level.ERROR, f"{message}, which is too uncertain to steer on"
+        return Health("position", level, message, {"uncertainty_95_m": round(radius_m, 2)})
 
 
 def _is_valid(sample: NavInput) -> bool:
     if isinstance(sample, RangeSample):
         return math.isfinite(sample.value)
-    return math.isfinite(sum(sample[1:3] if isinstance(sample, GnssSample) else sample[1:]))
+    if isinstance(sample, GnssSample):
+        return fixes.is_fix(sample)
+    return sum(map(abs, sample[1:])) < _LIMITS.get(type(sample), math.inf)
 
 
 def _travel_time_s(sample: NavInput) -> float:

@@ -1,5 +1,5 @@
 # The live estimate of base_link. Unlike nav/odometry it is also published before the filter has a position:
-# position and position_covariance are then NaN in x and y.
+# position and position_covariance are then NaN in x and y. The angles, or z, are NaN while their sensor is silent.
 
 std_msgs/Header header          # stamp: the instant estimated; frame_id: map (east, north, up)
 geometry_msgs/Point position    # m; z is minus the depth

@@ -8,13 +8,17 @@ from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import yaml
 from rosbags.highlevel import AnyReader
 
+from isurus_core.readers import read_log
 from isurus_sim.scenario import load_scenario
+from isurus_smoother.estimate import estimate
 
 try:
     import rclpy
+    from diagnostic_msgs.msg import DiagnosticStatus
     from rclpy.executors import SingleThreadedExecutor
 
     from isurus_core.ros import qos
@@ -56,7 +60,7 @@ class Probe:
     def publisher(self, topic, profile=qos.LIVE_OUT):
         return self.node.create_publisher(message_class(topic), topic.name, profile)
 
-    def until(self, condition, timeout_s=240, meanwhile=lambda: None):
+    def until(self, condition, timeout_s=150, meanwhile=lambda: None):
         deadline = time.monotonic() + timeout_s
         while not (result := condition()):
             assert time.monotonic() < deadline, "the graph did not get there in time"
@@ -89,14 +93,14 @@ class Running(Processes):
 
         def met():
             result = condition()
-            assert result or not self.ended(), self.output
+            assert result or not (self.ended() or "Traceback" in self.output), self.output
             return result
 
         return self.probe.until(met, **options)
 
 
 @contextmanager
-def running(rows, folder, namespace=""):
+def running(rows, folder, namespace="", quiet=False):
     log = Path(folder, "nodes.log")
     os.environ["ROS_LOG_DIR"] = str(Path(folder, "ros-log"))
     with own_domain() as domain, log.open("ab") as output, Running(rows, namespace, output) as graph:
@@ -104,7 +108,8 @@ def running(rows, folder, namespace=""):
         try:
             yield graph
         finally:
-            print(graph.output)
+            if not quiet:
+                print(graph.output)
             graph.probe.node.destroy_node()
             graph.probe.context.shutdown()
 
@@ -123,7 +128,34 @@ def bag_messages(folder):
     return messages
 
 
+def seconds(message):
+    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+
+
+def rms_errors_m(folder):
+    """The RMS error of the estimate that was published, and of the smoothed bag."""
+    truth = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1)
+
+    def rms(time_s, north_m, east_m):
+        off = north_m - np.interp(time_s, *truth.T[[0, 1]]), east_m - np.interp(time_s, *truth.T[[0, 2]])
+        return np.sqrt(np.mean(np.hypot(*off)[time_s >= truth[0, 0]] ** 2))
+
+    states = bag_messages(folder / "bag")["/nav/state"]
+    live = np.array([(seconds(m), m.position.y, m.position.x) for m in states])
+    solution = estimate(*read_log(folder / "bag"))
+    track = solution.smoothed
+    return rms(*live[np.isfinite(live[:, 1])].T), rms(solution.start_s + track.time_s, track.north_m, track.east_m)
+
+
 def statuses(arrays, node):
-    """The newest diagnostics of one node, by name."""
-    named = {status.name: status for array in arrays for status in array.status}
-    return {name.partition(": ")[2]: status for name, status in named.items() if name.partition(": ")[0].endswith(node)}
+    """The newest diagnostics of one node, by name. One that has not come yet is stale."""
+    newest = defaultdict(lambda: DiagnosticStatus(level=DiagnosticStatus.STALE))
+    for status in (status for array in arrays for status in array.status):
+        sender, _, name = status.name.partition(": ")
+        if sender.endswith(node):
+            newest[name] = status
+    return newest
+
+
+def values(status):
+    return {pair.key: pair.value for pair in status.values}

@@ -10,8 +10,9 @@ from mcap.writer import Writer
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.convert import PLAIN, Encoder, Sample
+from isurus_core.messages.convert import PLAIN, Sample
 from isurus_core.messages.definitions import bag_definition, typestore
+from isurus_core.messages.encode import Encoder
 from isurus_core.messages.topics import Topic
 from isurus_core.mission.schema import Mission, Mounts
 

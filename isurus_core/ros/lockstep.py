@@ -41,9 +41,8 @@ class Member:
         self.publisher = node.create_publisher(Step, f"lockstep/{role}", qos.LATCHED)
         for other in MEMBERS if role in ("dynamics", "logger") else ("dynamics", "logger"):
             if other != role:
-                node.create_subscription(
-                    Step, f"lockstep/{other}", node.guarded(partial(self._hear, other)), qos.LATCHED
-                )
+                hear = node.guarded(partial(self._hear, other))
+                node.create_subscription(Step, f"lockstep/{other}", hear, qos.LATCHED)
         node.every(0.25, self._beat)
         self.report()
 

@@ -23,11 +23,14 @@ from rclpy.time import Time
 from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError, IsurusError
 from isurus_core.messages import topics
-from isurus_core.messages.convert import Decoder, Encoder, Sample
+from isurus_core.messages.convert import Sample
+from isurus_core.messages.decode import Decoder
+from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission, dump_mission, load_mission, parse_mission
 from isurus_core.ros import qos
+from isurus_core.ros.jumps import JumpWatch
 
 try:
     from rclpy.experimental import EventsExecutor as Executor
@@ -36,8 +39,7 @@ except ImportError:  # early releases of Jazzy have only the executor that is ha
 
 Value = TypeVar("Value", str, bool, int, float)
 
-_CLOCK_JUMP_S = 5.0
-_PATIENCE_S = 3.0
+_PATIENCE_S = 4.0
 
 
 class Stopped(Exception):
@@ -64,7 +66,8 @@ class IsurusNode(Node):
         self._outlets: dict[Topic, Any] = {}
         self._reported: dict[str, Level] = {}
         self._fault: Exception | None = None
-        self._last_now: tuple[int, int] | None = None
+        self._jumps = JumpWatch()
+        self._frame_names: dict[str, str] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._spinner = Executor()
         self._spinner.add_node(self)
@@ -112,9 +115,11 @@ class IsurusNode(Node):
     def parameter(self, name: str, default: Value, description: str) -> Value:
         """Declares a read-only parameter. Numbers are never negative; 2 will do for 2.0, and 2024 for a name."""
         descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
-        value = self.declare_parameter(name, default, descriptor).value
+        if type(default) in (int, float):
+            descriptor.additional_constraints = "0 or more"
+        value: object = self.declare_parameter(name, default, descriptor).value
         if type(value) is int and isinstance(default, float | str):
-            value = type(default)(value)
+            value = float(value) if isinstance(default, float) else str(value)
         if type(value) is not type(default) or (isinstance(value, int | float) and not value >= 0):
             raise InputError(f"{self.get_name()}: the parameter {name} cannot be {value!r}. {description}")
         return value  # type: ignore[return-value]
@@ -127,6 +132,13 @@ class IsurusNode(Node):
         self.lockstep = self.parameter(
             "lockstep", False, "Take each tick in turn with the other nodes of a simulation."
         )
+
+    def declare_frames(self, *names: str) -> None:
+        for name in names:
+            usual = topics.prefixed(self.get_namespace(), name)
+            self._frame_names[name] = self.parameter(
+                f"{name}_frame", usual, f"The name of the frame {name} of REP 105."
+            )
 
     def advertise(self, *wanted: Topic) -> None:
         for topic in wanted:
@@ -143,21 +155,34 @@ class IsurusNode(Node):
         for topic, data in self.encoder.encode(sample):
             self.send(topic, data)
 
-    def listen(self, topic: Topic, callback: Callable[..., None], profile: QoSProfile | None = None) -> Any:
+    def listen(self, topic: Topic, callback: Callable[[bytes], None], profile: QoSProfile | None = None) -> Any:
         """Subscribes to CDR bytes."""
         usual = qos.LATCHED_BY_MANY if topic.latched else qos.LOCKSTEP if self.lockstep else qos.LIVE_IN
+        guarded = self.guarded(callback)
         return self.create_subscription(
-            message_class(topic), topic.name, self.guarded(callback), profile or usual, raw=True
+            message_class(topic), topic.name, lambda data: guarded(data), profile or usual, raw=True
         )
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
-        """On the wall clock, so that it goes on while simulated time stands still."""
-        self.create_timer(period_s, self.guarded(callback), clock=self._steady)
+    def listen_numbered(self, topic: Topic, callback: Callable[[bytes, int | None], None]) -> None:
+        """Like `listen`, with the number that its publisher gave each message, if the middleware tells it."""
+        guarded = self.guarded(lambda data, info: callback(data, info.get("publication_sequence_number")))
 
-    def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        # rclpy wants the signature of two arguments, but its EventsExecutor passes them as one tuple.
+        @wraps(lambda data, info: None)
+        def take(*taken: Any) -> None:
+            guarded(*(taken[0] if len(taken) == 1 else taken))
+
+        profile = qos.LATCHED_BY_MANY if topic.latched else qos.LIVE_IN
+        self.create_subscription(message_class(topic), topic.name, take, profile, raw=True)
+
+    def every(self, period_s: float, callback: Callable[[], object]) -> None:
+        """On the wall clock, so that it goes on while simulated time stands still."""
+        guarded = self.guarded(callback)
+        self.create_timer(period_s, lambda: guarded(), clock=self._steady)
+
+    def guarded(self, callback: Callable[..., object]) -> Callable[..., None]:
         """Carries a callback's plain error past the executor, which would print a traceback."""
 
-        @wraps(callback)
         def call(*arguments: Any) -> None:
             try:
                 callback(*arguments)
@@ -214,7 +239,7 @@ class IsurusNode(Node):
 
     def set_epoch(self, epoch_ns: int) -> None:
         """Makes this stamp the one of `time_s` 0."""
-        self.encoder = Encoder(epoch_ns, self.get_namespace(), self.mission)
+        self.encoder = Encoder(epoch_ns, self.get_namespace(), self.mission, self._frame_names)
         self.decoder = Decoder(epoch_ns, self.mission)
 
     def start_clock(self) -> None:
@@ -224,13 +249,10 @@ class IsurusNode(Node):
 
     def now_s(self) -> float:
         """The node's time, which goes on smoothly when the clock is set: the epoch takes the jump."""
-        clock = self.get_clock()
-        now_ns, steady_ns = clock.now().nanoseconds, time.monotonic_ns()
-        last_ns, last_steady_ns = self._last_now or (now_ns, steady_ns)
-        self._last_now = now_ns, steady_ns
+        clock: Any = self.get_clock()
+        before_ns, now_ns, after_ns = time.monotonic_ns(), clock.now().nanoseconds, time.monotonic_ns()
         simulated = clock.ros_time_is_active
-        jump_ns = min(now_ns - last_ns, 0) if simulated else (now_ns - last_ns) - (steady_ns - last_steady_ns)
-        if abs(jump_ns) > _CLOCK_JUMP_S * 1e9:
+        if jump_ns := self._jumps.rewind_ns(now_ns) if simulated else self._jumps.step_ns(before_ns, now_ns, after_ns):
             self.get_logger().warning(f"the clock jumped by {jump_ns / 1e9:+.1f} s")
             self.set_epoch(self.encoder.epoch_ns + jump_ns)
             if simulated:

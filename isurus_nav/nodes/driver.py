@@ -2,7 +2,7 @@
 
 import math
 
-from isurus_core.messages.convert import Encoder
+from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level
 from isurus_core.ros.node import IsurusNode
 from isurus_nav.instruments import Link, make_link

@@ -5,12 +5,11 @@ import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.messages.bag import BagWriter, require_unused
-from isurus_core.messages.convert import stamp_ns_of
+from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, RING, Member
@@ -45,7 +44,7 @@ class Logger(IsurusNode):
             return
         self.start_clock()
         for topic in (*_STAMPED, topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS):
-            self.listen(topic, partial(self._on_live, topic))
+            self.listen_numbered(topic, partial(self._on_live, topic))
         self.every(1.0, self._diagnose)
         self.spin()
 
@@ -92,8 +91,7 @@ class Logger(IsurusNode):
             if self._member.ticks % (LOGGER_LEAD_TICKS // 4) == 0:
                 self._member.report()
 
-    def _on_live(self, topic: Topic, data: bytes, info: Any) -> None:
-        number = info["publication_sequence_number"]
+    def _on_live(self, topic: Topic, data: bytes, number: int | None) -> None:
         if number is not None and topic in _STAMPED and topic not in self._shared:
             self._lost[topic] += max(number - self._sequence.get(topic, number) - 1, 0)
             self._sequence[topic] = number

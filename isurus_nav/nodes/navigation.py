@@ -9,12 +9,14 @@ from isurus.srv import SetPosition
 from std_srvs.srv import Trigger
 
 from isurus_core.messages import topics
-from isurus_core.messages.convert import Encoder
+from isurus_core.messages.encode import Encoder
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
 from isurus_core.samples import NavInput, PositionSample
-from isurus_nav.supervisor import Checkpoint, Supervisor
+from isurus_nav.checkpoint import Checkpoint
+from isurus_nav.navigator import make_navigator
+from isurus_nav.supervisor import Supervisor
 
 _FIX_PERIOD_S = 1.0
 _WITHOUT_ATTITUDE_S = 0.5  # after this long without one, estimates go out on a timer
@@ -24,6 +26,7 @@ class Navigation(IsurusNode):
     def __init__(self) -> None:
         super().__init__("navigation")
         self.declare_lockstep()
+        self.declare_frames("map", "odom", "base_link")
         self._checkpoint_path = self.parameter(
             "checkpoint", "", "A file that keeps the last position, from which a restarted node goes on. May be empty."
         )
@@ -37,7 +40,7 @@ class Navigation(IsurusNode):
             self.start_clock()
         if self._checkpoint_path:
             self._checkpoint = Checkpoint(Path(self._checkpoint_path).expanduser(), self.mission)
-            Supervisor(self.mission)  # compiles, so that the checkpoint's age below is the one that counts
+            make_navigator(self.mission)  # compiles, so that the checkpoint's age below is the one that counts
             self.pause(0.1)  # for /clock to catch up
             resumed = self._checkpoint.load(self.get_clock().now().nanoseconds / 1e9)
             if resumed:
@@ -92,7 +95,11 @@ class Navigation(IsurusNode):
     def _publish(self, time_s: float) -> None:
         estimate = self._supervisor.estimate(time_s)
         self._estimated_s = time_s
-        self.send_sample(estimate)
+        state, *odometry = self.encoder.encode(estimate)
+        if not self.lockstep and (fresh := self._supervisor.without_stale(estimate, time_s)) is not estimate:
+            state = self.encoder.encode(fresh)[0]
+        for topic, data in state, *odometry:
+            self.send(topic, data)
         self.send(topics.TF, self.encoder.estimate_transforms(estimate))
         for verdict in self._supervisor.take_verdicts():
             self.send_sample(verdict)

@@ -33,6 +33,7 @@ def thinned(track: Track, most: int) -> Track:
 class SmootherNode(IsurusNode):
     def __init__(self) -> None:
         super().__init__("smoother")
+        self.declare_frames("map")
         self._bag = self.parameter("bag", "", "The recording: a bag, or a folder of tables.")
         self._mission_path = self.parameter("mission", "", "The mission file, if it is not the recording's own.")
         self._method = self.parameter("method", "full", "The estimator: full or paper.")
@@ -86,7 +87,7 @@ class SmootherNode(IsurusNode):
 
     def _header(self, time_s: float) -> Header:
         stamp = Time(nanoseconds=max(self.encoder.stamp_ns(time_s), 0)).to_msg()
-        return Header(stamp=stamp, frame_id=topics.prefixed(self.get_namespace(), "map"))
+        return Header(stamp=stamp, frame_id=self.encoder.frame("map"))
 
     def _poses(self, track: Track) -> list[PoseStamped]:
         columns = track.north_m, track.east_m, track.depth_m, track.heading_rad, track.pitch_rad, track.roll_rad

@@ -47,7 +47,7 @@ def _node(row: NodeRow, given: dict[str, str]) -> Node:
         parameters=[values, *filter(None, [given["params_file"]])],
         remappings=list(row.remappings.items()),
         arguments=list(row.arguments),
-        ros_arguments=["--log-level", f"{given['log_level']}"],
+        ros_arguments=["--log-level", given["log_level"]],
         output="screen",
         respawn=row.respawn,
         respawn_delay=1.0,

@@ -12,8 +12,9 @@ from message_samples import EPOCH_NS, SAMPLES
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
-from isurus_core.messages.convert import Decoder, Encoder
+from isurus_core.messages.decode import Decoder
 from isurus_core.messages.definitions import own_definitions, typestore
+from isurus_core.messages.encode import Encoder
 from isurus_core.ros.node import message_class
 from isurus_core.track import Track
 from isurus_smoother.nodes.smoother import ellipses

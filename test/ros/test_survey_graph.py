@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.convert import Decoder
+from isurus_core.messages.decode import Decoder
 from isurus_core.ros import qos
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
