@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.on_graph import own_domain
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
 from isurus_sim.survey import Survey
@@ -30,6 +31,7 @@ def main() -> None:
 
         began = time.perf_counter()
         with (
+            own_domain(),
             (folder / "log").open("wb") as output,
             Processes(SURVEY.nodes(scenario=name, out=folder / "graph"), output=output) as processes,
         ):
