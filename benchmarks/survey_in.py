@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +32,12 @@ class Trip:
     period_s: float = 4.0
     noise_m: float = 0.3
     outliers: float = 0.1
-    gnss_m: float = 1.0
+    gnss_m: float = 1.5
     gnss_memory_s: float = 300.0
     lever_m: complex = 0j
     draught_m: float = 0.0
     gap_s: tuple[float, float] = (0.0, 0.0)
+    any_boat: bool = False  # each seed draws the GNSS error's size and memory, and a small offset
 
 
 def write_pings(path: Path, trip: Trip, sound_speed_mps: float, seed: int) -> None:
@@ -81,7 +82,11 @@ def write_pings(path: Path, trip: Trip, sound_speed_mps: float, seed: int) -> No
 
 def trial(trip: Trip, seed: int, folder: Path, boat: Boat = Boat(), depths: bool = False) -> dict[str, Any]:  # noqa: B008
     """The summary of a survey with no first guesses, and in it each error over its sigma."""
-    sound_speed_mps = np.random.default_rng([seed, 1]).normal(1500, 15)
+    random = np.random.default_rng([seed, 1])
+    sound_speed_mps = random.normal(1500, 15)
+    if trip.any_boat:
+        gnss_m, memory_s = np.exp(random.normal(np.log([1.5, 600]), [0.5, 1.0]))
+        trip = replace(trip, gnss_m=gnss_m, gnss_memory_s=memory_s, lever_m=complex(*random.normal(size=2)))
     write_pings(folder / "pings.csv", trip, sound_speed_mps, seed)
     beacons = [
         {"id": f"B{number}", "turnaround": TURNAROUND_S} | ({"depth": beacon[2]} if depths else {})
@@ -103,11 +108,13 @@ def trial(trip: Trip, seed: int, folder: Path, boat: Boat = Boat(), depths: bool
 _THREE = (10.0, 35.0, 25.0), (-70.0, -30.0, 18.0), (150.0, -90.0, 30.0)
 CASES: dict[str, tuple[Trip, Boat, bool]] = {
     "circle and cross": (Trip(), Boat(), False),
+    "any boat and GNSS": (Trip(any_boat=True), Boat(), False),
     "three beacons": (Trip(beacons=_THREE, period_s=2), Boat(), False),
     "30 % outliers": (Trip(outliers=0.3), Boat(), False),
     "a ping in 30 s": (Trip(period_s=30), Boat(), True),
     "offset given": (Trip(lever_m=-6 + 2j, draught_m=2), Boat(-6, 2, 2), False),
     "offset not given": (Trip(lever_m=-6 + 2j, draught_m=2), Boat(), False),
+    "GNSS 0.5 m": (Trip(gnss_m=0.5), Boat(), False),
     "GNSS 2 m for 30 min": (Trip(gnss_m=2, gnss_memory_s=1800), Boat(), True),
     "the same, stated": (Trip(gnss_m=2, gnss_memory_s=1800), Boat(gnss_sigma_m=2), True),
     "RTK": (Trip(gnss_m=0.02), Boat(0, 0, 0, 0.02), False),

@@ -51,7 +51,14 @@ def check(scenario: Scenario) -> None:
     fastest_mps = max(point.speed or scenario.cruise_speed for point in scenario.route)
     if fastest_mps > top_mps:
         raise InputError(f"the plan asks for {fastest_mps:g} m/s, but the vehicle makes {top_mps:.2f} m/s at most")
+    check_duration(scenario, world)
     _check_battery(scenario, world)
+
+
+def check_duration(scenario: Scenario, world: World) -> None:
+    planned_s = sum(leg.duration_s for leg in legs(scenario, world))
+    if not scenario.simulation.duration and planned_s > time_limit_s(scenario, world):
+        raise InputError(f"the plan takes {planned_s / 3600:.0f} h, more than can be simulated: give a duration")
 
 
 def _check_ocean(scenario: Scenario, world: World) -> None:
@@ -84,8 +91,6 @@ def _check_battery(scenario: Scenario, world: World) -> None:
     battery, turn_back = scenario.simulation.vehicle.battery, scenario.battery_return
     planned = legs(scenario, world)
     elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *planned], axis=0).T
-    if not scenario.simulation.duration and elapsed_s[-1] > time_limit_s(scenario, world):
-        raise InputError(f"the plan takes {elapsed_s[-1] / 3600:.0f} h, more than can be simulated: give a duration")
     needed_wh = float(np.interp(time_limit_s(scenario, world), elapsed_s, used_wh))
     usable_wh = battery.capacity * (battery.charge - (turn_back.reserve if turn_back else 0.0))
     if needed_wh <= usable_wh:

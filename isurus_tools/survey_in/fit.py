@@ -51,6 +51,13 @@ class Fit:
         self._bearings = model.bearings(self.jacobian, self.replies)
         self._columns = np.column_stack([self.jacobian, self.residual_m])
 
+    def settle(self) -> None:
+        """The unknowns and the noise levels, for the present verdicts."""
+        for _ in range(2):
+            self.descend()
+            self._learn()
+        self.descend()
+
     def converge(self) -> None:
         for round_ in range(_MAX_ROUNDS):
             self.descend()

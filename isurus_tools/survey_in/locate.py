@@ -82,11 +82,22 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat) -
 
     # The first guesses come last, so that they cannot hold a beacon where the pings say that it is not.
     guesses = [doubt for doubt in beliefs.doubts if doubt.subject == "position"]
-    fit = Fit(replies, beliefs.mean, _widened(beliefs.sigma, guesses), x, max(scatters_m), boat.gnss_sigma_m)
+    others = [doubt for doubt in beliefs.doubts if doubt.subject != "position"]
+    fit, free = (
+        Fit(replies, beliefs.mean, _widened(beliefs.sigma, doubts), x, max(scatters_m), boat.gnss_sigma_m)
+        for doubts in (guesses, beliefs.doubts)
+    )
+    # The first verdicts rest on no belief, or a wrong one would throw out the very pings that contradict it.
+    free.converge()
+    for index in range(len(beacons)):
+        free = _better_side(free, index)
+    fit.trust, fit.noise = free.trust, free.noise
+    fit.move_to(free.x)
+    fit.settle()
+    overruled = _overrule(fit, others)
     fit.converge()
     for index in range(len(beacons)):
         fit = _better_side(fit, index)
-    overruled = _overrule(fit, [doubt for doubt in beliefs.doubts if doubt not in guesses])
     sides: list[Side] = ["pings" if _pings_tell_side(fit, index) else "unknown" for index in range(len(beacons))]
     for guess in guesses:
         assert guess.beacon is not None
@@ -171,7 +182,7 @@ def _overrule(fit: Fit, doubts: list[Doubt]) -> list[Doubt]:
             break
         overruled.append(doubts.pop(int(np.argmax(gains))))
         fit.sigma = _widened(fit.sigma, overruled[-1:])
-        fit.converge()
+        fit.settle()
     return overruled
 
 

@@ -1,0 +1,162 @@
+"""All that is worked out about one plan, and the verdict on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.findings import Finding
+from isurus_sim.scenario import Scenario
+from isurus_sim.world import draw_world
+from isurus_smoother.report.page import duration, metres, percent
+from isurus_smoother.results.accuracy import SETTLING_S, radius_95
+from isurus_tools.plan.forecast import Forecast
+from isurus_tools.plan.layout import Geometry, Zone, crossings, geometry
+from isurus_tools.plan.measurements import measure
+from isurus_tools.plan.route import Route, follow_plan
+
+_ENOUGH = 0.95  # the share of the route that must meet the accuracy
+_MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Expected:
+    """One track's error along the route."""
+
+    time_s: Floats
+    square_m2: Floats
+    after_s: float = 0.0  # the figures leave out what comes before
+
+    @cached_property
+    def error_m(self) -> Floats:
+        """The root of the mean square, over many dives."""
+        return np.sqrt(np.trace(self.square_m2, axis1=1, axis2=2))
+
+    @cached_property
+    def radius_95_m(self) -> Floats:
+        return radius_95(self.square_m2)
+
+    @property
+    def rms_m(self) -> float:
+        return float(np.sqrt(np.mean(self.error_m[self.time_s >= self.after_s] ** 2)))
+
+    @property
+    def median_95_m(self) -> float:
+        return float(np.median(self.radius_95_m[self.time_s >= self.after_s]))
+
+    @property
+    def worst_95_m(self) -> float:
+        return float(self.radius_95_m[self.time_s >= self.after_s].max())
+
+    def within(self, accuracy_m: float) -> float:
+        return float(np.mean(self.radius_95_m[self.time_s >= self.after_s] <= accuracy_m))
+
+
+@dataclass(frozen=True)
+class Case:
+    """The plan with all its beacons, or with one lost."""
+
+    live: Expected
+    smoothed: Expected
+    along: Geometry
+
+    def share(self, zone: Zone) -> float:
+        return float(np.mean(self.along.zone == zone))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    scenario: Scenario
+    accuracy_m: float
+    route: Route
+    finishes: bool
+    whole: Case
+    losses: dict[str, Case]
+
+    @property
+    def level(self) -> Literal["good", "caution", "bad"]:
+        within = self.whole.smoothed.within(self.accuracy_m)
+        warned = any(finding.severity == "warning" for finding in self.findings)
+        return "bad" if within < 0.5 else "caution" if within < _ENOUGH or warned else "good"
+
+    @property
+    def headline(self) -> str:
+        within = self.whole.smoothed.within(self.accuracy_m)
+        if within < _ENOUGH:
+            return f"Misses {self.accuracy_m:g} m on {percent(1 - within)} of the route"
+        return f"Meets {self.accuracy_m:g} m" + ("" if self.level == "good" else ", with warnings")
+
+    @property
+    def sentences(self) -> list[str]:
+        live, smoothed = self.whole.live, self.whole.smoothed
+        said = [
+            f"Expect an RMS error of {metres(live.rms_m)} live and {metres(smoothed.rms_m)} smoothed.",
+            f"The smoothed 95 % radius is typically {metres(smoothed.median_95_m)}, and at worst "
+            f"{metres(smoothed.worst_95_m)}.",
+        ]
+        if self.losses:
+            name, loss = max(self.losses.items(), key=lambda item: item[1].smoothed.rms_m)
+            said.append(f"Losing {name} would cost most: the smoothed error would be {metres(loss.smoothed.rms_m)}.")
+        return said
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [*self._on_route(), *self._on_layout()]
+
+    def _on_route(self) -> Iterator[Finding]:
+        scenario, route, whole = self.scenario, self.route, self.whole
+        if not self.finishes:
+            message = f"The route is not finished after {duration(route.time_s[-1])}: the current is too strong."
+            yield Finding("route_unfinished", "warning", message, "Fly faster, or at another state of the tide.")
+        if not (scenario.start or route.has_fix.any() or whole.along.heard.any()):
+            message = "No start, GNSS or ranges place this dive, so the errors count from where it begins."
+            yield Finding("relative_track", "warning", message, "Give a start, an origin or beacons.")
+        sigma_m = whole.live.error_m[route.time_s >= whole.live.after_s]
+        if sigma_m.max() > scenario.failsafe.max_sigma:
+            message = f"The live error reaches {metres(sigma_m.max())}, where the failsafe stops the propeller."
+            yield Finding("failsafe", "warning", message, "Add beacons, or surface for GNSS more often.")
+
+    def _on_layout(self) -> Iterator[Finding]:
+        scenario, whole = self.scenario, self.whole
+        zones = {
+            Zone.OUT_OF_REACH: ("out of reach of every beacon", "Move a beacon there, or surface for GNSS."),
+            Zone.ONE_BEACON: ("in reach of one beacon only", "Add one: there the error may be larger than forecast."),
+            Zone.BASELINE: ("in a baseline zone", "Move a beacon so that it is seen at a right angle to the others."),
+        }
+        for zone, (where, cure) in zones.items():
+            if share := whole.share(zone):
+                severity: Literal["info", "warning"] = "warning" if share > 0.2 else "info"
+                yield Finding(zone.name.lower(), severity, f"{percent(share)} of the route is {where}.", cure)
+        cure = "Keep the route on one side of that line, or add a beacon off it."
+        if count := len(crossings(whole.along)):
+            times = "once" if count == 1 else f"{count} times"
+            message = f"The route crosses a line of beacons {times} with no other in reach, so it may be mirrored."
+            yield Finding("mirror_crossed", "warning", message, cure)
+        if whole.along.side[0] and not (scenario.start or self.route.has_fix[0]):
+            message = "The dive begins in a mirror zone, with no start or GNSS to say on which side."
+            yield Finding("mirror_start", "warning", message, "Give `start` in the mission file.")
+        for name, loss in self.losses.items():
+            if np.array_equal(loss.along.heard, whole.along.heard):
+                yield Finding("beacon_unheard", "warning", f"Beacon {name} is never in reach.", "Move it closer.")
+            elif loss.smoothed.within(self.accuracy_m) < _ENOUGH <= whole.smoothed.within(self.accuracy_m):
+                message = f"Without {name} the plan misses {self.accuracy_m:g} m."
+                yield Finding("no_spare", "info", message, "Add a beacon if the dive cannot be repeated.")
+
+
+def look_ahead(scenario: Scenario, accuracy_m: float) -> Outlook:
+    world = draw_world(scenario, 0)
+    every_step, finishes = follow_plan(scenario, world)
+    route = every_step.take(slice(None, None, 1 + len(every_step) // _MOST_ROWS))
+    forecast = Forecast(scenario, every_step, measure(scenario, world, every_step))
+
+    def case(without: int | None) -> Case:
+        errors = forecast.errors(route.time_s, without)
+        live = Expected(route.time_s, errors.live_m2, min(SETTLING_S, route.time_s[-1] / 2))
+        return Case(live, Expected(route.time_s, errors.smoothed_m2), geometry(scenario, route.ned_m, without))
+
+    pinged = scenario.beacons if scenario.simulation.sensors.lbl else ()
+    losses = {beacon.id: case(index) for index, beacon in enumerate(pinged)}
+    return Outlook(scenario, accuracy_m, route, finishes, case(None), losses)
