@@ -55,7 +55,7 @@ def calibration_section(dive: Dive) -> Section:
     blocks: list[Block] = [Table(header, [rows.pop(name) for name in _CHIEF if name in rows])]
     if rows:
         blocks.append(Table(header, list(rows.values()), f"{len(rows)} finer terms", folded=True))
-    if curve := calibration.deviation:
+    if (curve := calibration.deviation) and curve.correction_rad.any():
         heading_deg, add_deg, sigma_deg = np.degrees([curve.heading_rad, curve.correction_rad, curve.sigma_rad])
         traces = [
             charts.line("Correction", heading_deg, add_deg, BLUE),

@@ -46,6 +46,8 @@ def _subtitle(dive: Dive) -> str:
         parts.append(
             f"{abs(north_deg):.4f}° {'NS'[int(north_deg < 0)]}, {abs(east_deg):.4f}° {'EW'[int(east_deg < 0)]}"
         )
+    else:
+        parts.append("no origin, so in local metres only")
     return " · ".join([*parts, f"{solution.method} method"])
 
 

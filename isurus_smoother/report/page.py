@@ -77,7 +77,7 @@ def write_page(path: Path, title: str, subtitle: str, banner: Banner, sections: 
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["unbroken"] = lambda text: _UNIT.sub("\u00a0", text)
-    environment.filters["sentence"] = lambda text: text.replace("`", "").removesuffix(".") + "."
+    environment.filters["sentence"] = _sentence
     page = environment.from_string((assets / "page.html").read_text(encoding="utf-8")).render(
         title=title,
         subtitle=subtitle,
@@ -89,6 +89,13 @@ def write_page(path: Path, title: str, subtitle: str, banner: Banner, sections: 
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
     )
     path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _sentence(text: str) -> str:
+    """A finding is written for a terminal. One that begins with the name of a file or key keeps its case."""
+    return re.sub(r"^(the|there|an?) ", lambda word: word[0].capitalize(), text.replace("`", "")) + "." * (
+        text[-1:] not in ".?"
+    )
 
 
 def metres(value_m: float) -> str:

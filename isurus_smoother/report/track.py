@@ -21,6 +21,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     solution, track, plan = dive.solution, dive.solution.smoothed, plan_ne_m(dive.mission)
     east_m, north_m = np.r_[track.east_m, plan[:, 1]], np.r_[track.north_m, plan[:, 0]]
     views = {"Survey": charts.box_around(east_m, north_m)}
+    span_m = float(np.diff(views["Survey"])[::2].max())
     reckoned = solution.dead_reckoning_ne_m
 
     traces = [charts.line("Plan", plan[:, 1], plan[:, 0], INK, width=1, dash="dash")] if len(plan) else []
@@ -30,12 +31,12 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     ]
     if truth:
         traces.append(charts.line("Truth", truth.east_m, truth.north_m, GREEN, width=1.2, hidden=True))
-    traces += [charts.line("Smoothed", track.east_m, track.north_m, BLUE), *_ellipses(dive, views["Survey"])]
+    traces += [charts.line("Smoothed", track.east_m, track.north_m, BLUE), *_ellipses(dive, span_m)]
     poor = dive.radius_95_m > verdict.accuracy_m
     if poor.any():
         label = f"Worse than {verdict.accuracy_m:g} m"
         traces.append(charts.line(label, np.where(poor, track.east_m, np.nan), track.north_m, RED, width=3))
-    traces += _lines_again([judged for judged in verdict.lines if judged.fault])
+    traces += _lines_again([judged for judged in verdict.lines if judged.fault][:_MOST_LINES], span_m)
     first = np.flatnonzero(np.isfinite(track.north_m))[:1]
     traces.append(charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"]))
 
@@ -54,13 +55,13 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     return Section("Map", [charts.map_chart("", traces, views, caption)])
 
 
-def _ellipses(dive: Dive, box: charts.Box) -> list[Trace]:
+def _ellipses(dive: Dive, span_m: float) -> list[Trace]:
     """At their true size they are often too small to see, so a magnified set is shown first."""
     track = dive.solution.smoothed
     known = np.flatnonzero(np.isfinite(dive.radius_95_m))
     known = known[charts.evenly(len(known), 20_000)]
-    span_m = max(box[1] - box[0], box[3] - box[2])
-    few, many = (_spaced(track.take(known), span_m / count) for count in (16, 70))
+    apart_m = 1.2 * float(np.median(dive.radius_95_m[known]))
+    few, many = (_spaced(track.take(known), max(span_m / count, apart_m)) for count in (16, 70))
     room = 0.02 * span_m / max(np.percentile(dive.radius_95_m[known], 90), 1e-6)
     times = max(factor for factor in (1, 2, 5, 10, 20, 50, 100) if factor <= max(room, 1))
     traces = [charts.ellipses("95 % ellipses", many.north_m, many.east_m, many.cov_ne_m2, BLUE, hidden=times > 1)]
@@ -80,20 +81,22 @@ def _spaced(track: Track, spacing_m: float) -> Track:
     return track.take(np.array(rows))
 
 
-def _lines_again(again: list[LineVerdict]) -> list[Trace]:
-    """Lines that lie on one another, at several depths, share a label."""
-    numbers: dict[tuple[float, ...], list[str]] = {}
-    for judged in again[:_MOST_LINES]:
-        numbers.setdefault(tuple(judged.line.ends_ne_m.mean(axis=0).round()), []).append(str(judged.line.number))
+def _lines_again(again: list[LineVerdict], span_m: float) -> list[Trace]:
+    """Lines that lie on one another, as at several depths, share a label."""
+    numbers: dict[complex, list[str]] = {}
+    for judged in again:
+        middle = complex(*judged.line.ends_ne_m.mean(axis=0))
+        middle = next((other for other in numbers if abs(other - middle) < 0.04 * span_m), middle)
+        numbers.setdefault(middle, []).append(str(judged.line.number))
     if not numbers:
         return []
-    north_m, east_m = np.array(list(numbers)).T
+    middles, label = np.array(list(numbers)), "Lines to fly again"
     names = [", ".join(shared[:4]) + ("…" if len(shared) > 4 else "") for shared in numbers.values()]
-    ends_m = np.concatenate([np.r_[judged.line.ends_ne_m, [[np.nan] * 2]] for judged in again[:_MOST_LINES]])
-    return [
-        charts.line("Lines to fly again", ends_m[:, 1], ends_m[:, 0], RED, width=2.5, dash="dash"),
-        charts.points("Lines to fly again", east_m, north_m, RED, symbol="square", size=7, names=names),
-    ]
+    marks = charts.points(label, middles.imag, middles.real, "#6b0f08", symbol="square", size=8, names=names)
+    if again[0].line.waypoints is None:
+        return [marks]
+    ends_m = np.concatenate([np.r_[judged.line.ends_ne_m, [[np.nan] * 2]] for judged in again])
+    return [charts.line(label, ends_m[:, 1], ends_m[:, 0], RED, width=2.5, dash="dash"), marks]
 
 
 def lines_section(dive: Dive, verdict: Verdict) -> Section | None:

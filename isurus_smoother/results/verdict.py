@@ -15,6 +15,7 @@ from isurus_smoother.results.lines import Line, survey_lines
 
 DEFAULT_ACCURACY_M = 2.0
 _ENOUGH = 0.95  # the share of a line, or of a track without lines, that must meet the accuracy
+_PAPER_LEAST_ACCEPTED = 0.75  # below it, its gate may be shutting out the good ranges
 _CUT_CORNERS_M = 30.0  # guidance turns before a waypoint, and settles on the next line after it
 _VOIDING = {
     "not_converged": "the fit did not settle",
@@ -96,7 +97,7 @@ def _remedies(dive: Dive, lines: Sequence[LineVerdict], asked_m: float, within: 
     remedies = []
     if asked_m < reached_m < np.inf:
         step_m = 10.0 ** (np.floor(np.log10(reached_m)) - 1)
-        remedies.append(f"What was flown is good to {np.ceil(reached_m / step_m) * step_m:g} m.")
+        remedies.append(f"By the same measure, what was flown meets {np.ceil(reached_m / step_m) * step_m:g} m.")
     heard = set(residuals.beacon[residuals.accepted].tolist())
     found = [beacon for name, beacon in dive.solution.calibration.beacons.items() if name in heard]
     beacons_m = float(np.median([float(radius_95(beacon.cov_ne_m2)) for beacon in found] or [0.0]))
@@ -119,13 +120,17 @@ def _doubt(dive: Dive, asked_m: float) -> tuple[str, str] | None:
     for finding in dive.findings:
         if finding.code in _VOIDING:
             return _VOIDING[finding.code], "The stated uncertainty cannot be relied on."
-    heard = set(dive.solution.residuals.beacon[dive.solution.residuals.accepted].tolist())
+    residuals = dive.solution.residuals
+    if dive.solution.method != "paper" or not len(residuals):
+        return None
+    heard = set(residuals.beacon[residuals.accepted].tolist())
     beacons_m = ELLIPSE_95 * max((beacon.sigma for beacon in dive.mission.beacons if beacon.id in heard), default=0.0)
-    if dive.solution.method == "paper" and beacons_m > asked_m:
-        why = (
-            f"The paper's method takes the beacons as exact, but they are known to {beacons_m:.1f} m: use the full one."
-        )
-        return "the stated uncertainty leaves out the beacons' error", why
+    if beacons_m > asked_m:
+        why = f"The paper's method takes the beacons as exact, but they are known to {beacons_m:.1f} m."
+        return "the stated uncertainty leaves out the beacons' error", f"{why} Use the full method."
+    if (accepted := residuals.accepted.mean()) < _PAPER_LEAST_ACCEPTED:
+        why = f"It rejected {100 * (1 - accepted):.0f} % of the ranges, and cannot tell whether they or it were wrong."
+        return "the paper's filter may have lost its lock", f"{why} Use the full method."
     return None
 
 

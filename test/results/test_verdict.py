@@ -75,7 +75,7 @@ def test_an_uncertainty_that_cannot_be_believed_is_never_usable():
 def test_a_dive_that_falls_short_says_what_it_reached_and_what_would_help(result):
     dive = result._dive
     reasons = " ".join(judge(dive, 0.1).reasons)
-    reached_m = float(re.search(r"good to ([\d.]+) m", reasons)[1])
+    reached_m = float(re.search(r"meets ([\d.]+) m", reasons)[1])
     assert judge(dive, reached_m).level == "good" and judge(dive, 0.85 * reached_m).level != "good"
     assert "survey-in" in reasons and "survey-in" not in " ".join(judge(dive, reached_m).reasons)
 
@@ -86,3 +86,12 @@ def test_the_papers_method_is_not_believed_on_rough_beacons(result):
     dive = replace(dive, mission=dive.mission.model_copy(update={"beacons": rough}))
     assert judge(dive, 3.0).level == "good"
     assert judge(replace(dive, solution=replace(dive.solution, method="paper")), 3.0).level == "bad"
+
+
+def test_the_papers_method_is_not_believed_when_it_rejects_many_ranges(result):
+    solution = replace(result._dive.solution, method="paper")
+    assert judge(replace(result._dive, solution=solution), 3.0).level == "good"
+    residuals = replace(solution.residuals, accepted=np.arange(len(solution.residuals)) % 3 > 0)
+    assert (
+        "lost its lock" in judge(replace(result._dive, solution=replace(solution, residuals=residuals)), 3.0).headline
+    )
