@@ -171,8 +171,10 @@ class _Cursors:
         at = self._advance(rows, 1, counts)
         if path in self.pieces:
             spans = zip(at.tolist(), (at + np.minimum(counts, _MAX_TEXT)).tolist(), strict=True)
-            texts = [self.data[start:end].rstrip(b"\0").decode(errors="replace") for start, end in spans]
-            self.pieces[path].append((rows, index, np.array(texts, object)))
+            cells = [self.data[start:end] for start, end in spans]
+            # A frame's name is the same in a million messages, which then share one string.
+            texts = {cell: cell.rstrip(b"\0").decode(errors="replace") for cell in set(cells)}
+            self.pieces[path].append((rows, index, np.array([texts[cell] for cell in cells], object)))
 
     def _numbers(self, path: str, code: str, rows: Ints, counts: Ints) -> None:
         size = int(code[1])
