@@ -1,5 +1,6 @@
 """The base of every node: parameters, topics as raw CDR, time, the mission, and a clean start and end."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -110,6 +111,7 @@ class IsurusNode(Node):
                 node._spinner.shutdown()
                 node.destroy_node()
             rclpy.try_shutdown()
+            gc.freeze()  # so that Python ends well before `launch` loses patience
         sys.exit(status)
 
     def parameter(self, name: str, default: Value, description: str) -> Value:
@@ -206,6 +208,7 @@ class IsurusNode(Node):
             self.spin_once(min(left_s, 0.1))
 
     def spin(self) -> None:
+        gc.freeze()  # a full collection would walk all that the libraries hold, and delay an estimate
         while True:
             self.spin_once()
 
