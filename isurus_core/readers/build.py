@@ -1,6 +1,7 @@
 """From streams in the units and axes of their sources to those of a `Log`."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,13 +52,13 @@ def _optional(raw: Raw, name: str, default: float) -> Floats:
 
 
 def mission_ids(recorded: Strings, known: Sequence[str]) -> Strings:
-    """The mission's spelling of ids that differ from it only by letter case, or as 7, 07 and 7.0 do."""
+    """The mission's spelling of ids that differ from it only by letter case or Unicode form, or as 7, 07 and 7.0 do."""
 
     def key(name: str) -> str | float:
         try:
             return float(name.replace(",", "."))
         except ValueError:
-            return name.casefold()
+            return unicodedata.normalize("NFKC", name).casefold()
 
     keys = [key(name) for name in known]
     names, where = np.unique(recorded, return_inverse=True)

@@ -98,7 +98,13 @@ def test_a_column_for_each_beacon_and_ids_in_another_case(short, tmp_path):
     write_tables(short[0], tmp_path)
     (tmp_path / "ranges.csv").write_text(f"time,a,b\n{EPOCH_S + 1},100,\n{EPOCH_S + 2},101,200\n")
     write_mission(
-        short[0], tmp_path, inputs={"ranges": {"fields": {"range": ["a", "b"], "beacon": {"value": ["b1", "B2"]}}}}
+        short[0],
+        tmp_path,
+        inputs={
+            "ranges": {
+                "fields": {"range": ["a", "b"], "beacon": {"value": ["b1", "\N{FULLWIDTH LATIN CAPITAL LETTER B}2"]}}
+            }
+        },
     )
     ranges = read_log(tmp_path)[0].ranges
     assert (ranges.beacon.tolist(), ranges.value.tolist()) == (["B1", "B1", "B2"], [100, 101, 200])

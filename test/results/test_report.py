@@ -14,7 +14,8 @@ from isurus_smoother.report.dive import write_report
 from isurus_smoother.results.accuracy import Truth
 from isurus_smoother.results.verdict import judge
 
-SECTIONS = "Map,Lines,Uncertainty,Ranges,Check,Beacons,Calibration,Current,Seabed,Water,Echogram,Plankton,True error,Record"
+SECTIONS = "Map,Lines,Uncertainty,Ranges,Check,Beacons,Calibration,Current,"
+SECTIONS += "Seabed,Water,Echogram,Plankton,True error,Record"
 WIDTH = "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0]"
 LAYERS = "plot => plot.data.filter(trace => trace.visible).map(trace => trace.name)"
 
