@@ -136,8 +136,8 @@ class _Area:
             *self._beacons(None),
         ]
         caption = (
-            f"The 95 % radius from one range of each beacon, {self._depth_m:.0f} m deep, with the beacons and the sound "
-            "speed as uncertain as the mission says. A dive does better, since it averages and calibrates."
+            f"The 95 % radius from one range of each beacon, {self._depth_m:.0f} m deep, with the beacons and the "
+            "sound speed as uncertain as the mission says. A dive averages and calibrates, so it does better."
         )
         return charts.map_chart("A single fix", traces, self._views, caption)
 

@@ -26,6 +26,7 @@ FEWEST_PINGS = 6
 SHORTEST_TRACK_M = 15.0
 _SURE_SIGMAS = 4.0
 _UNMEASURED_OFFSET_M = 1.0
+_SPEED_FLOOR_MPS = 0.7  # echoes too short to be told from noise do not average out
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat) -
     residual_m, accepted = np.full(len(pings), np.nan), np.zeros(len(pings), bool)
     residual_m[rows], accepted[rows] = fit.residual_m, fit.trust > 0.5
     speed_mps = mission.sound_speed / x[model.SLOWNESS]
+    speed_sigma_mps = speed_mps * np.sqrt(cov[model.SLOWNESS, model.SLOWNESS]) / x[model.SLOWNESS]
     return Survey(
         pings=pings,
         located={
@@ -116,7 +118,7 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat) -
         },
         passed_over={name: why for name, why in obstacles.items() if why},
         sound_speed_mps=speed_mps,
-        sound_speed_sigma_mps=speed_mps * np.sqrt(cov[model.SLOWNESS, model.SLOWNESS]) / x[model.SLOWNESS],
+        sound_speed_sigma_mps=np.hypot(speed_sigma_mps, min(_SPEED_FLOOR_MPS, mission.sound_speed_sigma)),
         offset_m=complex(x[model.FORWARD], x[model.STARBOARD]),
         overruled=frozenset(doubt.subject for doubt in overruled if doubt.beacon is None),
         noise=fit.noise,
