@@ -1,4 +1,4 @@
-"""Between the body's axes and those of a compass or DVL that is mounted turned."""
+"""Between the body's axes and those of a sensor that is mounted turned."""
 
 import math
 
@@ -17,6 +17,12 @@ def _turned(mount: Mount) -> bool:
 def _body_R_sensor(mount: Mount, back: bool = False) -> Rotation:
     rotation = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg]))
     return rotation.inv() if back else rotation
+
+
+def beam_body(mount: Mount) -> tuple[float, float, float]:
+    """Where a beam that usually looks down points, in the body's axes."""
+    forward, starboard, down = _body_R_sensor(mount).apply([0.0, 0.0, 1.0]).tolist()
+    return forward, starboard, down
 
 
 def body_attitude(mount: Mount, angles_rad: Floats, back: bool = False) -> Floats:

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats
+from isurus_core.mounting import beam_body
 from isurus_sim.ocean import ScalarField
 from isurus_sim.scenario import Scenario
-from isurus_sim.sensors.parts import beam_body
 from isurus_sim.vehicle.geometry import Geometry
 from isurus_sim.world import World
 

@@ -9,6 +9,8 @@ from isurus_sim.scenario import Scenario
 from isurus_sim.vehicle.motion import RUDDER, Motion
 from isurus_sim.world import draw_world
 
+_AFLOAT_M, _DIVE_WITHIN_S = 0.6, 120.0
+
 
 class Outcome(StrEnum):
     COMPLETED = "completed"
@@ -34,7 +36,8 @@ class Dynamics:
         self._at_end = Outcome.COMPLETED
         battery = scenario.simulation.vehicle.battery
         self._energy_wh = battery.capacity * battery.charge
-        self._used_wh = 0.0
+        self._used_wh = self._deepest_m = 0.0
+        self._must_dive = min(scenario.deepest_m) > 2 * _AFLOAT_M
         self._motion = Motion(self.world.vehicle, self.world.start_ned_m, self.world.start_heading_rad)
         self._current_mps = self.world.ocean.current_mps(*self.world.start_ned_m, 0.0)
         self._motion.advance(1e-9, 0.0, 0.0, 0.0, self._current_mps)  # compiles now, not in the first tick
@@ -56,6 +59,7 @@ class Dynamics:
     def finished(self, actuators: ActuatorSample) -> bool:
         """Whether this tick is the last; `outcome` then says why."""
         truth = self.truth
+        self._deepest_m = max(self._deepest_m, truth.depth_m)
         if actuators.phase == Phase.RETURNING:
             self._at_end = Outcome.RETURNED
         if actuators.phase == Phase.DONE:
@@ -67,6 +71,10 @@ class Dynamics:
         elif truth.time_s >= self._limit_s:
             self.outcome = self._at_limit
         return self.outcome is not None
+
+    @property
+    def never_dived(self) -> bool:
+        return self._must_dive and self._deepest_m < _AFLOAT_M and self.truth.time_s > _DIVE_WITHIN_S
 
     def _observe(self) -> TruthSample:
         rudder_rad, dive_rad, rpm = self._motion.state[RUDDER:].tolist()

@@ -12,27 +12,36 @@ from isurus_sim.scenario.schema import MAX_DURATION_S, MAX_TICKS
 from isurus_sim.world import World, draw_world
 
 _CLIMB_MPS = 0.25
+_PIECE_M, _MOST_PIECES = 200.0, 20
+_LEAST_HEADWAY = 0.2  # as a share of the speed: a tide that cannot be stemmed will turn
 _LIMITS = {"temperature": (-3.0, 45.0), "salinity": (0.0, 45.0)}
 
 
 class Leg(NamedTuple):
     duration_s: float
     energy_wh: float
+    stemmed: bool  # whether the vehicle makes headway all along it
 
 
 def legs(scenario: Scenario, world: World) -> list[Leg]:
-    """The route in still water."""
-    vehicle, here, planned = world.vehicle, world.start_ned_m[:2], []
+    """The route as straight lines, in the current of the hour at which each is flown."""
+    vehicle, here_m, planned, elapsed_s = world.vehicle, complex(*world.start_ned_m[:2]), [], 0.0
     for point in scenario.route:
-        speed_mps = point.speed or scenario.cruise_speed
+        speed_mps, way_m = point.speed or scenario.cruise_speed, complex(point.north, point.east) - here_m
         undulating = scenario.undulation if point.depth is None else None
-        level = math.cos(math.radians(undulating.pitch_deg)) if undulating else 1.0
-        duration_s = math.dist(here, (point.north, point.east)) / (speed_mps * level)
-        depth_m = undulating.deep if undulating else point.depth or scenario.cruise_depth
-        stops = point.surface + duration_s / (scenario.surfacing.every or math.inf)
-        duration_s += stops * (scenario.surfacing.stay + depth_m / _CLIMB_MPS)
-        planned.append(Leg(duration_s, vehicle.power_w(speed_mps / vehicle.speed_per_rpm) * duration_s / 3600))
-        here = point.north, point.east
+        level_mps = speed_mps * (math.cos(math.radians(undulating.pitch_deg)) if undulating else 1.0)
+        depth_m = scenario.usual_depth_m if point.depth is None else point.depth
+        pieces, duration_s, stemmed = min(math.ceil(abs(way_m) / _PIECE_M), _MOST_PIECES), 0.0, True
+        for piece in range(pieces):
+            at_m = here_m + way_m * (piece + 0.5) / pieces
+            current = complex(*world.ocean.current_mps(at_m.real, at_m.imag, depth_m, elapsed_s + duration_s))
+            current *= abs(way_m) / way_m  # along the line, and across it
+            headway_mps = current.real + math.sqrt(max(level_mps**2 - current.imag**2, 0.0))
+            stemmed &= headway_mps > 0 and abs(current.imag) < level_mps
+            duration_s += abs(way_m) / pieces / max(headway_mps, _LEAST_HEADWAY * level_mps)
+        duration_s += point.surface * (scenario.surfacing.stay + depth_m / _CLIMB_MPS)
+        planned.append(Leg(duration_s, vehicle.power_w(speed_mps / vehicle.speed_per_rpm) * duration_s / 3600, stemmed))
+        here_m, elapsed_s = here_m + way_m, elapsed_s + duration_s
     return planned
 
 
@@ -51,6 +60,11 @@ def check(scenario: Scenario) -> None:
     fastest_mps = max(point.speed or scenario.cruise_speed for point in scenario.route)
     if fastest_mps > top_mps:
         raise InputError(f"the plan asks for {fastest_mps:g} m/s, but the vehicle makes {top_mps:.2f} m/s at most")
+    allowed_mps = scenario.autopilot.max_rpm * scenario.speed_per_rpm
+    if fastest_mps > allowed_mps:
+        raise InputError(f"the plan asks for {fastest_mps:g} m/s, but autopilot.max_rpm allows {allowed_mps:.2f} m/s")
+    if stalled := [number for number, leg in enumerate(legs(scenario, world), 1) if not leg.stemmed]:
+        logging.getLogger(__name__).warning("the current is too strong for the leg to waypoint %d", stalled[0])
     check_duration(scenario, world)
     _check_battery(scenario, world)
 
@@ -68,8 +82,7 @@ def _check_ocean(scenario: Scenario, world: World) -> None:
         grid.require(north_m, east_m)
     if world.start_ned_m[2] >= ocean.seabed(*world.start_ned_m[:2]):
         raise InputError("the vehicle is launched below the seabed")
-    level_m = scenario.undulation.deep if scenario.undulation else scenario.cruise_depth
-    depth_m = np.array([level_m if point.depth is None else point.depth for point in route])
+    depth_m = np.array(scenario.deepest_m)
     seabed_m = ocean.seabed(north_m, east_m)
     if not scenario.simulation.sensors.echosounder and np.any(depth_m >= seabed_m):
         index = int(np.argmax(depth_m >= seabed_m))
@@ -90,7 +103,7 @@ def _check_ocean(scenario: Scenario, world: World) -> None:
 def _check_battery(scenario: Scenario, world: World) -> None:
     battery, turn_back = scenario.simulation.vehicle.battery, scenario.battery_return
     planned = legs(scenario, world)
-    elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *planned], axis=0).T
+    elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *(leg[:2] for leg in planned)], axis=0).T
     needed_wh = float(np.interp(time_limit_s(scenario, world), elapsed_s, used_wh))
     usable_wh = battery.capacity * (battery.charge - (turn_back.reserve if turn_back else 0.0))
     if needed_wh <= usable_wh:

@@ -43,7 +43,10 @@ def draw_world(scenario: Scenario, seed: int) -> World:
     simulation = scenario.simulation
     ocean = Ocean(simulation.ocean, scenario.plane, simulation.start_time_s)
     factor = math.exp(Noise(seed, "world/speed").normal(simulation.truth.speed_factor_sigma))
-    vehicle = build_vehicle(simulation.vehicle).faster_by(factor)
+    keys = simulation.vehicle
+    if keys.speed_per_rpm is None and "speed_per_rpm" in scenario.model_fields_set:
+        keys = keys.model_copy(update={"speed_per_rpm": scenario.speed_per_rpm})
+    vehicle = build_vehicle(keys).faster_by(factor)
     start_ned_m, heading_rad = _launch(scenario, vehicle, Noise(seed, "world/start"))
     beacons = {}
     for beacon in scenario.beacons:
@@ -85,9 +88,7 @@ def _settle_sound_speed(scenario: Scenario, ocean: Ocean, beacons: Mapping[str, 
     if not ocean.keys.has_water:
         return wanted_mps
 
-    level_m = (
-        (scenario.undulation.shallow + scenario.undulation.deep) / 2 if scenario.undulation else scenario.cruise_depth
-    )
+    level_m = scenario.usual_depth_m
     points = [(point.north, point.east, level_m if point.depth is None else point.depth) for point in scenario.route]
     north_m, east_m, depth_m = np.mean(points, axis=0).tolist()
     centre, temperature = (north_m, east_m, depth_m), ocean.fields["temperature"]

@@ -3,10 +3,8 @@
 import math
 from collections import deque
 
-import numpy as np
-
-from isurus_core.frames import ned_R_body
 from isurus_core.mission import Mission
+from isurus_core.mounting import beam_body
 from isurus_core.payload import AltitudeSample
 from isurus_core.samples import NavEstimate
 from isurus_nav.control.pid import Pid
@@ -21,8 +19,7 @@ class SeabedWatch:
 
     def __init__(self, mission: Mission) -> None:
         mount = mission.mounts.echosounder
-        turned = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg]))
-        self._lever_m, self._beam = mount.lever_body_m, turned.apply([0.0, 0.0, 1.0]).tolist()
+        self._lever_m, self._beam = mount.lever_body_m, beam_body(mount)
         self._clearance_m = mission.seabed_clearance
         self._soundings: deque[tuple[float, float]] = deque()
         self._floor_m = math.inf

@@ -134,6 +134,17 @@ class Scenario(Mission):
             keys["autopilot"] = _REMUS_GAINS | self.autopilot.model_dump(exclude_unset=True)
         return Mission(**keys)
 
+    @property
+    def usual_depth_m(self) -> float:
+        """On a leg that has no depth of its own."""
+        return (self.undulation.shallow + self.undulation.deep) / 2 if self.undulation else self.cruise_depth
+
+    @property
+    def deepest_m(self) -> list[float]:
+        """On the leg to each waypoint."""
+        level_m = self.undulation.deep if self.undulation else self.cruise_depth
+        return [level_m if point.depth is None else point.depth for point in self.route]
+
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
         """A copy with new values at dotted keys, such as `simulation.sensors.lbl.period` or `beacons.0.north`."""
         keys = self.model_dump(mode="json", exclude_unset=True)

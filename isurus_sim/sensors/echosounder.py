@@ -7,12 +7,13 @@ import numpy as np
 
 from isurus_core import seawater
 from isurus_core.arrays import Floats
+from isurus_core.mounting import beam_body
 from isurus_core.payload import AltitudeSample, EchogramSample, HeadroomSample, PayloadSample
 from isurus_core.vehicle import TruthSample
 from isurus_sim.noise import Noise
 from isurus_sim.ocean import Point
 from isurus_sim.scenario.sensors import EchogramKeys, EchosounderKeys
-from isurus_sim.sensors.parts import Run, Sensor, beam_body, single, to_world
+from isurus_sim.sensors.parts import Run, Sensor, single, to_world
 from isurus_sim.sensors.scattering import FREQUENCIES_HZ, copepod_db, fish_db
 
 _SURFACE_DB = -10.0

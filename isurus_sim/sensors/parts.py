@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isurus_core.frames import ned_R_body
 from isurus_core.mission.schema import Mount
 from isurus_core.payload import PayloadSample
 from isurus_core.samples import NavInput
@@ -46,12 +45,6 @@ def to_world(truth: TruthSample, body: Point) -> Point:
     x, z = cos * x + sin * z, cos * z - sin * x
     cos, sin = math.cos(truth.heading_rad), math.sin(truth.heading_rad)
     return cos * x - sin * y, sin * x + cos * y, z
-
-
-def beam_body(mount: Mount) -> Point:
-    """Where a beam that usually looks down points, in the body's axes."""
-    x, y, z = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg])).apply([0, 0, 1]).tolist()
-    return x, y, z
 
 
 class SampleClock:

@@ -96,7 +96,10 @@ def build_vehicle(keys: VehicleKeys) -> Vehicle:
     if max_rpm * speed_per_rpm > _MAX_SPEED_MPS:
         raise InputError(f"the vehicle's max_rpm and speed_per_rpm give more than {_MAX_SPEED_MPS:g} m/s")
     shaft_w_per_rpm3 = axial_drag(geometry) * speed_per_rpm**3 / _PROPELLER_EFFICIENCY
-    own = base.table or estimate(geometry, mass_kg) | {"K_nn": -shaft_w_per_rpm3 * 60 / math.tau}
+    if base.table:
+        own = {**base.table, "K_nn": base.table["K_nn"] * (speed_per_rpm / base.speed_per_rpm) ** 2}
+    else:
+        own = estimate(geometry, mass_kg) | {"K_nn": -shaft_w_per_rpm3 * 60 / math.tau}
     for name in keys.coefficients.keys() - own.keys():
         nearest = difflib.get_close_matches(name, own, 1, 0)[0]
         raise InputError(f"the vehicle has no coefficient {name}; the nearest is {nearest}")

@@ -41,4 +41,7 @@ def command(
     ending = f"{dynamics.outcome} after {dynamics.truth.time_s / 60:.1f} min"
     if dynamics.outcome.is_mishap:
         print(f"isurus: warning: the mission did not end as planned: {ending}", file=sys.stderr)
+    if dynamics.never_dived:
+        causes = "it is too slow, too buoyant or too weakly finned, or had no position"
+        print(f"isurus: warning: the vehicle never left the surface: {causes}", file=sys.stderr)
     print(f"{path.stem}, seed {seed}: {ending}, on {dynamics.truth.energy_used_wh:.3g} Wh. Recorded in {out}")

@@ -59,7 +59,12 @@ def measure(scenario: Scenario, world: World, route: Route) -> Measurements:
 def _part(kind: int, time_s: Floats, worth: float, columns: dict[int, Floats | float]) -> Floats:
     """Nodes, with two more columns: worth and bias."""
     table = np.zeros((len(time_s), observation.NODE_COLUMNS + 2))
-    own: dict[int, Floats | float] = {observation.KIND: kind, observation.TIME: time_s, observation.SINCE_S: time_s, -2: worth}
+    own: dict[int, Floats | float] = {
+        observation.KIND: kind,
+        observation.TIME: time_s,
+        observation.SINCE_S: time_s,
+        -2: worth,
+    }
     for column, values in (own | columns).items():
         table[:, column] = values
     return table

@@ -1,13 +1,12 @@
 """The command, its files, and scenarios that it must refuse."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 import yaml
+from results_helpers import isurus
 
 from isurus_core.errors import InputError
 from isurus_core.frames import wrap
@@ -20,20 +19,16 @@ from isurus_sim.scenario import BUILTIN, load_scenario
 PLAN = "start: {north: 0, east: 0}\nplan: [{north: 50, east: 0}]\n"
 
 
-def isurus(*arguments):
-    return subprocess.run([sys.executable, "-m", "isurus_tools", *map(str, arguments)], capture_output=True, text=True)
-
-
 def loaded(tmp_path, text):
     path = tmp_path / "survey.yaml"
     path.write_text(text)
     return load_scenario(path)
 
 
-def test_the_command_records_what_fly_flies(tmp_path):
-    done = isurus("simulate", "demo", "--seed", 2, "--out", tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "demo, seed 2: completed" in done.stdout
+def test_the_command_records_what_fly_flies(tmp_path, capsys):
+    assert isurus("simulate", "demo", "--seed", 2, "--out", tmp_path) == 0
+    said = capsys.readouterr()
+    assert (said.out.startswith("demo, seed 2: completed"), said.err) == (True, "")
     flight, (log, mission) = fly(load_scenario("demo"), 2), read_log(tmp_path / "bag")
     truth = np.genfromtxt(tmp_path / "truth.csv", delimiter=",", names=True)
     assert truth.dtype.names == ("time", "north", "east", "depth")
@@ -88,11 +83,11 @@ def test_built_in_scenarios_load_without_a_warning(name, caplog):
     assert caplog.messages == []
 
 
-def test_a_bad_scenario_gets_one_message_and_leaves_nothing(tmp_path):
+def test_a_bad_scenario_gets_one_message_and_leaves_nothing(tmp_path, capsys):
     (tmp_path / "bad.yaml").write_text(PLAN + "simulation: {vehicel: survey}")
-    done = isurus("simulate", tmp_path / "bad.yaml", "--out", tmp_path / "out")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "unknown key simulation.vehicel; the nearest known key is vehicle" in done.stderr
+    assert isurus("simulate", tmp_path / "bad.yaml", "--out", tmp_path / "out") == 2
+    (said,) = capsys.readouterr().err.splitlines()
+    assert said.endswith("unknown key simulation.vehicel; the nearest known key is vehicle")
     assert not (tmp_path / "out").exists()
 
 
@@ -101,6 +96,8 @@ def test_a_bad_scenario_gets_one_message_and_leaves_nothing(tmp_path):
     [
         ("undulation: {shallow: 30, deep: 5}", "deep limit"),
         ("cruise_speed: 4", "makes 2.20 m/s at most"),
+        ("speed_per_rpm: 0.0003", "max_rpm allows 0.90 m/s"),
+        ("simulation: {vehicle: {battery: {capacity: 0.8}}, ocean: {current: {north: -0.7}}}", "shorten the plan"),
         ("cruise_depth: 120", "where the seabed is at 100.0 m"),
         ("surfacing: {every: 600}", "needs the mission's origin"),
         ("declination_deg: auto", "give it as a number"),
@@ -131,6 +128,25 @@ def test_an_unknown_name_lists_the_built_in_ones():
 def test_a_plan_that_the_battery_will_cut_short_is_flown_with_a_warning(tmp_path, caplog):
     loaded(tmp_path, "plan: [{north: 0, east: 0}, {north: 99000, east: 0}]\nbattery_return: {}")
     assert "will turn for home early" in caplog.text
+
+
+def test_a_current_that_cannot_be_stemmed_is_warned_of_at_load(tmp_path, caplog):
+    loaded(tmp_path, PLAN + "simulation: {ocean: {current: {east: 1.2}}}")
+    assert caplog.messages == ["the current is too strong for the leg to waypoint 1"]
+
+
+@pytest.mark.parametrize("vehicle", ["isurus", "remus100"])
+def test_the_true_speed_factor_lies_about_the_missions(tmp_path, vehicle):
+    texts = (PLAN + f"speed_per_rpm: {factor}\nsimulation: {{vehicle: {vehicle}}}" for factor in (0.001, 0.002))
+    usual, coarse = (fly(loaded(tmp_path, text), 0).truth for text in texts)
+    assert coarse.rpm[400] == pytest.approx(usual.rpm[400] / 2, rel=0.01)
+    assert coarse.north_m[400] == pytest.approx(usual.north_m[400], rel=0.02)
+
+
+def test_a_vehicle_that_cannot_dive_is_told_so(tmp_path, capsys):
+    (tmp_path / "slow.yaml").write_text(PLAN + "cruise_speed: 0.3")
+    assert isurus("simulate", tmp_path / "slow.yaml", "--out", tmp_path / "out") == 0
+    assert "never left the surface" in capsys.readouterr().err
 
 
 def test_automatic_declination_is_settled_for_compass_and_filter_alike(tmp_path):
