@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from isurus_core import log as streams
 from isurus_core.mission import Mission
 from isurus_core.samples import RangeKind
+from isurus_smoother.estimate import estimate
 from isurus_smoother.results.accuracy import Truth, true_error
 
 BEACONS = {"A": (-220.0, -190.0, 12.0), "B": (-230.0, 210.0, 13.0), "C": (190.0, 30.0, 11.0)}
@@ -128,3 +129,15 @@ def dive(
         ),
     )
     return Dive(log, mission, Truth(time_s=time_s, north_m=place.real, east_m=place.imag), wrong, heading_rad)
+
+
+def solved(flown, smoothed_m, live_m, after_s=120.0):
+    """The full method's solution, which must be within these RMS errors."""
+    solution = estimate(flown.log, flown.mission)
+    assert flown.error(solution.smoothed).rms_m < smoothed_m
+    assert flown.error(solution.realtime, after_s).rms_m < live_m
+    return solution
+
+
+def codes(solution):
+    return {finding.code for finding in solution.findings}

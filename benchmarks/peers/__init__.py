@@ -1,0 +1,1 @@
+"""Accuracy and time of both methods beside GTSAM and FilterPy."""
