@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from scipy.ndimage import median_filter
 
 from isurus_core.arrays import Bools
 from isurus_core.findings import Finding
@@ -32,8 +32,8 @@ def _plausible(gnss: Gnss, plane: TangentPlane | None) -> Bools:
     local_m = np.column_stack(about.to_local(real.latitude_deg, real.longitude_deg))
     near = np.hypot(*local_m.T) < fixes.MAX_FIX_DISTANCE_M
     if plane is None:
-        table = pd.DataFrame(np.column_stack([local_m, real.time_s])[near])
-        off = (table - table.rolling(21, center=True, min_periods=1).median()).to_numpy()
+        table = np.column_stack([local_m, real.time_s])[near]
+        off = table - median_filter(table, (min(21, len(table)), 1), mode="mirror")
         near[near] = np.hypot(off[:, 0], off[:, 1]) < fixes.FIX_SCATTER_M + fixes.MAX_SURFACE_SPEED_MPS * abs(off[:, 2])
     good[good] = near
     return good

@@ -51,6 +51,8 @@ def dive(
     sound_speed=1500.0,
     survey_sigma_m=0.05,
     speed_factor=1.05,
+    dived_m=lambda time_s: 5.0,
+    warm_layer_mps=0.0,
     heading_error=lambda heading_rad, time_s: 0.03 + 0.02 * np.sin(heading_rad),
     current=lambda time_s: -0.2 + 0.05j + 0.03j * np.sin(time_s / 400),
     shove=lambda time_s: 0 * time_s,
@@ -73,7 +75,7 @@ def dive(
     facing = np.exp(1j * heading_rad)
     velocity = speed_factor * facing + current(time_s) + (normal(0.02) + 1j * normal(0.02))
     place = -40 - 60j + np.r_[0, np.cumsum(velocity[1:] + velocity[:-1]) * STEP_S / 2] + shove(time_s)
-    depth_m = np.where(surfaced(time_s), 0.0, 5.0)
+    depth_m = np.where(surfaced(time_s), 0.0, dived_m(time_s))
 
     ping_time_s = np.arange(1.03, duration_s - 3, ping_s) if beacons else np.empty(0)
     ids = np.array([beacons[k % len(beacons)] for k in range(len(ping_time_s))], str)
@@ -83,6 +85,9 @@ def dive(
         level = np.interp(at_s, time_s, place + lever_m * facing) - (there[:, 0] + 1j * there[:, 1])
         return np.hypot(np.abs(level), np.interp(at_s, time_s, depth_m) - there[:, 2])
 
+    # Above 7 m the water is warmer, and sound faster.
+    path_m = np.linspace(np.interp(ping_time_s, time_s, depth_m), there[:, 2], 50)
+    sound_speed = 1 / np.mean(1 / (sound_speed + warm_layer_mps * (path_m < 7)), axis=0)
     travel_s = np.zeros(len(ids))
     for _ in range(4):
         travel_s = (distance_m(ping_time_s) + distance_m(ping_time_s + travel_s)) / sound_speed + 0.05

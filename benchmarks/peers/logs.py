@@ -67,7 +67,11 @@ def recorded(folder: Path) -> Iterator[Case]:
 
 def simulated(name: str) -> Case:
     flight = fly(load_scenario(name), 1)
-    truth = {"time": flight.truth.time_s + flight.log.start_s, "north": flight.truth.north_m, "east": flight.truth.east_m}
+    truth = {
+        "time": flight.truth.time_s + flight.log.start_s,
+        "north": flight.truth.north_m,
+        "east": flight.truth.east_m,
+    }
     return Case(f"simulated {name}", flight.log, flight.mission, pd.DataFrame(truth))
 
 

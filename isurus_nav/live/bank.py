@@ -81,6 +81,22 @@ def _curvature_m2(one: Floats, beacon: int) -> float:
 
 
 @compiled
+def _keep_turning_unknown(one: Floats, before: Floats) -> None:
+    """Turning the whole dive changes no range, but which states that moves depends on where they are.
+
+    So the covariance follows each correction, as in an invariant filter. Left alone, it would come to claim a bearing
+    that nothing has measured.
+    """
+    size = one.shape[1]
+    for index in range(size):
+        is_beacon = index >= state.BEACONS and (index - state.BEACONS) % state.PER_BEACON == 0
+        if is_beacon or index in (state.POSITION, state.CURRENT, state.CURRENT_RATE, state.SHEAR):
+            swing = 1j * (pair(one[STATE], index) - pair(before, index))
+            motion.link_matrix(one[:size], index, state.HEADING_OFFSET, swing.real)
+            motion.link_matrix(one[:size], index + 1, state.HEADING_OFFSET, swing.imag)
+
+
+@compiled
 def _split(
     doubter: Floats, believer: Floats, learner: Floats, teaches: bool, node: Floats, tally: Tally, since: Tally
 ) -> None:
@@ -102,6 +118,7 @@ def _split(
         if teaches and residual**2 < 12 * variance:
             learning.learn(learner, jacobian, cross, residual, variance, level, own)
         correct(believer[STATE], believer[:size], cross, residual, variance)
+    _keep_turning_unknown(believer, doubter[STATE])
 
     doubter[NOTES, hyp.VERDICT], believer[NOTES, hyp.VERDICT] = hyp.REJECTED, hyp.ACCEPTED
     doubter[NOTES, hyp.RESIDUAL] = believer[NOTES, hyp.RESIDUAL] = residual

@@ -15,10 +15,10 @@ from isurus_nav.live import bank, readout, starting
 from isurus_nav.live import hypothesis as hyp
 from isurus_nav.live.bank import Belief
 from isurus_nav.live.timeline import Timeline
-from isurus_nav.models import fixes, inputs, motion, observation
+from isurus_nav.models import fixes, inputs, motion, observation, reckoning
 from isurus_nav.models.observation import BEAT_S
 from isurus_nav.models.prior import prior_of
-from isurus_nav.models.ranging import BeaconField, Ping, excess_sigma_m
+from isurus_nav.models.ranging import BeaconField, Ping, excess_sigma_m, layer_shares
 from isurus_nav.models.reckoning import Tally
 
 MAX_BEATS = 50  # after a leap of the clock, the time before these is crossed in one step
@@ -42,6 +42,8 @@ class FullNavigator:
         self._mission = mission
         self._field = BeaconField(mission)
         self._prior = prior_of(mission)
+        beacon_depth_m = float(self._field.ned_m[:, 2].sum()) / max(len(mission.beacons), 1)
+        self._usual_shares = layer_shares(beacon_depth_m / 2, beacon_depth_m)
         self._links = motion.links_of(len(self._prior.mean))
         self._verdicts: list[RangeVerdict] = []
         self._odom_m = 0j
@@ -152,7 +154,11 @@ class FullNavigator:
     def _apply(self, node: _Node) -> None:
         belief, before = self._after[-1]
         tally, since = self._timeline.at(node.time_s), self._timeline.at(node.columns[observation.SINCE_S])
-        columns = np.array(node.columns, float)
+        columns = np.zeros(observation.NODE_COLUMNS)
+        columns[: observation.SHARES] = node.columns
+        if node.columns[observation.KIND] == observation.RANGE:
+            depths_m = tally[reckoning.TRANSDUCER_DEPTH].real, self._field.ned_m[int(columns[observation.BEACON]), 2]
+            columns[observation.SHARES :] = layer_shares(*depths_m) - self._usual_shares
         belief = Belief(*bank.step(*belief, self._first.bank, self._links, columns, before, tally, since))
         self._after.append((belief, tally))
         if node.ping:

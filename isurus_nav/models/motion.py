@@ -119,6 +119,16 @@ def carry_vector(vector: Floats, links: Ints, factors: Floats, backwards: bool) 
 
 
 @compiled
+def link_matrix(matrix: Floats, target: int, source: int, factor: float) -> None:
+    """The covariance after a multiple of one state is added to another."""
+    diagonal = matrix[target, target] + factor * (2 * matrix[target, source] + factor * matrix[source, source])
+    for j in range(len(matrix)):
+        matrix[target, j] += factor * matrix[source, j]
+        matrix[j, target] = matrix[target, j]
+    matrix[target, target] = diagonal
+
+
+@compiled
 def carry_matrix(matrix: Floats, links: Ints, factors: Floats, backwards: bool) -> None:
     """F P F', or backwards F' N F, of a symmetric matrix."""
     size = len(matrix)
@@ -126,11 +136,7 @@ def carry_matrix(matrix: Floats, links: Ints, factors: Floats, backwards: bool) 
         k = len(links) - 1 - step if backwards else step
         target, source, factor = links[k, int(backwards)], links[k, 1 - int(backwards)], factors[k]
         if factor != 0 and max(target, source) < size:
-            diagonal = matrix[target, target] + factor * (2 * matrix[target, source] + factor * matrix[source, source])
-            for j in range(size):
-                matrix[target, j] += factor * matrix[source, j]
-                matrix[j, target] = matrix[target, j]
-            matrix[target, target] = diagonal
+            link_matrix(matrix, target, source, factor)
 
 
 @compiled

@@ -17,8 +17,9 @@ BEAT, RANGE, FIX, KNOWN = range(4)
 BEAT_S = 5.0
 # Its columns. VALUE is a range, or north and east from the centre. SIGMA is a fix's or a known position's; for a range
 # it is what the instrument says it has beyond the usual. SINCE_S is the ping's time, or the previous beat's.
-TIME, KIND, BEACON, VALUE, VALUE_EAST, SIGMA, SINCE_S = range(7)
-NODE_COLUMNS = 7
+# SHARES are those of a range's path in each layer, less those of the usual path.
+TIME, KIND, BEACON, VALUE, VALUE_EAST, SIGMA, SINCE_S, SHARES = range(8)
+NODE_COLUMNS = SHARES + state.LAYERS
 
 MAX_FIX_DEPTH_M = 2.0  # a receiver that is under water repeats its last fix
 ECHO_SCALE_M = 8.0
@@ -42,8 +43,7 @@ def _range(x: Floats, node: Floats, tally: Tally, since: Tally, jacobian: Floats
     rotor, stretch = cmath.rect(1.0, x[state.HEADING_OFFSET]), 1 + x[state.SCALE]
     slopes = np.empty(state.GAINS_END, np.complex128)
     flown_m = displacement(x, since, tally, reckoning.MOTION, slopes)
-    range_m = x[state.RANGE_OFFSET] + x[beacon + state.BEACON_DRIFT]
-    jacobian[state.RANGE_OFFSET] = jacobian[beacon + state.BEACON_DRIFT] = 1.0
+    range_m = 0.0
     for outward in range(2):
         then = since if outward else tally
         lever_m = rotor * then[reckoning.TRANSDUCER]
@@ -60,7 +60,13 @@ def _range(x: Floats, node: Floats, tally: Tally, since: Tally, jacobian: Floats
         if outward:
             for driver in DRIVERS:
                 jacobian[driver] -= (slopes[driver] * toward.conjugate()).real
-    return node[VALUE] - range_m
+    slowness = 1 + dot(node[SHARES:], x[state.LAYER :])
+    for index in range(len(jacobian)):
+        jacobian[index] *= slowness
+    for layer in range(state.LAYERS):
+        jacobian[state.LAYER + layer] = range_m * node[SHARES + layer]
+    jacobian[state.RANGE_OFFSET] = jacobian[beacon + state.BEACON_DRIFT] = 1.0
+    return node[VALUE] - (range_m * slowness + x[state.RANGE_OFFSET] + x[beacon + state.BEACON_DRIFT])
 
 
 @compiled

@@ -37,6 +37,7 @@ _DOUBTED_SIGMAS = {
     state.CURRENT + 1: 0.6,
 }
 _ASTRAY_M = 15.0
+_LAYER_SIGMA = 0.5  # of the sound speed's own
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def prior_of(mission: Mission) -> Prior:
     for index, value in (_SIGMAS | (_GYRO_SIGMAS if mission.heading_source == "gyro" else _COMPASS_SIGMAS)).items():
         sigma[index] = value
     sigma[state.SCALE] = mission.sound_speed_sigma / mission.sound_speed if mission.beacons else 0.0
+    sigma[state.LAYER : state.BEACONS] = _LAYER_SIGMA * sigma[state.SCALE]
     if mission.start:
         mean[:2] = (start_m - centre_m).real, (start_m - centre_m).imag
         sigma[:2] = mission.start.sigma

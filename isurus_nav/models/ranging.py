@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
 from isurus_core.samples import RangeKind, RangeSample, RangeVerdict
 
 MAX_RANGE_M = 15_000.0
+LAYER_DEPTHS_M = np.array([4.0, 10.0, 24.0, 58.0])
 
 
 class Ping(NamedTuple):
@@ -54,6 +56,14 @@ class BeaconField:
         arrival_s = sample.time_s + (0.0 if fault else flight_s)
         sigma_m = sigma_m if 0 < sigma_m < MAX_RANGE_M else 0.0
         return Ping(arrival_s, sample.time_s, sample.beacon, index, range_m, sigma_m, fault)
+
+
+def layer_shares(depth_m: Floats | float, beacon_depth_m: Floats | float) -> Floats:
+    """How much of a straight path lies below each layer's soft top. Through a thermocline, range depends on depth."""
+    width_m = LAYER_DEPTHS_M / 5
+    upper = (np.minimum(depth_m, beacon_depth_m)[..., None] - LAYER_DEPTHS_M) / width_m - 0.01
+    lower = (np.maximum(depth_m, beacon_depth_m)[..., None] - LAYER_DEPTHS_M) / width_m + 0.01
+    return (np.logaddexp(0, lower) - np.logaddexp(0, upper)) / (lower - upper)
 
 
 def excess_sigma_m(sigma_m: float, usual_m: float) -> float:

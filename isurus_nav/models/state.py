@@ -27,9 +27,10 @@ GAINS_END = 23
 
 SHEAR = 23  # north, east: the current's change with depth
 GYRO_DRIFT, GYRO_SCALE, RANGE_OFFSET = range(25, 28)
+LAYER, LAYERS = 28, 4  # how much slower sound is below each of four depths than above it
 
 # Then four for each beacon: north, east, depth, and the slow part of its ranges' error.
-BEACONS = 28
+BEACONS = LAYER + LAYERS
 BEACON_DEPTH, BEACON_DRIFT, PER_BEACON = 2, 3, 4
 
 # Noise levels are variances: per second, unless the name or the table says otherwise.

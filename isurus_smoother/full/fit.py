@@ -16,6 +16,7 @@ from isurus_smoother.full.nodes import Dive
 
 MAX_ROUNDS = 40
 SETTLED_M = 0.002  # RMS movement of the track in a round
+SETTLED_SHARE = 0.1  # of the track's sigma: a last movement above this is reported
 SETTLED_LEVELS = 0.05  # change of any noise level, in its own standard deviations
 UNKNOWN_START_M = 100.0
 JUMP_LOG_COST = 15.0
@@ -76,11 +77,13 @@ class Fit:
             self.states += answer.corrections
             flipped = self._judge(answer)
             changed = self._learn(answer) if round_ else np.inf
-            self.settled = moved_m < SETTLED_M * max(1.0, self.levels[state.RANGE_WHITE] ** 0.5 / 0.3)
-            if self.settled and changed < SETTLED_LEVELS and flipped < 0.1:
+            still = moved_m < SETTLED_M * max(1.0, self.levels[state.RANGE_WHITE] ** 0.5 / 0.3)
+            if still and changed < SETTLED_LEVELS and flipped < 0.1:
                 break
         answer = self.solve(with_cov=True)
         self.states += answer.corrections
+        spread_m2 = np.mean(answer.kept_cov[:, [0, 1], [0, 1]])
+        self.settled = bool(np.mean(answer.corrections[:, :2] ** 2) < SETTLED_M**2 + SETTLED_SHARE**2 * spread_m2)
         return answer
 
     def solve(self, without: Bools | None = None, with_cov: bool = False) -> linear.Answer:

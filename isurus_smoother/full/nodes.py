@@ -9,9 +9,9 @@ from isurus_core.arrays import Floats, Ints
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_nav.compiled import compiled
-from isurus_nav.models import fixes, inputs, observation, reckoning
+from isurus_nav.models import fixes, inputs, observation, reckoning, state
 from isurus_nav.models.observation import BEAT_S
-from isurus_nav.models.ranging import Ping, excess_sigma_m
+from isurus_nav.models.ranging import BeaconField, Ping, excess_sigma_m, layer_shares
 from isurus_nav.models.reckoning import Tally
 from isurus_smoother.inputs import input_rows, pings_of
 
@@ -80,7 +80,7 @@ def dive_of(log: Log, mission: Mission, centre_m: complex) -> Dive:
     ]
     known = log.positions
     parts = [
-        np.array(ranges).reshape(-1, observation.NODE_COLUMNS),
+        np.pad(np.array(ranges).reshape(-1, observation.SHARES), ((0, 0), (0, state.LAYERS))),
         _beats(log.attitude.time_s),
         _places(observation.KNOWN, known.time_s, known.north_m + 1j * known.east_m - centre_m, known.sigma_m, span_s),
     ]
@@ -95,4 +95,9 @@ def dive_of(log: Log, mission: Mission, centre_m: complex) -> Dive:
     node_ping = np.concatenate([usable, np.full(len(nodes) - len(usable), -1)]).astype(int)[order]
     wanted_s = np.concatenate([nodes[:, observation.TIME], nodes[:, observation.SINCE_S]])
     tallies, since = np.split(tallies_at(rows, rig, wanted_s, np.argsort(wanted_s)), 2)
+    if usable:  # the sound speed is then the mean over the dive's own paths
+        ranged = node_ping >= 0
+        beacon_depth_m = BeaconField(mission).ned_m[nodes[ranged, observation.BEACON].astype(int), 2]
+        shares = layer_shares(tallies[ranged, reckoning.TRANSDUCER_DEPTH].real, beacon_depth_m)
+        nodes[ranged, observation.SHARES :] = shares - shares.mean(axis=0)
     return Dive(rows, rig, pings, nodes, tallies, since, node_ping)

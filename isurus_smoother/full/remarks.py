@@ -15,6 +15,16 @@ from isurus_smoother.solution import Solution
 
 CONTRADICTED_SIGMAS = 4.0
 SHOWN_SPANS = 5
+_WORTH_NAMING = {
+    "the sound speed": ["sound_speed"],
+    "the speed factor": ["speed_per_rpm"],
+    "the compass's bias": ["compass_bias"],
+    "the compass's deviation": ["deviation_sin", "deviation_cos", "deviation_sin_2", "deviation_cos_2"],
+    "the gyro's drift": ["gyro_drift"],
+    "the DVL's scale and alignment": ["dvl_scale_error", "dvl_yaw"],
+    "sideslip": ["sideslip"],
+    "the loss of speed in turns": ["turn_speed_loss", "turn_speed_loss_squared"],
+}
 
 
 def _spans(spans_s: list[tuple[float, float]]) -> str:
@@ -116,7 +126,12 @@ def _on_the_calibration(mission: Mission, solution: Solution) -> Iterator[Findin
             f"The dive contradicts the mission file: {'; '.join(contradicted)}. The track uses the values found.",
             "Correct the mission file for the next dive. A large compass_bias is usually a missing declination.",
         )
-    unknown = [name for name, found in calibration.parameters.items() if not found.determined]
+    unknown = [
+        words
+        for words, names in _WORTH_NAMING.items()
+        if (there := [calibration.parameters[name] for name in names if name in calibration.parameters])
+        and not any(one.determined for one in there)
+    ]
     unknown += [f"beacon {name}" for name, place in calibration.beacons.items() if not place.determined]
     if unknown:
         yield Finding(

@@ -43,6 +43,14 @@ def test_it_finds_the_beacons_and_the_sound_speed():
         assert miss_m @ np.linalg.solve(found.cov_ne_m2, miss_m) < 14
 
 
+def test_undulating_through_a_thermocline():
+    flown = dive(dived_m=lambda time_s: 8 + 7 * np.sin(time_s / 20), warm_layer_mps=18.0, sound_speed_sigma=15)
+    solution = solved(flown, 0.25, 0.5)
+    assert solution.calibration.noise["range_slow_m"] < 0.1
+    assert flown.error(solution.smoothed).coverage > 0.9
+    assert 1502 < solution.calibration.parameters["sound_speed"].value < 1508
+
+
 @pytest.mark.parametrize("sigma_m", [0.1, 0.5, 2.5])
 def test_it_learns_the_range_noise(sigma_m):
     flown = dive(range_sigma_m=sigma_m)
@@ -116,6 +124,8 @@ def test_the_check_fails_when_most_ranges_belong_to_no_track():
 
 def test_a_ctd_does_not_move_the_track():
     flown = dive(duration_s=200.0)
-    with_ctd = replace(flown.log, payload=payload_streams(CtdSample(t, 3.0, 3.1, 5.0) for t in np.arange(0.0, 200, 0.7)))
+    with_ctd = replace(
+        flown.log, payload=payload_streams(CtdSample(t, 3.0, 3.1, 5.0) for t in np.arange(0.0, 200, 0.7))
+    )
     plain, other = (smooth_full(log, flown.mission).smoothed for log in (flown.log, with_ctd))
     np.testing.assert_array_equal(plain.north_m, other.north_m)

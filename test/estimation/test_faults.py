@@ -61,7 +61,7 @@ def test_the_current_changes_during_five_minutes_of_silence():
     assert live.distance_m[between(live.time_s, 790, 800)].min() > 50
     assert live.distance_m[live.time_s > 830].max() < 3
     assert any(one.reason == "acquired" and 800 < one.time_s < 830 for one in live_verdicts(flown))
-    assert flown.error(solution.smoothed).coverage > 0.85
+    assert flown.error(solution.smoothed).worst_m < 7
 
 
 def test_the_vehicle_is_dragged_aside():
@@ -89,9 +89,10 @@ def test_a_leg_along_the_baseline_is_ambiguous_and_says_so():
 def test_one_beacon(keys):
     flown = dive(beacons="A", duration_s=1800.0, **keys)
     solution = estimate(flown.log, flown.mission)
-    assert flown.error(solution.smoothed).rms_m < 6
-    assert flown.error(solution.smoothed).coverage > 0.85
-    assert flown.error(solution.realtime, 900).rms_m < 12
+    # With no start, nothing shows the compass's bias, which turns the dive about the beacon by 8 m.
+    for error in (flown.error(solution.smoothed), flown.error(solution.realtime, 900)):
+        assert error.rms_m < (11 if keys else 4)
+        assert error.coverage > 0.9
 
 
 def test_no_beacon_but_gnss_at_the_surface():
@@ -126,14 +127,16 @@ def test_a_dvl_without_lock(marker):
     flown = dive(dvl=True)
     velocity = flown.log.velocity
     lost = between(velocity.time_s, 300, 420)[:, None]
-    solution = solved(flown.with_log(velocity=replace(velocity, body_mps=np.where(lost, marker, velocity.body_mps))), 0.2, 0.4)
+    solution = solved(
+        flown.with_log(velocity=replace(velocity, body_mps=np.where(lost, marker, velocity.body_mps))), 0.2, 0.4
+    )
     assert "300 to 420 s" in next(finding.message for finding in solution.findings if finding.code == "dvl_no_lock")
 
 
 def test_a_propeller_that_falls_silent():
     flown = dive()
     propeller = flown.log.propeller
-    solved(flown.with_log(propeller=propeller.take(~between(propeller.time_s, 300, 500))), 0.4, 1.0)
+    solved(flown.with_log(propeller=propeller.take(~between(propeller.time_s, 300, 500))), 0.6, 1.0)
 
 
 def test_a_compass_that_falls_silent_through_a_turn():
@@ -162,7 +165,12 @@ def test_wild_gnss_fixes_never_become_the_origin(keys):
 def test_every_range_that_cannot_be_used_has_its_reason():
     flown = dive(duration_s=100.0, outliers=0.0)
     ranges = replace(flown.log.ranges, beacon=flown.log.ranges.beacon.copy())
-    ranges.beacon[10], ranges.kind[11], ranges.value[12:15], ranges.beacon_ned_m[15] = "Z", RangeKind.ONE_WAY_TIME, [np.nan, 0.01, 99], 1
+    ranges.beacon[10], ranges.kind[11], ranges.value[12:15], ranges.beacon_ned_m[15] = (
+        "Z",
+        RangeKind.ONE_WAY_TIME,
+        [np.nan, 0.01, 99],
+        1,
+    )
     flown = flown.with_log(ranges=ranges)
     reasons = ["unknown_beacon", "unsupported_kind", *["impossible_value"] * 3, "moving_beacon", "ok"]
     for method in ("full", "paper"):

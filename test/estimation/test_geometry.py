@@ -34,7 +34,9 @@ def test_the_estimators_rotation_is_scipys(heading_rad, pitch_rad, roll_rad):
     row = np.zeros(inputs.INPUT_COLUMNS)
     row[[inputs.HEADING, inputs.PITCH, inputs.ROLL]] = heading_rad, pitch_rad, roll_rad
     level, down = inputs.to_world(row, 1.0, -2.0, 0.5)
-    assert [level.real, level.imag, down] == pytest.approx(ned_R_body(heading_rad, pitch_rad, roll_rad).apply([1, -2, 0.5]), abs=1e-9)
+    assert [level.real, level.imag, down] == pytest.approx(
+        ned_R_body(heading_rad, pitch_rad, roll_rad).apply([1, -2, 0.5]), abs=1e-9
+    )
 
 
 def test_headings_are_interpolated_the_short_way():

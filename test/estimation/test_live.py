@@ -93,12 +93,12 @@ def test_a_position_from_the_user_is_taken(flown, method):
     assert (table.north_m[-1], table.east_m[-1]) == pytest.approx((500, -300), abs=3)
 
 
-@both
-def test_a_clock_that_leaps_fifty_years_is_crossed_at_once(flown, method):
+def test_it_finds_itself_after_an_hour_in_which_nothing_was_heard(flown):
     batches = list(arrivals(flown.log, flown.mission))
-    batches[500:] = [[one._replace(time_s=one.time_s + 1.6e9) for one in batch] for batch in batches[500:]]
-    table, _ = run(flown.with_mission(live_method=method).mission, batches)
-    assert miss_m(flown, table)[-100:].max() < 3
+    batches[500:] = [[one._replace(time_s=one.time_s + 3600) for one in batch] for batch in batches[500:]]
+    table, _ = run(flown.mission, batches)
+    assert table.var_north_m2[500] > 100**2
+    assert miss_m(flown, table)[-500:].max() < 3
 
 
 @both
@@ -130,7 +130,9 @@ nonsense = st.one_of(
     st.builds(samples.VelocitySample, instants, values, values, values),
     st.builds(samples.DepthSample, instants, values),
     st.builds(samples.GnssSample, instants, values, values, values),
-    st.builds(samples.RangeSample, instants, st.sampled_from("AB?"), st.sampled_from(samples.RangeKind), values, values),
+    st.builds(
+        samples.RangeSample, instants, st.sampled_from("AB?"), st.sampled_from(samples.RangeKind), values, values
+    ),
 )
 
 

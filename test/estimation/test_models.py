@@ -57,7 +57,10 @@ def test_the_motion_jacobian(dvl):
 
 @pytest.mark.parametrize(
     ("kind", "axis"),
-    [(observation.RANGE, 0), *((kind, axis) for kind in (observation.FIX, observation.KNOWN, observation.BEAT) for axis in (0, 1))],
+    [
+        (observation.RANGE, 0),
+        *((kind, axis) for kind in (observation.FIX, observation.KNOWN, observation.BEAT) for axis in (0, 1)),
+    ],
 )
 def test_each_measurements_jacobian(kind, axis):
     nodes, x = tallied(dvl=kind == observation.BEAT)

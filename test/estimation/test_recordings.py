@@ -32,6 +32,8 @@ def test_a_real_auv_predicts_the_ranges_withheld_from_it(shared_data):
     solution, withheld = estimate(log, mission), pd.read_csv(shared_data / "goats14" / "withheld.csv")
     track, calibration = solution.smoothed, solution.calibration
     place_m = np.interp(withheld.time - log.start_s, track.time_s, track.north_m + 1j * track.east_m)
-    beacon_m = withheld.beacon.map({name: complex(one.north_m, one.east_m) for name, one in calibration.beacons.items()})
+    beacon_m = withheld.beacon.map(
+        {name: complex(one.north_m, one.east_m) for name, one in calibration.beacons.items()}
+    )
     range_m = withheld["range"] * calibration.parameters["sound_speed"].value / mission.sound_speed
     assert np.median(np.abs(range_m - np.abs(place_m - beacon_m))) <= 0.7
