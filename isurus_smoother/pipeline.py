@@ -12,7 +12,9 @@ from isurus_core.errors import InputError, NoResultError
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
+from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
+from isurus_core.readers.from_tables import log_folder
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
 from isurus_smoother.report.dive import write_report
@@ -44,8 +46,7 @@ class Series:
         return cls(str(Path(source).absolute()) if Path(source).is_file() else source, where)
 
     def file(self, log_path: Path) -> Path | None:
-        folder = log_path if log_path.is_dir() else log_path.parent
-        return next((path for path in (Path(self.source), folder / self.source) if path.is_file()), None)
+        return next((path for path in (Path(self.source), log_folder(log_path) / self.source) if path.is_file()), None)
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def smooth_log(log_path: Path, settings: Settings) -> Dive:
         sound_speed_from="cast" if settings.cast else "ctd" if settings.use_ctd else "mission",
     )
     log, mission = _with_sound_speed(log, mission, settings)
-    solution = estimate(log, mission, settings.method)
+    with busy("Smoothing (the first time, this compiles for a minute)"):
+        solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():
         raise NoResultError(f"{log_path} gives no position at any time: see what `isurus doctor` says of it")
 
@@ -109,6 +111,7 @@ def smooth_log(log_path: Path, settings: Settings) -> Dive:
     return Dive(dive_name(log_path), log, mission, solution, record, samples, tuple(findings))
 
 
+@busy("Writing the results")
 def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, Verdict]:
     """The dive comes back with any findings about the exports."""
     solution = dive.solution

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma
+from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
 
 
 def _seconds(value: Any) -> Any:
@@ -98,8 +98,8 @@ class Place(Section):
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        given = [value is not None for value in (self.north, self.east, self.latitude, self.longitude)]
-        if any(given) and given not in ([True, True, False, False], [False, False, True, True]):
+        given = self.north, self.east, self.latitude, self.longitude
+        if set(given) != {None} and not is_one_place(*given):
             raise ValueError("give either north and east, or latitude and longitude")
         return self
 

@@ -11,7 +11,7 @@ from isurus_core.mission.control import ControlKeys
 from isurus_core.mission.hardware import HardwareKeys
 from isurus_core.mission.reading import ReadingKeys
 from isurus_core.mission.science import ScienceKeys
-from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma
+from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
 
 MAX_BEACONS = 32
 Method = Literal["full", "paper"]
@@ -42,8 +42,7 @@ class Beacon(Section):
 
     @model_validator(mode="after")
     def _one_position(self) -> Self:
-        given = [value is not None for value in (self.north, self.east, self.latitude, self.longitude)]
-        if given not in ([True, True, False, False], [False, False, True, True]):
+        if not is_one_place(self.north, self.east, self.latitude, self.longitude):
             raise ValueError(f"beacon {self.id} needs either north and east, or latitude and longitude")
         return self
 

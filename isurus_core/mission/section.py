@@ -12,3 +12,8 @@ Sigma = Annotated[float, Field(ge=0, le=1e5)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+def is_one_place(north: float | None, east: float | None, latitude: float | None, longitude: float | None) -> bool:
+    """Whether exactly one of the two pairs is given, and whole."""
+    return (north is None) == (east is None) != (latitude is None) == (longitude is None)

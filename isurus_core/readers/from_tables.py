@@ -19,8 +19,12 @@ from isurus_core.readers.units import base_unit
 _AS_NAMED = FieldMap()
 
 
+def log_folder(log: Path) -> Path:
+    return log if log.is_dir() else log.parent
+
+
 def find_table(log: Path, name: str, given: Input) -> Path | None:
-    folder = log if log.is_dir() else log.parent
+    folder = log_folder(log)
     if given.file:
         if not (folder / given.file).is_file():
             raise InputError(f"inputs.{name}.file: there is no file {folder / given.file}")

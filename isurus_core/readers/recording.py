@@ -19,6 +19,7 @@ from isurus_core.readers import clocks, edits, from_tables, from_topics
 from isurus_core.readers.bags import Bag, holds_bag, read_bag
 from isurus_core.readers.build import build_log
 from isurus_core.readers.clocks import Source
+from isurus_core.readers.from_tables import log_folder
 from isurus_core.readers.limits import MAX_DURATION_S
 from isurus_core.readers.streams import KINDS, Raw, take
 
@@ -52,7 +53,7 @@ def examine(path: Path, mission_path: Path | None = None) -> Recording:
         named = (each for each in sorted(path.iterdir()) if each.name.lower() in ("mission.yaml", "mission.yml"))
         mission_path = next(named, None)
     mission, mission_source = (load_mission(mission_path), str(mission_path)) if mission_path else (Mission(), None)
-    home = mission_path.parent if mission_path else _folder(path)
+    home = mission_path.parent if mission_path else log_folder(path)
     bag, own = None, False
     if bag_path:
         bag = _read_bag(bag_path, mission, home)
@@ -99,10 +100,10 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
     A table is sought in the log's folder. `home` is the folder of the mission file, for its `message_files`.
     """
     bag_path, sources = _find_bag(path), {}
-    if (table := _folder(path) / name).is_file():
+    if (table := log_folder(path) / name).is_file():
         series = Source(table.name, from_tables.read_table(table), every_row=True)
     else:
-        bag = _read_bag(bag_path, mission, home or _folder(path), name) if bag_path else None
+        bag = _read_bag(bag_path, mission, home or log_folder(path), name) if bag_path else None
         filled = [channel for channel in (bag.channels if bag else ()) if len(channel)]
         found = [channel for channel in filled if from_topics.is_named(channel.topic, name)]
         if len(found) != 1:
@@ -120,10 +121,6 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
         sources = _sources(path, bag, mission, _CLOCK_STREAMS, [])
     _settle_clocks(sources | {name: series}, mission, [])
     return series.raw
-
-
-def _folder(path: Path) -> Path:
-    return path if path.is_dir() else path.parent
 
 
 def _find_bag(path: Path) -> Path | None:
@@ -193,5 +190,5 @@ def _unmatched_clocks(path: Path, bag: Bag | None, mission: Mission) -> list[Fin
         for key in mission.edits.clocks
         if key not in ("all", *from_topics.STREAMS)
         and not any(from_topics.is_named(topic, key) for topic in topics)
-        and not (_folder(path) / key).is_file()
+        and not (log_folder(path) / key).is_file()
     ]

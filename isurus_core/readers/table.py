@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.mission.reading import Input
+from isurus_core.progress import progress
 from isurus_core.readers.cells import Cells, holds_dates, holds_numbers
 from isurus_core.readers.limits import MAX_SAMPLES, MAX_TABLE_BYTES
-from isurus_core.readers.progress import progress
 from isurus_core.readers.units import base_unit
 from isurus_core.text import open_text
 

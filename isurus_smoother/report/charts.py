@@ -184,13 +184,6 @@ def ellipses(
     return Trace(label, colour, "area", {"mode": "lines", "hoverinfo": "skip", **outline, **style}, hidden)
 
 
-def histogram(label: str, values: Floats, edges: Floats, colour: str) -> Trace:
-    """Values beyond the edges count in the outer bins."""
-    counts, _ = np.histogram(np.clip(values[np.isfinite(values)], edges[0], edges[-1]), edges)
-    bars = {"x": packed((edges[1:] + edges[:-1]) / 2), "y": packed(counts), "width": packed(0.94 * np.diff(edges))}
-    return Trace(label, colour, "■", {"type": "bar", **bars, "marker": {"color": colour, "opacity": 0.75}})
-
-
 def heatmap(
     x: Floats, y: Floats, z: Floats, unit: str, scale: Scale = "Viridis", limits: tuple[float, float] | None = None
 ) -> Trace:

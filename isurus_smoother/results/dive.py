@@ -9,13 +9,13 @@ from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, gravest_first
 from isurus_core.log import Log
 from isurus_core.mission import Mission
+from isurus_core.readers.times import CALENDAR_S
 from isurus_smoother.results.accuracy import radius_95
 from isurus_smoother.results.tables import Table, track_table
 from isurus_smoother.science.samples import Samples
 from isurus_smoother.science.soundings import trusted
 from isurus_smoother.solution import Solution
 
-_FIRST_DATE_S = 315_532_800  # 1980: a clock that reads less was not set
 _LAST_DATE_S = 7_258_118_400  # 2200
 
 
@@ -48,4 +48,4 @@ class Dive:
     @property
     def has_date(self) -> bool:
         """Whether the log's clock is Unix time, rather than seconds from some start."""
-        return _FIRST_DATE_S < self.solution.start_s < _LAST_DATE_S
+        return CALENDAR_S < self.solution.start_s < _LAST_DATE_S

@@ -7,7 +7,7 @@ from typing import Any
 from isurus_core import __version__
 from isurus_core.mission import Mission
 from isurus_core.output import sha256
-from isurus_core.readers.from_tables import find_table
+from isurus_core.readers.from_tables import find_table, log_folder
 from isurus_core.readers.from_topics import given_for
 from isurus_core.readers.streams import KINDS
 
@@ -19,7 +19,7 @@ def files_beside(log_path: Path) -> list[Path]:
     """All that a reader might open of a log."""
     if log_path.is_file() and log_path.name != "metadata.yaml":
         return [log_path]
-    folder = log_path.parent if log_path.is_file() else log_path
+    folder = log_folder(log_path)
     return sorted(path for path in (*folder.glob("*"), *folder.glob("bag/*")) if path.is_file())
 
 

@@ -13,6 +13,7 @@ from isurus_tools.campaign.grid import Variant
 from isurus_tools.campaign.journal import Row
 
 _WORST, _MOST_FAILURES = 10, 100
+_RUNS = "Runs with no more (%)"
 _LOG_AXIS = {"type": "log", "exponentformat": "none", "minorloglabels": "complete"}
 
 
@@ -103,7 +104,7 @@ def _cumulative(label: str, values: Floats, colour: str) -> Trace:
 
 def _error_section(variants: Sequence[Variant], groups: dict[int, list[Row]], scored: Sequence[Row]) -> Section:
     def chart(title: str, traces: list[Trace], half: bool) -> Chart:
-        return Chart(title, traces, "m", "Runs with no more (%)", x_axis=_LOG_AXIS, half=half)
+        return Chart(title, traces, "m", _RUNS, x_axis=_LOG_AXIS, half=half)
 
     blocks: list[Block] = []
     for title, name in (("RMS error of a run", "rms"), ("Largest error of a run", "worst")):
@@ -121,10 +122,9 @@ def _error_section(variants: Sequence[Variant], groups: dict[int, list[Row]], sc
 
 
 def _coverage_section(scored: Sequence[Row]) -> Section:
-    edges = np.linspace(0, 100, 21)
     shares = [
-        charts.histogram("Smoothed", 100 * column(scored, "coverage"), edges, BLUE),
-        charts.histogram("Real time", 100 * column(scored, "live_coverage"), edges, ORANGE),
+        _cumulative("Smoothed", 100 * column(scored, "coverage"), BLUE),
+        _cumulative("Real time", 100 * column(scored, "live_coverage"), ORANGE),
     ]
     caption = "Much of a run's error lasts for the whole run, so single runs scatter widely about 95 %."
     stated_m, rms_m = (np.array([row[name] for row in scored]) for name in ("uncertainty_95", "rms"))
@@ -137,7 +137,7 @@ def _coverage_section(scored: Sequence[Row]) -> Section:
     return Section(
         "Coverage",
         [
-            Chart("Time inside the 95 % ellipse", shares, "% of a run", "Runs", caption, half=True),
+            Chart("Time inside the 95 % ellipse", shares, "% of a run", _RUNS, caption, {"range": [0, 101]}, half=True),
             Chart("True error against stated", against, "Median 95 % radius (m)", "RMS error (m)", half=True),
         ],
     )

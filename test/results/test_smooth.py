@@ -60,6 +60,14 @@ def test_findings_are_printed_and_kept(tmp_path, capsys):
     assert list(pd.read_csv(tmp_path / "out/trajectory.csv")) == TRACK
 
 
+def test_a_terminal_is_shown_that_the_work_goes_on(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert isurus("smooth", write_tables(tmp_path / "log"), "--method", "paper", "--out", tmp_path / "out") == 0
+    printed = capsys.readouterr().err
+    assert "Smoothing" in printed and "Writing the results" in printed
+
+
 def test_truth_and_accuracy_reach_the_report_only(tmp_path):
     log, out = write_tables(tmp_path / "log"), tmp_path / "out"
     pd.DataFrame({"time": TIME_S + START_S, "north": TIME_S, "east": 3.0}).to_csv(tmp_path / "truth.csv", index=False)

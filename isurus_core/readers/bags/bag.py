@@ -11,11 +11,11 @@ import yaml
 
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
+from isurus_core.progress import Advance, progress
 from isurus_core.readers.bags import mcap, ros1, sqlite
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome, Wanted
 from isurus_core.readers.bags.definitions import Definitions
 from isurus_core.readers.bags.packing import ZSTD_MAGIC, pieces
-from isurus_core.readers.progress import Advance, progress
 from isurus_core.readers.times import show_time
 
 _STORAGE = re.compile(r"(?!\.)(.*?)(?:_(\d+))?\.(?:mcap|db3|bag)(?:\.zstd|\.active)?", re.IGNORECASE)

@@ -4,10 +4,10 @@ import struct
 import zlib
 from pathlib import Path
 
+from isurus_core.progress import Advance
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome
 from isurus_core.readers.bags.packing import unpack
 from isurus_core.readers.limits import MAX_RECORD_BYTES
-from isurus_core.readers.progress import Advance
 
 MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _STATISTICS = 2, 3, 4, 5, 6, 11

@@ -3,10 +3,10 @@
 import struct
 from pathlib import Path
 
+from isurus_core.progress import Advance
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome
 from isurus_core.readers.bags.packing import unpack
 from isurus_core.readers.limits import MAX_RECORD_BYTES
-from isurus_core.readers.progress import Advance
 
 MAGIC = b"#ROSBAG V2.0\n"
 _MESSAGE, _BAG_HEADER, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\3", b"\5", b"\6", b"\7"

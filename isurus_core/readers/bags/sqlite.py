@@ -7,8 +7,8 @@ import tempfile
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from isurus_core.progress import Advance
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome
-from isurus_core.readers.progress import Advance
 
 MAGIC = b"SQLite format 3\0"
 

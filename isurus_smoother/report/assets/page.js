@@ -49,7 +49,6 @@ async function draw(card) {
     font: { family: getComputedStyle(card).fontFamily, size: 12, color: "#33414f" },
     margin: { l: 44, r: 6, t: 8, b: 38 },
     showlegend: false,
-    barmode: "overlay",
     hovermode: "closest",
     dragmode: isMap ? "pan" : TOUCH ? false : "zoom",
     xaxis: axis(figure.xaxis, isMap),
