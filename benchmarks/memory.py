@@ -1,4 +1,4 @@
-"""The memory of the navigation node, started as on a vehicle, over a long mission that is played as fast as it takes it.
+"""The memory of the navigation node, started as on a vehicle, over a long mission played as fast as it takes it.
 
 Its diagnostics and checkpoint are on the wall clock, so they run less often here than in a real dive.
 """
@@ -36,6 +36,10 @@ def main() -> None:
     ):
         probe, node = graph.probe, psutil.Process(graph.running["navigation"].pid)
         player, clock = Player(probe), probe.publisher(topics.CLOCK)
+
+        def wait_for_estimate(time_s: float) -> None:
+            probe.until(lambda: player.estimated_ns >= encoder.stamp_ns(time_s), 30)
+
         graph.until(player.is_heard, meanwhile=lambda: clock.publish(encoder.clock(0)))
         probe.pause(2)
         print(f"{'hours':>6} {'resident MB':>12} {'error m':>8}")
@@ -44,9 +48,9 @@ def main() -> None:
             clock.publish(encoder.clock(truth.time_s))
             player.publish(player.messages(encoder, tick))
             if truth.time_s > 1:
-                probe.until(lambda due_ns=encoder.stamp_ns(truth.time_s - LEAD_S): player.estimated_ns >= due_ns, 30)
+                wait_for_estimate(truth.time_s - LEAD_S)
             if truth.time_s >= duration_s * (len(resident_mb) + 1) / REPORTS - 1e-6:
-                probe.until(lambda due_ns=encoder.stamp_ns(truth.time_s): player.estimated_ns >= due_ns, 30)
+                wait_for_estimate(truth.time_s)
                 resident_mb.append(node.memory_info().rss / 1e6)
                 error_m = math.dist(decoder.decode(topics.NAV_STATE, player.estimate)[1:3], truth[1:3])
                 print(f"{truth.time_s / 3600:6.2f} {resident_mb[-1]:12.1f} {error_m:8.2f}", flush=True)

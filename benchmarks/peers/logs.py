@@ -76,7 +76,7 @@ def simulated(name: str) -> Case:
 
 
 def plaza() -> Case:
-    """Plaza 1 (Djugash, Hamner and Roth, 2009) from the gtsam wheel. Its x is east, and its angles are anticlockwise."""
+    """Plaza 1 (Djugash, Hamner and Roth, 2009) from the gtsam wheel. Its x is east; its angles are anticlockwise."""
     import gtsam
 
     data = scipy.io.loadmat(gtsam.findExampleDataFile("Plaza1_.mat"))

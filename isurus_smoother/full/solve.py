@@ -56,8 +56,8 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
         if measured >= FEWEST_TO_START:
             raise NoResultError(
                 f"no start was found: the {measured} ranges and fixes never agree on one place. Give `start` in the "
-                "mission file (a single beacon needs it unless the vehicle turns), and check the beacons' ids, positions "
-                "and turnaround times"
+                "mission file (a single beacon needs it unless the vehicle turns), and check the beacons' ids, "
+                "positions and turnaround times"
             )
         adrift = mission.model_copy(update={"start": Start(north=0, east=0, sigma=0), "origin": None})
         solution = smooth_full(replace(log, ranges=Ranges()), adrift)
