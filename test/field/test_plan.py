@@ -23,12 +23,14 @@ def codes(outlook):
     return {finding.code for finding in outlook.findings}
 
 
-@pytest.mark.parametrize("name", ["rough beacons", "near the baseline", "slow noisy pings"])
-def test_it_agrees_with_the_true_errors_of_simulated_runs(name):
+# With rough beacons a whole run is one draw of the error, so it takes more runs to find its size.
+@pytest.mark.parametrize(("name", "runs"), [("rough beacons", 60), ("near the baseline", 20), ("slow noisy pings", 20)])
+def test_it_agrees_with_the_true_errors_of_simulated_runs(name, runs):
     rates = {f"simulation.sensors.{sensor}.rate": 5 for sensor in ("compass", "depth", "propeller")}
     keys = layout(name).changed({"simulation.step": 0.2, "simulation.duration": 240} | rates)
     whole = look_ahead(keys, 2).whole
-    assert (whole.live.rms_m, whole.smoothed.rms_m) == pytest.approx(true_rms_m(keys, range(1, 21), 120), rel=0.3)
+    true_m = true_rms_m(keys, range(1, runs + 1), 120)
+    assert (whole.live.rms_m, whole.smoothed.rms_m) == pytest.approx(true_m, rel=0.3)
 
 
 def test_the_route_is_the_one_that_the_vehicle_flies():
