@@ -4,7 +4,7 @@ import sys
 
 from isurus_core.errors import InputError, IsurusError
 from isurus_tools.graph.processes import Processes
-from isurus_tools.graph.table import SURVEY
+from isurus_tools.graph.table import SURVEY, require_rviz
 
 
 def main() -> None:
@@ -14,8 +14,7 @@ def main() -> None:
         for name in given.keys() - known:
             raise InputError(f"{name} is not one of {', '.join(known)}, each given as NAME:=VALUE")
         rows = SURVEY.nodes(**given)
-        if any(row.package == "rviz2" for row in rows):
-            raise InputError("RViz needs a full ROS 2: install one and source it")
+        require_rviz(rows)
         with Processes(rows, given.get("namespace", "")) as processes:
             sys.exit(1 if any(processes.wait().values()) else 0)
     except (IsurusError, OSError) as error:

@@ -8,7 +8,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from isurus_core.errors import NoResultError
-from isurus_tools.graph.table import Argument, Graph, NodeRow
+from isurus_tools.graph.table import Argument, Graph, NodeRow, require_rviz
 
 _COMMON = (
     Argument("params_file", "", "A YAML file of further node parameters. It overrides the arguments."),
@@ -19,7 +19,9 @@ _COMMON = (
 def describe(graph: Graph) -> LaunchDescription:
     def start(context: Any) -> list[Node]:
         given = context.launch_configurations
-        return [_node(row, given) for row in graph.checked(given)]
+        rows = graph.checked(given)
+        require_rviz(rows)
+        return [_node(row, given) for row in rows]
 
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)

@@ -1,12 +1,15 @@
 """A graph as a table of nodes, and the graphs that fly a survey and that show one."""
 
 import math
+import os
 import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, get_args
+
+from ament_index_python import get_packages_with_prefixes
 
 from isurus_core.errors import InputError
 from isurus_core.messages.bag import require_unused
@@ -90,6 +93,17 @@ def rviz(arguments: Arguments, simulated_time: bool, ends_graph: bool = False) -
     return NodeRow("rviz2", "rviz2", "rviz", {"use_sim_time": simulated_time}, arguments=options, ends_graph=ends_graph)
 
 
+def require_rviz(rows: list[NodeRow]) -> None:
+    """`launch` would find out only after it has started the other nodes, and would leave them running."""
+    if any(row.package == "rviz2" for row in rows) and "rviz2" not in get_packages_with_prefixes():
+        raise InputError("rviz2 is not installed in the ROS 2 that is sourced: install it, or give rviz:=false")
+
+
+def _can_show() -> bool:
+    has_screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(has_screen) and "rviz2" in get_packages_with_prefixes()
+
+
 def _survey(arguments: Arguments) -> list[NodeRow]:
     # A fault found here gives one message, and starts nothing.
     load_scenario(arguments["scenario"])
@@ -117,7 +131,8 @@ def _smooth(arguments: Arguments) -> list[NodeRow]:
         raise InputError(f"method is {arguments['method']}: it can be {' or '.join(get_args(Method))}")
     parameters = {name: arguments[name] for name in ("bag", "mission", "method")}
     smoother = NodeRow("isurus_smoother", "smoother", "smoother", parameters)
-    return [smoother, rviz(arguments, False, ends_graph=True)] if flag(arguments, "rviz") else [smoother]
+    watched = flag(arguments, "rviz") if arguments["rviz"] else _can_show()
+    return [smoother, rviz(arguments, False, ends_graph=True)] if watched else [smoother]
 
 
 SURVEY = Graph(
@@ -137,7 +152,7 @@ SMOOTH = Graph(
         Argument("bag", None, "The recording: a bag, or a folder of tables."),
         Argument("mission", "", "The mission file, if it is not the recording's own."),
         Argument("method", "full", "The estimator: full or paper."),
-        Argument("rviz", "true", "Show the result in RViz."),
+        Argument("rviz", "", "Show the result in RViz. The default is to, if it is installed and there is a screen."),
         NAMESPACE,
     ),
     _smooth,

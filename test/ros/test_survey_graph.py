@@ -15,7 +15,7 @@ from isurus_core.messages.decode import Decoder
 from isurus_core.ros import qos
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
-from isurus_tools.graph.table import SMOOTH, SURVEY
+from isurus_tools.graph.table import SMOOTH, SURVEY, require_rviz
 
 NAMESPACE = "fleet/auv1"
 
@@ -192,3 +192,17 @@ def test_a_bad_argument_is_refused_before_any_node_starts(tmp_path, given, cause
 def test_an_earlier_run_is_not_overwritten(flown):
     with pytest.raises(InputError, match="never overwritten"):
         SURVEY.nodes(scenario="demo", out=flown[0] / "graph")
+
+
+@pytest.mark.parametrize(("installed", "screen"), [(True, ":0"), (True, ""), (False, ":0")])
+def test_rviz_is_started_only_where_it_can_run(tmp_path, monkeypatch, installed, screen):
+    index = tmp_path / "share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    (index / ("rviz2" if installed else "rclpy")).touch()
+    for name, value in {"AMENT_PREFIX_PATH": str(tmp_path), "DISPLAY": screen, "WAYLAND_DISPLAY": ""}.items():
+        monkeypatch.setenv(name, value)
+    expected = ["smoother", "rviz"] if installed and screen else ["smoother"]
+    assert [row.name for row in SMOOTH.nodes(bag=tmp_path)] == expected
+    if not installed:
+        with pytest.raises(InputError, match="rviz2 is not installed"):
+            require_rviz(SMOOTH.nodes(bag=tmp_path, rviz=True))
