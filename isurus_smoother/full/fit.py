@@ -20,6 +20,7 @@ SETTLED_SHARE = 0.1  # of the track's sigma: a last movement above this is repor
 SETTLED_LEVELS = 0.05  # change of any noise level, in its own standard deviations
 UNKNOWN_START_M = 100.0
 JUMP_LOG_COST = 15.0
+FREEDOM_LOG_COST = 3.0  # about what a fit gains by bending to one outlier
 JUMP_REACH_S = 120.0
 PRIOR_REACH = 3.0  # a prior that is further off than this, in sigmas, is widened to match
 LOG_LEVEL_VARIANCE = np.where(np.arange(state.LEVELS) == state.FIX_SLOW, 1.0, 6.0)
@@ -155,7 +156,9 @@ def best_fit(dive: Dive, mission: Mission, prior: Prior, first: FirstPass) -> tu
     if first.losses:
         steady = Fit(dive, mission, prior, first, [])
         steady_answer = steady.converge()
-        gain, jumps = fit.scores - steady.scores, []
+        # Jolts that can follow a run of outliers one by one explain anything, so each degree of freedom has its price.
+        freedom = np.sum(np.repeat(fit.jolts, 2, axis=1) * answer.stiffness[:, :4], axis=1)
+        gain, jumps = fit.scores - steady.scores - FREEDOM_LOG_COST * freedom, []
         for loss in first.losses:
             span_s = dive.time_s[[loss.suspect, loss.found]] + [-JUMP_REACH_S, JUMP_REACH_S]
             if gain[slice(*np.searchsorted(dive.time_s, span_s))].sum() > JUMP_LOG_COST:

@@ -10,6 +10,8 @@ from isurus_core.errors import NoResultError
 from isurus_core.log import Positions
 from isurus_core.samples import RangeKind
 from isurus_nav.live.navigator import FullNavigator
+from isurus_sim.flight import fly
+from isurus_sim.scenario import load_scenario
 from isurus_smoother.estimate import estimate
 from isurus_smoother.full.solve import smooth_full
 from isurus_smoother.replay import estimates
@@ -62,6 +64,15 @@ def test_the_current_changes_during_five_minutes_of_silence():
     assert live.distance_m[live.time_s > 830].max() < 3
     assert any(one.reason == "acquired" and 800 < one.time_s < 830 for one in live_verdicts(flown))
     assert flown.error(solution.smoothed).worst_m < 7
+
+
+def test_a_run_of_outliers_is_not_followed_as_a_series_of_jumps():
+    # Eight of this seed's first nine ranges are wild, and the live filter begins by believing two of them.
+    flight = fly(load_scenario("hostile").changed({"simulation.duration": 300}), 23)
+    solution = smooth_full(flight.log, flight.mission)
+    track, truth = solution.smoothed, flight.truth
+    assert np.hypot(track.north_m - truth.north_m, track.east_m - truth.east_m).max() < 8
+    assert "reacquired" not in codes(solution)
 
 
 def test_the_vehicle_is_dragged_aside():
