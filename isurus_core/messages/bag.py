@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from mcap.writer import Writer
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.messages.convert import PLAIN, Sample
 from isurus_core.messages.definitions import bag_definition, typestore
 from isurus_core.messages.encode import Encoder
+from isurus_core.messages.mcap_file import McapFile
 from isurus_core.messages.topics import Topic
 from isurus_core.mission.schema import Mission, Mounts
 
@@ -45,44 +45,39 @@ class BagWriter:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.encoder = Encoder(epoch_ns, namespace, Mission(mounts=mounts) if mounts else mission)
-        self.counts: Counter[Topic] = Counter()
-        self._file = (folder / STORAGE_NAME).open("xb")
-        self._mcap = Writer(self._file)
-        self._mcap.start(profile="ros2")
+        self._mcap = McapFile(folder / STORAGE_NAME)
         self._schemas: dict[str, int] = {}
         self._channels: dict[Topic, int] = {}
-        self._first_ns, self._last_ns = 2**63, 0
         if mission_text is not None:
             self.write(topics.MISSION, epoch_ns, self.encoder.text(mission_text))
             self.flush()
 
     def record(self, now_s: float, samples: Iterable[Sample]) -> None:
         """Samples that arrive at `now_s`. Each keeps its own time as its stamp."""
-        now_ns, encode, write = self.encoder.stamp_ns(now_s), self.encoder.encode, self.write
+        now_ns, encode, add = self.encoder.stamp_ns(now_s), self.encoder.encode, self._mcap.add_message
         for sample in samples:
             for topic, data in encode(sample):
-                write(topic, now_ns, data)
+                add(self._channels.get(topic) or self._add_channel(topic), now_ns, data)
 
     def write(self, topic: Topic, received_ns: int, data: bytes) -> None:
         """One message, as CDR."""
-        self._mcap.add_message(self._channels.get(topic) or self._add_channel(topic), received_ns, data, received_ns)
-        self.counts[topic] += 1
-        if received_ns > self._last_ns:
-            self._last_ns = received_ns
-        if received_ns < self._first_ns:
-            self._first_ns = received_ns
+        self._mcap.add_message(self._channels.get(topic) or self._add_channel(topic), received_ns, data)
+
+    @property
+    def counts(self) -> Counter[Topic]:
+        return Counter({topic: self._mcap.count(channel) for topic, channel in self._channels.items()})
 
     def flush(self) -> None:
         self._mcap.flush()
 
     def fileno(self) -> int:
-        return self._file.fileno()
+        return self._mcap.file.fileno()
 
     def close(self) -> None:
-        with self._file:
+        with self._mcap.file:
+            self.flush()
             metadata = self._metadata()
-            self._mcap.add_metadata("rosbag2", {"serialized_metadata": yaml.safe_dump(metadata, sort_keys=False)})
-            self._mcap.finish()
+            self._mcap.finish("rosbag2", {"serialized_metadata": yaml.safe_dump(metadata, sort_keys=False)})
         text = yaml.safe_dump({"rosbag2_bagfile_information": metadata}, sort_keys=False)
         (self.folder / "metadata.yaml").write_text(text, encoding="utf-8")
 
@@ -95,22 +90,21 @@ class BagWriter:
     def _add_channel(self, topic: Topic) -> int:
         if topic.type not in self._schemas:
             definition = bag_definition(topic.type).encode()
-            self._schemas[topic.type] = self._mcap.register_schema(topic.type, "ros2msg", definition)
-        self._channels[topic] = self._mcap.register_channel(
+            self._schemas[topic.type] = self._mcap.add_schema(topic.type, definition)
+        self._channels[topic] = self._mcap.add_channel(
             topic.resolve(self.encoder.namespace),
-            "cdr",
             self._schemas[topic.type],
             {"offered_qos_profiles": _offered_qos(topic), "topic_type_hash": typestore().hash_rihs01(topic.type)},
         )
         return self._channels[topic]
 
     def _metadata(self) -> dict[str, Any]:
-        first_ns = min(self._first_ns, self._last_ns)
+        first_ns, last_ns = self._mcap.span_ns()
 
         def span() -> dict[str, Any]:
             return {
                 "starting_time": {"nanoseconds_since_epoch": first_ns},
-                "duration": {"nanoseconds": self._last_ns - first_ns},
+                "duration": {"nanoseconds": last_ns - first_ns},
                 "message_count": self.counts.total(),
             }
 

@@ -1,5 +1,12 @@
+import io
+import struct
+import zlib
+
 import pytest
-from mcap.records import Message
+import zstandard
+from mcap.data_stream import ReadDataStream
+from mcap.reader import make_reader
+from mcap.records import Chunk, Footer, Message, MessageIndex
 from mcap.stream_reader import StreamReader
 from message_samples import EPOCH_NS, SAMPLES
 from rosbags.highlevel import AnyReader
@@ -20,6 +27,29 @@ def test_a_bag_opens_with_nothing_but_its_own_definitions(tmp_path):
     _, received_ns, first_range = next(row for row in rows if row[0] == "/auv/lbl/range")
     assert received_ns == EPOCH_NS + 8 * 10**9
     assert (first_range.beacon, first_range.header.stamp.nanosec) == ("Bóia", 700_000_000)
+
+
+def test_the_index_and_the_checksums_are_right(tmp_path):
+    with BagWriter(tmp_path, "", EPOCH_NS) as bag:
+        for tick in range(900):
+            bag.record(8 + tick, SAMPLES)
+    data = (tmp_path / STORAGE_NAME).read_bytes()
+    reader = make_reader(io.BytesIO(data), validate_crcs=True)
+    summary, seconds = reader.get_summary(), [EPOCH_NS + second * 10**9 for second in range(8, 908)]
+    assert summary.statistics.message_count == 1 + 900 * (len(SAMPLES) + 2)
+    assert (summary.statistics.message_start_time, summary.statistics.chunk_count > 3) == (EPOCH_NS, True)
+    assert [found.log_time for *_, found in reader.iter_messages(["/imu/data"])] == seconds
+    assert [record.name for record in reader.iter_metadata()] == ["rosbag2"]
+    footer = Footer.read(ReadDataStream(io.BytesIO(data[-28:])))
+    assert zlib.crc32(data[footer.summary_start : -12]) == footer.summary_crc
+
+    chunk = summary.chunk_indexes[1]
+    inside = zstandard.decompress(Chunk.read(ReadDataStream(io.BytesIO(data[chunk.chunk_start_offset + 9 :]))).data)
+    for channel, offset in chunk.message_index_offsets.items():
+        index = MessageIndex.read(ReadDataStream(io.BytesIO(data[offset + 9 :])))
+        assert index.records
+        for time_ns, at in index.records:
+            assert struct.unpack_from("<B8xH4xQ", inside, at) == (5, channel, time_ns)
 
 
 def test_what_was_flushed_is_on_disk_before_the_bag_is_closed(tmp_path):

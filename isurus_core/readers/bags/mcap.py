@@ -4,12 +4,12 @@ import struct
 import zlib
 from pathlib import Path
 
+from isurus_core.messages.mcap_file import MAGIC
 from isurus_core.progress import Advance
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome
 from isurus_core.readers.bags.packing import unpack
 from isurus_core.readers.limits import MAX_RECORD_BYTES
 
-MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _STATISTICS = 2, 3, 4, 5, 6, 11
 _RECORD = struct.Struct("<BQ")
 _MESSAGE_HEAD = struct.Struct("<BQH4xq8x")
