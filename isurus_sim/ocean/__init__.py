@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from isurus_core import seawater
 from isurus_core.arrays import Floats
 from isurus_core.geodesy import TangentPlane
 from isurus_sim.ocean.grid import Grid, read_grid
-from isurus_sim.scenario.ocean import FieldKeys, OceanKeys, Patch, SeabedKeys
+from isurus_sim.ocean.shapes import field_terms, seabed_terms, summed
+from isurus_sim.scenario.ocean import FieldKeys, OceanKeys, SeabedKeys
 
 Point = tuple[float, float, float]
 
@@ -22,43 +22,21 @@ _MAX_REFINEMENTS = 50
 _DEPTHS_M = np.arange(0.0, 12001.0, 2.0)
 
 
-def _maths(value: Any) -> ModuleType:
-    """For one point, `math` is ten times as fast."""
-    return np if isinstance(value, np.ndarray) else math
-
-
-def _along(bearing_deg: float, north_m: Any, east_m: Any) -> Any:
-    bearing_rad = math.radians(bearing_deg)
-    return north_m * math.cos(bearing_rad) + east_m * math.sin(bearing_rad)
-
-
-def _bell(patch: Patch, north_m: Any, east_m: Any) -> Any:
-    return _maths(north_m).exp(((north_m - patch.north) ** 2 + (east_m - patch.east) ** 2) / (-2 * patch.radius**2))
-
-
 class Seabed:
     def __init__(self, keys: SeabedKeys, grid: Grid | None) -> None:
-        self._keys, self._grid = keys, grid
-        self._slope = math.tan(math.radians(keys.slope_deg))
+        self._depth_m, self._grid, self._terms = keys.depth, grid, seabed_terms(keys)
 
     def __call__(self, north_m: Any, east_m: Any) -> Any:
         """Its depth."""
-        keys = self._keys
-        depth_m = self._grid(north_m, east_m) if self._grid else keys.depth
-        depth_m = depth_m + self._slope * _along(keys.bearing_deg, north_m, east_m)
-        for ridge in keys.ridges:
-            phase_rad = math.tau * _along(ridge.bearing_deg, north_m, east_m) / ridge.wavelength
-            depth_m = depth_m + ridge.amplitude * _maths(north_m).sin(phase_rad)
-        for mound in keys.mounds:
-            depth_m = depth_m - mound.height * _bell(mound, north_m, east_m)
-        return depth_m
+        relief_m = summed(self._terms, north_m, east_m, north_m, north_m)  # its terms use no depth
+        return relief_m + (self._grid(north_m, east_m) if self._grid else self._depth_m)
 
     def range_m(self, start: Point, direction: Point, max_range_m: float) -> float:
         """How far a ray runs before it first meets the seabed; NaN if it does not within the range."""
 
         def clearance_m(range_m: Any) -> Any:
-            north_m, east_m, depth_m = (start[axis] + range_m * direction[axis] for axis in range(3))
-            return self(north_m, east_m) - depth_m
+            seabed_m = self(start[0] + range_m * direction[0], start[1] + range_m * direction[1])
+            return seabed_m - (start[2] + range_m * direction[2])
 
         ranges_m = np.arange(_MARCH_POINTS + 1) * (max_range_m / _MARCH_POINTS)
         clearances_m = clearance_m(ranges_m)
@@ -82,25 +60,13 @@ class Seabed:
 
 class ScalarField:
     def __init__(self, keys: FieldKeys, grid: Grid | None, seabed: Seabed) -> None:
-        self._keys, self._grid, self._seabed = keys, grid, seabed
-        self.offset = keys.value
+        self._grid, self._terms, self.offset = grid, field_terms(keys), keys.value
+        self._seabed = seabed if any(layer.height is not None for layer in keys.layers) else None
 
     def __call__(self, north_m: Any, east_m: Any, depth_m: Any, time_s: float = 0.0) -> Any:
-        keys, maths = self._keys, _maths(depth_m)
-        value = self.offset + keys.gradient * depth_m
-        if self._grid:
-            value = value + self._grid(north_m, east_m, depth_m, time_s)
-        if cline := keys.thermocline:
-            value = value + cline.change * (1 + maths.tanh(2 * (depth_m - cline.depth) / cline.thickness)) / 2
-        if front := keys.front:
-            across_m = _along(front.bearing_deg, north_m - front.north, east_m - front.east)
-            strength = maths.exp(-abs(depth_m) / front.decay_depth) if front.decay_depth else 1.0
-            value = value + front.change * strength * (1 + maths.tanh(2 * across_m / front.width)) / 2
-        for layer in keys.layers:
-            centre_m = layer.depth if layer.height is None else self._seabed(north_m, east_m) - layer.height
-            peak = layer.peak * _bell(layer.patch, north_m, east_m) if layer.patch else layer.peak
-            value = value + peak * maths.exp(((depth_m - centre_m) / layer.thickness) ** 2 / -2)
-        return value
+        seabed_m = self._seabed(north_m, east_m) if self._seabed else depth_m
+        value = self.offset + summed(self._terms, north_m, east_m, depth_m, seabed_m)
+        return value + self._grid(north_m, east_m, depth_m, time_s) if self._grid else value
 
 
 class Ocean:
