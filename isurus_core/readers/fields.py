@@ -39,7 +39,8 @@ def seconds(values: NDArray[Any], rule: FieldMap, subject: str, stated: str | No
     if rule.unit or rule.scale != 1 or len(known_s) < 2:
         return time_s
     middle_s = known_s[len(known_s) // 2]
-    if 3e4 < middle_s < 7e4 and len(known_s) > 10 and np.median(np.diff(known_s)) < 2e-4:
+    too_dense = len(known_s) > 10 and np.median(np.diff(known_s)) < 2e-4
+    if 3e4 < middle_s < 7e4 and (too_dense or (len(known_s) > 3 and np.ptp(known_s) < 2)):
         cure = "save them as dates with their seconds, or in a log's table map them with `unit: spreadsheet`"
         raise InputError(f"{subject} seems to count a spreadsheet's days; if so, {cure}")
     # As seconds these would lie thousands of years ahead, so they can only be the epoch's ms, us or ns.

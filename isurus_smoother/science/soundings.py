@@ -39,6 +39,8 @@ def read_tide(path: Path) -> Tide:
     height_m = table["height"][known][firsts]
     if len(time_s) < 2:
         raise InputError(f"{path} needs a height at two times or more")
+    if time_s[0] > 3e4 and time_s[-1] < 7e4 and np.median(np.diff(time_s)) < 1:
+        raise InputError(f"{path}: the times seem to count a spreadsheet's days; save them as dates with their hours")
     if np.ptp(height_m) > 20:
         raise InputError(f"{path}: the heights span {np.ptp(height_m):.0f} m, more than any tide: give them in metres")
     return Tide(time_s, height_m)

@@ -130,6 +130,7 @@ def test_a_column_for_each_beacon_and_ids_in_another_case(short, tmp_path):
         ("time\n1\n", "no column depth"),
         ("", "is empty"),
         ("time,depth\n" + "".join(f"{46170 + n / 864000},1\n" for n in range(20)), "spreadsheet"),
+        ("time,depth\n" + "".join(f"{46170 + n / 1440},1\n" for n in range(8)), "spreadsheet"),
     ],
     ids=lambda text: ascii(text[:30]),
 )

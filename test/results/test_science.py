@@ -16,7 +16,7 @@ from isurus_smoother.science.cast import Profile, read_cast
 from isurus_smoother.science.ctd import lagged, process_ctd
 from isurus_smoother.science.georeference import Placer
 from isurus_smoother.science.sound_speed import with_measured_sound_speed
-from isurus_smoother.science.soundings import Tide, soundings
+from isurus_smoother.science.soundings import Tide, read_tide, soundings
 
 EAST = [(0, 0), (0, 100)]
 
@@ -63,6 +63,12 @@ def test_a_tilted_beam_finds_a_flat_seabed_and_a_fish_is_flagged():
 def test_a_table_of_high_and_low_water_gives_the_tide_between():
     tide, time_s = Tide(22_350.0 * np.arange(5), np.array([2.0, 0, 2, 0, 2])), np.linspace(22_350, 67_050, 50)
     assert np.allclose(tide.at(time_s), 1 + np.cos(np.pi * time_s / 22_350), atol=0.025)
+
+
+def test_a_tide_table_in_a_spreadsheets_days_is_named(tmp_path):
+    (tmp_path / "tide.csv").write_text("time,height\n" + "".join(f"{46170 + n * 0.26},{n % 2}\n" for n in range(120)))
+    with pytest.raises(InputError, match="spreadsheet's days"):
+        read_tide(tmp_path / "tide.csv")
 
 
 def test_soundings_on_the_field_scenario():
