@@ -61,15 +61,15 @@ def _add(tally: Tally, channel: int, gain: int, value: complex) -> None:
 
 
 @compiled
-def _add_move(tally: Tally, channel: int, move_m: complex, facing: complex, turn_rate: float) -> None:
+def _add_move(tally: Tally, move_m: complex, facing: complex, turn_rate: float) -> None:
     """A displacement, and how it would swing under each of the compass's errors."""
-    tally[channel + NOMINAL] += move_m
+    tally[MOTION + NOMINAL] += move_m
     swing_m, twice = 1j * move_m, facing * facing
-    _add(tally, channel, state.COMPASS_LAG, swing_m * turn_rate)
-    _add(tally, channel, state.DEVIATION, swing_m * facing.imag)
-    _add(tally, channel, state.DEVIATION + 1, swing_m * facing.real)
-    _add(tally, channel, state.DEVIATION + 2, swing_m * twice.imag)
-    _add(tally, channel, state.DEVIATION + 3, swing_m * twice.real)
+    _add(tally, MOTION, state.COMPASS_LAG, swing_m * turn_rate)
+    _add(tally, MOTION, state.DEVIATION, swing_m * facing.imag)
+    _add(tally, MOTION, state.DEVIATION + 1, swing_m * facing.real)
+    _add(tally, MOTION, state.DEVIATION + 2, swing_m * twice.imag)
+    _add(tally, MOTION, state.DEVIATION + 3, swing_m * twice.real)
 
 
 @compiled
@@ -84,10 +84,10 @@ def _add_propeller(tally: Tally, channel: int, ahead_s: complex, speed_mps: floa
 
 
 @compiled
-def _add_dvl(tally: Tally, channel: int, move_m: complex, swung: complex) -> None:
-    _add(tally, channel, state.DVL_GAIN, move_m)
-    _add(tally, channel, state.DVL_YAW, 1j * move_m)
-    _add(tally, channel, state.DVL_LEVER, -swung)
+def _add_dvl(tally: Tally, move_m: complex, swung: complex) -> None:
+    _add(tally, MOTION, state.DVL_GAIN, move_m)
+    _add(tally, MOTION, state.DVL_YAW, 1j * move_m)
+    _add(tally, MOTION, state.DVL_LEVER, -swung)
 
 
 @compiled
@@ -136,18 +136,19 @@ def advance(tally: Tally, before: Floats, row: Floats, rig: Floats) -> None:
         velocity = to_world(before, body[inputs.FORWARD], body[inputs.STARBOARD], body[inputs.DOWN])[0]
         velocity += to_world(row, row[inputs.FORWARD], row[inputs.STARBOARD], row[inputs.DOWN])[0]
         move_m = velocity * step_s / 2 - (_arm(row, rig, DVL_ARM)[0] - _arm(before, rig, DVL_ARM)[0])
-        _add_move(tally, MOTION, move_m, facing, turn_rad / step_s)
-        _add_dvl(tally, MOTION, move_m, 1j * facing * turn_rad)
+        _add_move(tally, move_m, facing, turn_rad / step_s)
+        _add_dvl(tally, move_m, 1j * facing * turn_rad)
         exposure[state.DVL_TIME] += step_s
         exposure[state.DVL_DISTANCE] += abs(move_m)
         if rpm_age_s <= FRESH_S:
-            _add_move(tally, SLIP, ahead_s * speed_mps - move_m, facing, turn_rad / step_s)
+            # The hull's model is too crude to calibrate the compass or to align the DVL, so their terms are left out.
+            tally[SLIP + NOMINAL] += ahead_s * speed_mps - move_m
             _add_propeller(tally, SLIP, ahead_s, speed_mps, step_s)
-            # The DVL's gains act on the propeller's figure: on its own, shrinking them would shrink the noise.
-            _add_dvl(tally, SLIP, -ahead_s * speed_mps, -1j * facing * turn_rad)
+            # The DVL's gain acts on the propeller's figure: on its own, shrinking it would shrink the noise.
+            _add(tally, SLIP, state.DVL_GAIN, -ahead_s * speed_mps)
     else:
         move_m = ahead_s * speed_mps
-        _add_move(tally, MOTION, move_m, facing, turn_rad / step_s)
+        _add_move(tally, move_m, facing, turn_rad / step_s)
         _add_propeller(tally, MOTION, ahead_s, speed_mps, step_s)
         exposure[state.WATER] += step_s
         exposure[state.TURN] += turn_rate**2 * step_s

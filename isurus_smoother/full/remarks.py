@@ -34,7 +34,7 @@ def _spans(spans_s: list[tuple[float, float]]) -> str:
 
 
 def _on_the_track(fit: Fit, first: FirstPass, solution: Solution) -> Iterator[Finding]:
-    if first.rivals:
+    if first.rivals and solution.residuals.accepted.any():
         apart_m = max(np.hypot(*offset_m.T).max() for _, offset_m in first.rivals)
         yield Finding(
             "ambiguous_track",

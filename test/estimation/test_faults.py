@@ -75,6 +75,16 @@ def test_a_run_of_outliers_is_not_followed_as_a_series_of_jumps():
     assert "reacquired" not in codes(solution)
 
 
+@pytest.mark.parametrize("seed", [4, 21, 23])
+def test_the_propeller_does_not_spoil_the_compass_when_there_is_a_dvl(seed):
+    # A real hull slips in ways that the model lacks, which must not pass for deviation.
+    flight = fly(load_scenario("demo").changed({"beacons": [], "simulation.sensors.dvl": {}}), seed)
+    solution, truth = smooth_full(flight.log, flight.mission), flight.truth
+    for track in (flight.estimates, solution.smoothed):
+        assert np.nanmax(np.hypot(track.north_m - truth.north_m, track.east_m - truth.east_m)) < 8
+    assert "ambiguous_track" not in codes(solution)
+
+
 def test_the_vehicle_is_dragged_aside():
     flown = dive(shove=lambda time_s: (20 + 25j) * (time_s > 500))
     solution = estimate(flown.log, flown.mission)
