@@ -109,7 +109,10 @@ def _levels(scenario: Scenario, measured: Measurements) -> Floats:
     sensors, levels = scenario.simulation.sensors, state.LEVEL_GUESS * _LEARNT_SHARE**2
     if sensors.lbl:
         levels[state.RANGE_WHITE] = sensors.lbl.noise**2
-        bias_m = measured.bias_m[measured.nodes[:, observation.KIND] == observation.RANGE]
+        ranged = measured.nodes[:, observation.KIND] == observation.RANGE
+        # What the steps of sound speed cannot explain is learnt as a slow error.
+        paths_m = measured.nodes[ranged, observation.SHARES :] * measured.nodes[ranged, observation.VALUE, None]
+        bias_m = measured.bias_m[ranged] - paths_m @ (np.linalg.pinv(paths_m) @ measured.bias_m[ranged])
         levels[state.RANGE_SLOW] += bias_m @ bias_m / max(len(bias_m), 1) / 4
     if sensors.gnss:
         levels[[state.FIX_WHITE, state.FIX_SLOW]] = sensors.gnss.noise**2, sensors.gnss.slow_error**2
@@ -126,6 +129,8 @@ def _true_prior(scenario: Scenario, route: Route, prior: Prior) -> Prior:
     else:
         sigma[state.HEADING_OFFSET] = math.radians(truth.compass_bias_sigma_deg)
         sigma[state.DEVIATION : state.DEVIATION + 4] = math.radians(truth.compass_deviation_sigma_deg)
+    if "ocean" in scenario.simulation.model_fields_set:  # its layers are in the ranges' biases
+        sigma[state.LAYER : state.BEACONS] = 0.0
     if dvl:
         sigma[[state.DVL_GAIN, state.DVL_YAW, state.DVL_LEVER]] = dvl.scale_error, 0.0, 0.0
     if "current" in scenario.simulation.ocean.model_fields_set:

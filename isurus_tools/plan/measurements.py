@@ -9,6 +9,7 @@ from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
 from isurus_core.log import Attitude, Depth, Log, Propeller, Velocity
 from isurus_nav.models import observation, reckoning
+from isurus_nav.models.ranging import layer_shares
 from isurus_nav.models.reckoning import Tally
 from isurus_sim.scenario import Scenario
 from isurus_sim.scenario.sensors import LblKeys
@@ -91,7 +92,12 @@ def _ranges(scenario: Scenario, world: World, route: Route, lbl: LblKeys) -> Flo
         slowness = 1 / np.array([world.ocean.sound_speed_mps(*ray) for ray in rays])
         bias_m = range_m * (slowness / np.average(slowness, weights=range_m**2 + 1) - 1)
     good = (1 - lbl.dropout) * (1 - lbl.missed) * (1 - lbl.outliers) * (1 - lbl.multipath)
-    return _part(observation.RANGE, time_s, good * cycle_s / own_cycle_s, {observation.BEACON: beacon, -1: bias_m})
+    columns = {observation.BEACON: beacon, observation.VALUE: range_m, -1: bias_m}
+    table = _part(observation.RANGE, time_s, good * cycle_s / own_cycle_s, columns)
+    if len(table):
+        shares = layer_shares(here_m[heard, 2], there_m[heard, 2])
+        table[:, observation.SHARES : observation.NODE_COLUMNS] = shares - shares.mean(axis=0)
+    return table
 
 
 def _log(scenario: Scenario, world: World, route: Route) -> Log:
