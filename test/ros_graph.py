@@ -132,13 +132,13 @@ def seconds(message):
     return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
-def rms_errors_m(folder):
+def rms_errors_m(folder, after_s=0.0):
     """The RMS error of the estimate that was published, and of the smoothed bag."""
     truth = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1)
 
     def rms(time_s, north_m, east_m):
         off = north_m - np.interp(time_s, *truth.T[[0, 1]]), east_m - np.interp(time_s, *truth.T[[0, 2]])
-        return np.sqrt(np.mean(np.hypot(*off)[time_s >= truth[0, 0]] ** 2))
+        return np.sqrt(np.mean(np.hypot(*off)[time_s >= truth[0, 0] + after_s] ** 2))
 
     states = bag_messages(folder / "bag")["/nav/state"]
     live = np.array([(seconds(m), m.position.y, m.position.x) for m in states])

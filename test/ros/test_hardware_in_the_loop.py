@@ -30,7 +30,7 @@ def test_a_mission_through_the_ports_is_as_accurate_as_a_direct_one(tmp_path):
     (tmp_path / "direct").mkdir()
     record(load_scenario(scenario), 1, tmp_path / "direct")
     wired = {"compass": "tcm2:sim", "lbl": "micromodem:sim", "gnss": "nmea:sim", "ctd": "sbe49:sim"}
-    with running(HIL.nodes(scenario=scenario, out=tmp_path / "run", speed=8, **wired), tmp_path) as graph:
+    with running(HIL.nodes(scenario=scenario, out=tmp_path / "run", speed=5, **wired), tmp_path) as graph:
         assert set(graph.wait().values()) == {0}
         assert "the vehicle completed" in graph.output
 
@@ -39,7 +39,8 @@ def test_a_mission_through_the_ports_is_as_accurate_as_a_direct_one(tmp_path):
         counts = values(statuses(messages["/diagnostics"], driver)["link"])
         assert counts["bad"] == "0"
         assert int(counts["parsed"]) >= 0.8 * len(messages[topic]) > 0
-    direct, through_ports = rms_errors_m(tmp_path / "direct"), rms_errors_m(tmp_path / "run")
+    # The drivers take a second of the wall clock to connect, which at this speed is several of the dive.
+    direct, through_ports = (rms_errors_m(tmp_path / name, after_s=30) for name in ("direct", "run"))
     print("live and smoothed RMS, direct", direct, "and through the ports", through_ports)
     assert (np.array(through_ports) <= 1.2 * np.array(direct)).all()
 

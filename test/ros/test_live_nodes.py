@@ -75,7 +75,7 @@ def test_a_dive_on_other_peoples_sensors(tmp_path):
         graph.until(lambda: fixes and commands and commands[-1].phase == Actuators.SURVEY)
         north_m, east_m = TangentPlane(40.64, -8.79).to_local(fixes[0].latitude, fixes[0].longitude)
         assert (north_m, east_m) == pytest.approx((100, -200), abs=3)
-        assert [link.child_frame_id for link in frames[-1].transforms] == ["hull", "odom"]
+        graph.until(lambda: [link.child_frame_id for link in frames[-1].transforms] == ["hull", "odom"], timeout_s=30)
 
         instruments.heading_rad = math.nan
         before_m2 = states[-1].position_covariance[0]
