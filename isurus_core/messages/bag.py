@@ -54,10 +54,10 @@ class BagWriter:
 
     def record(self, now_s: float, samples: Iterable[Sample]) -> None:
         """Samples that arrive at `now_s`. Each keeps its own time as its stamp."""
-        now_ns, encode, add = self.encoder.stamp_ns(now_s), self.encoder.encode, self._mcap.add_message
+        now_ns, encode, write = self.encoder.stamp_ns(now_s), self.encoder.encode, self.write
         for sample in samples:
             for topic, data in encode(sample):
-                add(self._channels.get(topic) or self._add_channel(topic), now_ns, data)
+                write(topic, now_ns, data)
 
     def write(self, topic: Topic, received_ns: int, data: bytes) -> None:
         """One message, as CDR."""

@@ -10,6 +10,7 @@ from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
 from isurus_core.mission.reading import FieldMap
 from isurus_core.readers.streams import Raw, take
+from isurus_core.readers.times import FIRST_SERIAL_DAY, LAST_SERIAL_DAY
 from isurus_core.readers.units import conversion
 
 Lookup = Callable[[str], NDArray[Any]]
@@ -40,7 +41,7 @@ def seconds(values: NDArray[Any], rule: FieldMap, subject: str, stated: str | No
         return time_s
     middle_s = known_s[len(known_s) // 2]
     too_dense = len(known_s) > 10 and np.median(np.diff(known_s)) < 2e-4
-    if 3e4 < middle_s < 7e4 and (too_dense or (len(known_s) > 3 and np.ptp(known_s) < 2)):
+    if FIRST_SERIAL_DAY < middle_s < LAST_SERIAL_DAY and (too_dense or (len(known_s) > 3 and np.ptp(known_s) < 2)):
         cure = "save them as dates with their seconds, or in a log's table map them with `unit: spreadsheet`"
         raise InputError(f"{subject} seems to count a spreadsheet's days; if so, {cure}")
     # As seconds these would lie thousands of years ahead, so they can only be the epoch's ms, us or ns.

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 # A clock that reads less than this (1973) was never set, or counts from some start of its own.
 CALENDAR_S = 1e8
+# A spreadsheet's dates from 1982 to 2091, as it counts them in days.
+FIRST_SERIAL_DAY, LAST_SERIAL_DAY = 3e4, 7e4
 
 _CLOCK = re.compile(
     r"(?:(?P<date>.*?)[\sT_,]+)??(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"

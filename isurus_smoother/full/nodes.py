@@ -69,6 +69,12 @@ def _beats(time_s: Floats) -> Floats:
     return _nodes(observation.BEAT, beat_s, {observation.SINCE_S: np.concatenate([beat_s[:1], beat_s[:-1]])})
 
 
+def centred_shares(depth_m: Floats, beacon_depth_m: Floats) -> Floats:
+    """The SHARES of a dive's ranges, less their mean: the sound speed is then that of the dive's own paths."""
+    shares = layer_shares(depth_m, beacon_depth_m)
+    return shares - shares.mean(axis=0)
+
+
 def dive_of(log: Log, mission: Mission, centre_m: complex) -> Dive:
     rows, rig, pings = input_rows(log, mission, causal=False), reckoning.rig_of(mission), pings_of(log, mission)
     span_s = log.attitude.time_s[[0, -1]]
@@ -95,9 +101,9 @@ def dive_of(log: Log, mission: Mission, centre_m: complex) -> Dive:
     node_ping = np.concatenate([usable, np.full(len(nodes) - len(usable), -1)]).astype(int)[order]
     wanted_s = np.concatenate([nodes[:, observation.TIME], nodes[:, observation.SINCE_S]])
     tallies, since = np.split(tallies_at(rows, rig, wanted_s, np.argsort(wanted_s)), 2)
-    if usable:  # the sound speed is then the mean over the dive's own paths
+    if usable:
         ranged = node_ping >= 0
         beacon_depth_m = BeaconField(mission).ned_m[nodes[ranged, observation.BEACON].astype(int), 2]
-        shares = layer_shares(tallies[ranged, reckoning.TRANSDUCER_DEPTH].real, beacon_depth_m)
-        nodes[ranged, observation.SHARES :] = shares - shares.mean(axis=0)
+        depth_m = tallies[ranged, reckoning.TRANSDUCER_DEPTH].real
+        nodes[ranged, observation.SHARES :] = centred_shares(depth_m, beacon_depth_m)
     return Dive(rows, rig, pings, nodes, tallies, since, node_ping)

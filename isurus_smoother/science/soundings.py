@@ -10,6 +10,7 @@ from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.errors import InputError
 from isurus_core.payload import Altitude
 from isurus_core.readers import read_table
+from isurus_core.readers.times import FIRST_SERIAL_DAY, LAST_SERIAL_DAY
 from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.georeference import Placer, beam_body
@@ -39,7 +40,7 @@ def read_tide(path: Path) -> Tide:
     height_m = table["height"][known][firsts]
     if len(time_s) < 2:
         raise InputError(f"{path} needs a height at two times or more")
-    if time_s[0] > 3e4 and time_s[-1] < 7e4 and np.median(np.diff(time_s)) < 1:
+    if time_s[0] > FIRST_SERIAL_DAY and time_s[-1] < LAST_SERIAL_DAY and np.median(np.diff(time_s)) < 1:
         raise InputError(f"{path}: the times seem to count a spreadsheet's days; save them as dates with their hours")
     if np.ptp(height_m) > 20:
         raise InputError(f"{path}: the heights span {np.ptp(height_m):.0f} m, more than any tide: give them in metres")

@@ -9,12 +9,11 @@ from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
 from isurus_core.log import Attitude, Depth, Log, Propeller, Velocity
 from isurus_nav.models import observation, reckoning
-from isurus_nav.models.ranging import layer_shares
 from isurus_nav.models.reckoning import Tally
 from isurus_sim.scenario import Scenario
 from isurus_sim.scenario.sensors import LblKeys
 from isurus_sim.world import World
-from isurus_smoother.full.nodes import tallies_at
+from isurus_smoother.full.nodes import centred_shares, tallies_at
 from isurus_smoother.inputs import input_rows
 from isurus_tools.plan.route import STEP_S, Route
 
@@ -95,8 +94,7 @@ def _ranges(scenario: Scenario, world: World, route: Route, lbl: LblKeys) -> Flo
     columns = {observation.BEACON: beacon, observation.VALUE: range_m, -1: bias_m}
     table = _part(observation.RANGE, time_s, good * cycle_s / own_cycle_s, columns)
     if len(table):
-        shares = layer_shares(here_m[heard, 2], there_m[heard, 2])
-        table[:, observation.SHARES : observation.NODE_COLUMNS] = shares - shares.mean(axis=0)
+        table[:, observation.SHARES : observation.NODE_COLUMNS] = centred_shares(here_m[heard, 2], there_m[heard, 2])
     return table
 
 
