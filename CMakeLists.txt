@@ -49,7 +49,7 @@ endfunction()
 install_main(isurus isurus_tools.cli bin)
 install_main(graph isurus_tools.graph.answer lib/isurus)
 install_ros_package(isurus_sim NODES dynamics sensors view LAUNCH survey hil)
-install_ros_package(isurus_nav NODES navigation autopilot logger driver LAUNCH hil)
+install_ros_package(isurus_nav NODES navigation autopilot logger driver watchdog LAUNCH hil)
 install_ros_package(isurus_smoother NODES smoother LAUNCH smooth)
 install(DIRECTORY launch DESTINATION share/${PROJECT_NAME})
 

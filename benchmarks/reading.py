@@ -11,7 +11,7 @@ import numpy as np
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from isurus_core.messages.bag import STORAGE_NAME, BagWriter
+from isurus_core.messages.bag import BagWriter
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.topics import Topic
 from isurus_core.readers import read_log
@@ -39,7 +39,7 @@ def add_images(bag: Path, folder: Path, count: int) -> None:
     """A copy of the bag, with images of noise, which does not compress, spread through it."""
     store, noise = typestore(), np.random.default_rng(1)
     header = store.types["std_msgs/msg/Header"](store.types["builtin_interfaces/msg/Time"](0, 0), "camera")
-    with (bag / STORAGE_NAME).open("rb") as file, BagWriter(folder, None, 0) as writer:
+    with (bag / "bag_0.mcap").open("rb") as file, BagWriter(folder, None, 0) as writer:
         reader = make_reader(file)
         every = reader.get_summary().statistics.message_count // count
         for number, (schema, channel, message) in enumerate(reader.iter_messages(log_time_order=False)):
@@ -77,7 +77,7 @@ def main() -> None:
         print(f"rosbags, decoding the same {len(topics)} topics: {min(theirs_s):.2f} s")
         print(f"ratio: {min(ours_s) / min(theirs_s):.2f} (target: at most 1.3)")
         add_images(bag, folder / "images", images)
-        size_gb = (folder / "images" / STORAGE_NAME).stat().st_size / 1e9
+        size_gb = (folder / "images" / "bag_0.mcap").stat().st_size / 1e9
         plain_mb, with_images_mb = peak_mb(bag), peak_mb(folder / "images")
         print(f"peak memory: {plain_mb:.0f} MB; with the images, in a bag of {size_gb:.2f} GB: {with_images_mb:.0f} MB")
         print(f"ratio: {with_images_mb / plain_mb:.2f} (target: under 2)")

@@ -14,7 +14,7 @@ from benchmarks.kept import flown
 from isurus_core.findings import Finding
 from isurus_sim.faults import with_faults
 from isurus_sim.scenario import Scenario, load_scenario
-from isurus_sim.schema.faults import KINDS, Fault
+from isurus_sim.schema.faults import Fault
 from isurus_smoother.estimate import estimate
 from isurus_tools.campaign.flights import as_read, score
 from isurus_tools.campaign.flights_report import TERM, column, misleads, term_columns
@@ -56,7 +56,7 @@ def names(finding: Finding, fault: Fault) -> bool:
     """The finding for a fault of one beacon must name that beacon."""
     struck = fault.beacons or ()
     named = len(struck) != 1 or re.search(rf"\b{re.escape(struck[0])}\b", finding.message)
-    return finding.code in CODES[fault.kind] and bool(named)
+    return finding.code in CODES.get(fault.kind, ()) and bool(named)
 
 
 def standing_codes(scenario: Scenario) -> set[str]:
@@ -75,7 +75,7 @@ def standing_codes(scenario: Scenario) -> set[str]:
 def false_findings(findings: Sequence[Finding], faults: Sequence[Fault]) -> list[str]:
     """The codes that allege a fault which is not there. Without any fault, every warning is false."""
     alleged = {code for codes in CODES.values() for code in codes}
-    true = {code for fault in faults for code in CODES[fault.kind]}
+    true = {code for fault in faults for code in CODES.get(fault.kind, ())}
     false = [each.code for each in findings if each.code in alleged or (not faults and each.severity != "info")]
     return [code for code in dict.fromkeys(false) if code not in true]
 
@@ -129,7 +129,7 @@ def print_kinds(rows: Sequence[Row]) -> None:
         for kind in row["kinds"] or ["none"]:
             groups[kind].append(row)
     print(f"\n{'fault':18} runs  median RMS  inside  live  usable  wrong  over 1 m  named")
-    for kind in (kind for kind in ("none", *KINDS) if kind in groups):
+    for kind in (kind for kind in ("none", *CODES) if kind in groups):
         group = groups[kind]
         rms_m, inside, live = (column(group, name) for name in ("rms", "coverage", "live_coverage"))
         figures = f"{np.median(rms_m):9.2f} m {inside.mean():7.0%} {live.mean():5.0%}" if len(rms_m) else " " * 25
@@ -169,7 +169,7 @@ def main() -> None:
     parser.add_argument("--scenario", default="rough", help="a file, or a built-in name")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--first", type=int, default=1, help="the first seed")
-    parser.add_argument("--kind", action="append", choices=KINDS, help="of those seeds, only the ones with this fault")
+    parser.add_argument("--kind", action="append", choices=CODES, help="of those seeds, only the ones with this fault")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="store the flights here, and reuse those stored")
     parser.add_argument("--all", action="store_true", help="list the good runs too")

@@ -15,7 +15,7 @@ class Phase(IntEnum):
     SURFACING = 2  # for a GNSS fix
     RETURNING = 3  # because of the battery, or another failsafe
     FLOATING = 4  # propeller stopped: by the operator, a failsafe, or an estimate that cannot be steered on
-    DONE = 5
+    DONE = 5  # straight after FLOATING, it says that a failsafe ended the mission
 
 
 class ActuatorSample(NamedTuple):
@@ -38,6 +38,18 @@ class BatterySample(NamedTuple):
     charge_ah: float
     capacity_ah: float
     share: float = math.nan  # `percentage`, which the message defines from 0 to 1
+    location: str = ""  # which tells apart the batteries on one topic
+
+
+class LeakSample(NamedTuple):
+    time_s: float
+    leaking: bool
+
+
+class HandledSample(NamedTuple):
+    """Sent at each tick at which a simulated crew carries the vehicle, or drives it by hand."""
+
+    time_s: float
 
 
 class ImuSample(NamedTuple):

@@ -22,6 +22,7 @@ class DepthWatch:
         self._rows: deque[tuple[float, ...]] = deque(maxlen=round(_KEPT_S / STEP_S))
         self._due_s = self._judged_s = -math.inf
         self._doubt = ""
+        self.blames_depth = False
 
     def add(self, sample: NavInput) -> None:
         """Takes the samples that are of use."""
@@ -51,4 +52,5 @@ class DepthWatch:
             log = Log(0.0, depth=Depth(grid_s, rows[:, 0]), gnss=Gnss(grid_s[rows[:, 5] > 0]))
             found = next(check_depth(log, label, grid_s, rows[:, 1], rows[:, 2:5].T, _SCALES), None)
             self._doubt = f"{found.message}. {found.cure}" if found else ""
+            self.blames_depth = found is not None and found.code != "velocity_frame"
         return self._doubt

@@ -37,6 +37,7 @@ class Wiring(NamedTuple):
     hint: str = ""  # what else could be listened to
     used: bool = True
     named: bool = False  # the mission names its topic
+    unfit: bool = False  # the doubt is so grave that nothing may steer on what is read
 
 
 class InputWatch:
@@ -88,6 +89,10 @@ class InputWatch:
             "messages": self._messages,
             "invalid": self._dropped.total() - self._dropped["not_selected"],
             "restamped": self._restamped,
+            "silent": wiring.used
+            and not self.sparse
+            and age_s > SILENT_AFTER_S
+            and (self.heard or missing is not None),
             **{f"dropped ({reason})": count for reason, count in self._dropped.items()},
         }
         lately_s = SPARSE_OLD_AFTER_S if self.sparse and self._dropped_s >= self.valid_s else SILENT_AFTER_S
@@ -105,7 +110,7 @@ class InputWatch:
         elif not self.sparse and now_s - self.valid_s > SILENT_AFTER_S:
             level, message = bad, f"{name} carries no valid values" + f" ({why})" * (self._reason in _CURES)
         elif wiring.doubt:
-            level, message = Level.WARN, wiring.doubt
+            level, message = Level.ERROR if wiring.unfit else Level.WARN, wiring.doubt
         elif now_s - self._dropped_s <= lately_s:
             level, message = Level.WARN, f"samples on {name} are dropped ({why})"
         elif now_s - self._restamped_s <= SPARSE_OLD_AFTER_S:

@@ -24,6 +24,7 @@ SENSORS = {
     "echogram": topics.ECHOGRAM,
     "camera": topics.PLANKTON,
     "battery": topics.BATTERY,
+    "leak": topics.LEAK,
 }
 DRIVERS: dict[str, InstrumentKeys] = {
     keys.driver: keys for keys in (MicroModemKeys(), Tcm2Keys(), NmeaKeys(), Sbe49Keys())

@@ -31,6 +31,7 @@ from isurus_core.samples import (
 from isurus_nav.input_watch import SILENT_AFTER_S, InputWatch, Wiring
 from isurus_nav.models import fixes, inputs
 from isurus_nav.navigator import make_navigator
+from isurus_nav.senses import Senses
 
 RANGES_OLD_AFTER_S = 30.0
 
@@ -55,6 +56,7 @@ class Supervisor:
         if resumed is not None:
             mission = mission.model_copy(update={"start": self._resume(*resumed)})
         self._start, self._navigator = mission.start, make_navigator(mission)
+        self._senses = Senses(mission)
         self._early: list[NavInput] | None = []
         self._inputs = {topic: InputWatch(stream) for stream, topic in OURS.items() if topic in topics.NAV_INPUTS}
         self._beacons = {beacon.id for beacon in mission.beacons}
@@ -77,6 +79,7 @@ class Supervisor:
             if fault and topic in topics.FURTHER_SENSORS and not (topic is topics.USBL and fault != "held"):
                 return None  # only what gets a verdict goes on without a value
         if sample is not None:
+            sample = sample if fault else self._senses.heard(sample, now_s)
             self._navigator.add(sample)
             if self._early is not None:
                 self._early.append(sample)
@@ -87,6 +90,7 @@ class Supervisor:
     def remount(self, mounts: Mounts) -> None:
         """Goes on with other lever arms. The adapters have turned all but a USBL's samples into the body's axes."""
         before = self._mission.mounts
+        self._senses.surface.remount(mounts.depth)
         if mounts.usbl == before.usbl and all(
             each.lever_body_m == getattr(before, name).lever_body_m for name, each in mounts
         ):
@@ -117,12 +121,7 @@ class Supervisor:
         return estimate
 
     def without_stale(self, estimate: NavEstimate, now_s: float) -> NavEstimate:
-        """The filter holds the last attitude and depth that it heard, and nothing should steer on those."""
-        if now_s - self._inputs[topics.IMU].valid_s > SILENT_AFTER_S:
-            estimate = estimate._replace(heading_rad=math.nan, pitch_rad=math.nan, roll_rad=math.nan)
-        if now_s - self._inputs[topics.PRESSURE].valid_s > SILENT_AFTER_S:
-            estimate = estimate._replace(depth_m=math.nan)
-        return estimate
+        return self._senses.without_stale(estimate, now_s)
 
     @property
     def plane(self) -> TangentPlane | None:

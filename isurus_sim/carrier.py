@@ -1,12 +1,14 @@
-"""A boat that has the vehicle on deck or under tow, before the dive and after it."""
+"""A boat that has the vehicle on deck or under tow before the dive and after it, or that lifts it out meanwhile."""
 
 import cmath
 import math
 
+from isurus_core.vehicle import TruthSample
 from isurus_sim.ocean import Point
 from isurus_sim.schema.faults import Fault
 
 _DECK_M = -1.5  # a depth
+_HOIST_MPS, _LEVELLING_S = 0.5, 3.0
 _RAMP_S = 10.0  # in which the boat gathers or loses way, and hoists or lowers the vehicle
 
 
@@ -53,4 +55,29 @@ class Carrier:
             *((self._course_rad + turned_rad - self._skew_rad) % math.tau, 0.0, 0.0),
             *(body_mps.real, body_mps.imag, down_mps),
             *(0.0, 0.0, self._turn_rad_per_m * speed_mps),
+        )
+
+
+class Hoist:
+    """It lifts the vehicle straight up to the deck, keeps it there for the fault's duration, and sets it afloat."""
+
+    def __init__(self, fault: Fault, caught: TruthSample, afloat_m: float) -> None:
+        assert fault.duration
+        self._caught = caught
+        self._afloat_m = afloat_m
+        on_deck_s = caught.time_s + (caught.depth_m - _DECK_M) / _HOIST_MPS
+        self.end_s = on_deck_s + fault.duration + (afloat_m - _DECK_M) / _HOIST_MPS
+
+    def observe(self, time_s: float) -> tuple[float, ...]:
+        """As `Motion.observe`."""
+        caught = self._caught
+        since_s = time_s - caught.time_s
+        rising_m = caught.depth_m - _HOIST_MPS * since_s
+        lowering_m = self._afloat_m - _HOIST_MPS * max(self.end_s - time_s, 0.0)
+        depth_m, down_mps = max((rising_m, -_HOIST_MPS), (_DECK_M, 0.0), (lowering_m, _HOIST_MPS))
+        tilt = math.exp(-since_s / _LEVELLING_S)
+        return (
+            *(caught.north_m, caught.east_m, depth_m),
+            *(caught.heading_rad, tilt * caught.pitch_rad, tilt * caught.roll_rad),
+            *(0.0, 0.0, down_mps, 0.0, 0.0, 0.0),
         )

@@ -4,12 +4,13 @@ import math
 
 from isurus_core.compat import StrEnum
 from isurus_core.errors import NoResultError
+from isurus_core.frames import ned_R_body
 from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
-from isurus_sim.carrier import Carrier
+from isurus_sim.carrier import Carrier, Hoist
 from isurus_sim.preflight import time_limit_s
 from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import CARRIED
-from isurus_sim.vehicle.motion import RUDDER, Motion
+from isurus_sim.vehicle.motion import DEPTH, RUDDER, Motion
 from isurus_sim.world import draw_world
 
 _AFLOAT_M, _DIVE_WITHIN_S = 0.6, 120.0
@@ -39,13 +40,20 @@ class Dynamics:
         self._limit_s = time_limit_s(scenario, self.world)
         self._at_limit = Outcome.DURATION if scenario.simulation.duration else Outcome.GIVEN_UP
         self._at_end = Outcome.COMPLETED
-        self._waypoints, self._has_limits, self._floating = len(scenario.route), scenario.failsafe.has_limits, False
+        self._waypoints = len(scenario.route)
+        self._floating = False
         battery = scenario.simulation.vehicle.battery
         self._energy_wh = battery.capacity * battery.charge
         self._used_wh = self._deepest_m = 0.0
         self._must_dive = min(scenario.deepest_m) > 2 * _AFLOAT_M
         self._clear_m = -math.inf if self.world.faults_of("tide") else self.world.ocean.seabed.clear_m
         self._astern = self.world.faults_of("astern")
+        self._jams = self.world.faults_of("dive_fin_jammed", "rudder_jammed")
+        self._holds = self.world.faults_of("held")
+        self._drains = self.world.faults_of("battery_drains")
+        self._drain_w = battery.capacity * 0.6  # of one per cent a minute
+        self._lifts = sorted(self.world.faults_of("lifted"), key=lambda fault: fault.start or 0.0)
+        self._hoist: Hoist | None = None
         self._carried = next(iter(self.world.faults_of(*CARRIED)), None)
         self._carrier: Carrier | None = None  # while it has the vehicle
         self._recovered = False
@@ -66,10 +74,18 @@ class Dynamics:
         self._current_mps = self.world.ocean.current_mps(before.north_m, before.east_m, before.depth_m, before.time_s)
         if self._astern and rpm > 0 and (astern_mps := self._astern_mps(before.time_s)):
             rudder_rad, dive_rad, rpm = 0.0, 0.0, -astern_mps / self.world.vehicle.speed_per_rpm
+        for fault in self._jams:
+            if fault.acts(before.time_s):
+                jam_rad = math.radians(fault.size or 0.0)
+                rudder_rad, dive_rad = (jam_rad, dive_rad) if fault.kind == "rudder_jammed" else (rudder_rad, jam_rad)
         if self._carrier and not self._recovered and before.time_s >= self._carrier.end_s:
             self._carrier = None
         if not self._carrier:
             self._motion.advance(step_s, rudder_rad, dive_rad, rpm, self._current_mps)
+            if self._holds and self._is_held(before.time_s):
+                self._motion.state[:DEPTH] = before.north_m, before.east_m
+            if self._lifts or self._hoist:
+                self._lift()
         self._used_wh += before.power_w * step_s / 3600
         self._time_ns += self._step_ns
         self.truth = self._observe()
@@ -87,9 +103,9 @@ class Dynamics:
         elif actuators.phase == Phase.SURVEY:
             self._at_end = Outcome.COMPLETED
         floated, self._floating = self._floating, actuators.phase == Phase.FLOATING
-        if actuators.phase == Phase.DONE and floated and self._has_limits:
+        if actuators.phase == Phase.DONE and floated:
             self._at_end = Outcome.STOPPED
-        if actuators.phase == Phase.DONE and self._is_brought_home():
+        if actuators.phase == Phase.DONE and self._has_come_up() and self._is_brought_home():
             self.outcome = self._at_end
         elif truth.depth_m >= self._clear_m and truth.depth_m >= self.world.seabed_m(*truth[1:3], truth.time_s):
             self.outcome = Outcome.AGROUND
@@ -105,11 +121,26 @@ class Dynamics:
 
     def _astern_mps(self, time_s: float) -> float:
         """The speed at which the vehicle is made to back, whatever the autopilot commands; else 0."""
-        for fault in self._astern:
-            assert fault.start is not None and fault.period
-            if time_s >= fault.start and fault.acts(fault.start + (time_s - fault.start) % fault.period):
-                return fault.size or 0.0
-        return 0.0
+        return next((fault.size or 0.0 for fault in self._astern if fault.repeats_at(time_s)), 0.0)
+
+    def _is_held(self, time_s: float) -> bool:
+        return any(fault.acts(time_s) for fault in self._holds)
+
+    def _lift(self) -> None:
+        """The motion goes on meanwhile, for the sake of its fins and its propeller."""
+        truth = self.truth
+        afloat_m = self.world.vehicle.geometry.diameter_m / 2
+        if self._hoist and truth.time_s >= self._hoist.end_s:
+            actuators = self._motion.state[RUDDER:]
+            self._hoist = None
+            self._motion = Motion(self.world.vehicle, (truth.north_m, truth.east_m, afloat_m), truth.heading_rad)
+            self._motion.state[RUDDER:] = actuators
+        elif not self._hoist and truth.time_s >= (self._lifts[0].start or 0.0):
+            self._hoist = Hoist(self._lifts.pop(0), truth, afloat_m)
+
+    def _has_come_up(self) -> bool:
+        """A mission that was cut short ends only when the vehicle is afloat."""
+        return not self._hoist and (self._at_end == Outcome.COMPLETED or self.truth.depth_m < _AFLOAT_M)
 
     def _is_brought_home(self) -> bool:
         """Once the mission is done: a boat that carries the vehicle picks it up when it is afloat."""
@@ -121,13 +152,23 @@ class Dynamics:
         return not self._carried or bool(self._recovered and self._carrier and truth.time_s >= self._carrier.end_s)
 
     def _observe(self) -> TruthSample:
+        time_s = self._time_ns / 1e9
         if self._carrier:
             rudder_rad = dive_rad = rpm = 0.0
-            pose = self._carrier.observe(self._time_ns / 1e9)
+            pose = self._carrier.observe(time_s)
         else:
             rudder_rad, dive_rad, rpm = self._motion.state[RUDDER:].tolist()
-            pose = self._motion.observe(self._current_mps)
+            pose = self._hoist.observe(time_s) if self._hoist else self._motion.observe(self._current_mps)
+        if self._holds and self._is_held(time_s):
+            pose = _without_way(pose)
         power_w = self.world.vehicle.power_w(rpm)
-        return TruthSample._make(
-            (self._time_ns / 1e9, *pose, *self._current_mps, rpm, rudder_rad, dive_rad, power_w, self._used_wh)
-        )
+        for fault in self._drains:
+            power_w += self._drain_w * fault.size_at(time_s)
+        return TruthSample._make((time_s, *pose, *self._current_mps, rpm, rudder_rad, dive_rad, power_w, self._used_wh))
+
+
+def _without_way(pose: tuple[float, ...]) -> tuple[float, ...]:
+    """A pose as `Motion.observe` gives it, with only the vertical part of its speed over the ground."""
+    ned_from_body = ned_R_body(*pose[3:6])
+    down_mps = ned_from_body.apply(pose[6:9])[2]
+    return (*pose[:6], *ned_from_body.inv().apply([0.0, 0.0, down_mps]).tolist(), *pose[9:])

@@ -10,9 +10,14 @@ from isurus_core.mission import Beacon
 from isurus_sim.noise import Noise
 from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import CARRIED, KINDS, Area, Bounds, Fault
-from isurus_sim.schema.sensors import DvlKeys
+from isurus_sim.schema.sensors import DvlKeys, EchosounderKeys, LeakKeys
 
-_FITTED_DVL = DvlKeys(max_altitude=200.0)
+# The sensor that a vehicle is given if it has none, and the faults that need it.
+_FITTED = {
+    "dvl": (DvlKeys(max_altitude=200.0), {"noisy_dvl", "dvl_turned"}),
+    "echosounder": (EchosounderKeys(min_range=0.5), {"beach", "altimeter_blind"}),
+    "leak": (LeakKeys(), {"leak"}),
+}
 _THERMOCLINE_M = (6.0, 20.0)
 _AREA_RADIUS = (0.3, 0.6)  # as shares of the route's extent
 _BASELINE_OVERHANG_M = 150.0
@@ -29,8 +34,9 @@ def with_faults(scenario: Scenario, seed: int) -> Scenario:
     if "baseline" in kinds:
         scenario = scenario.model_copy(update={"beacons": _along_the_lines(scenario)})
     sensors = simulation.sensors
-    if not sensors.dvl and {"noisy_dvl", "dvl_turned"} & set(kinds):
-        sensors = sensors.model_copy(update={"dvl": _FITTED_DVL})
+    for name, (keys, needing) in _FITTED.items():
+        if not getattr(sensors, name) and needing & set(kinds):
+            sensors = sensors.model_copy(update={name: keys})
 
     def drawn(number: int, launch_s: float) -> Fault:
         noise = Noise(seed, f"faults/{kinds[number]}/{kinds[:number].count(kinds[number])}")
@@ -82,6 +88,8 @@ def _completed(fault: Fault, scenario: Scenario, launch_s: float, noise: Noise) 
         drawn["duration"] = _between(kind.duration_s, noise)
         room_s = min(drawn.get("period", math.inf), max(dive_s - (fault.duration or drawn["duration"]), 0.0))
         drawn["start"] = round(launch_s + room_s * (0.15 + 0.7 * _share(noise)))
+    elif kind.sets_in:
+        drawn["start"] = round(launch_s + dive_s * (0.05 + 0.6 * _share(noise)))
     elif fault.kind in ("tide", "beacon_drifts"):
         drawn["duration"] = round(max(dive_s + 2 * launch_s - (fault.start or 0.0), 1.0))
     if "area" in kind.takes:

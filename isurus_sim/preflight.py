@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.errors import InputError
+from isurus_core.mission.control import BatteryReturn
 from isurus_sim.schema import MAX_DURATION_S, MAX_TICKS, Scenario
 from isurus_sim.schema.faults import CARRIED
 from isurus_sim.world import World, draw_world
@@ -106,12 +107,15 @@ def _check_battery(scenario: Scenario, world: World) -> None:
     planned = legs(scenario, world)
     elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *(leg[:2] for leg in planned)], axis=0).T
     needed_wh = float(np.interp(time_limit_s(scenario, world), elapsed_s, used_wh))
-    usable_wh = battery.capacity * (battery.charge - (turn_back.reserve if turn_back else 0.0))
+    usable_wh = battery.capacity * (battery.charge - (turn_back or BatteryReturn()).reserve)
     if needed_wh <= usable_wh:
         return
-    shortage = f"the plan needs about {needed_wh:.3g} Wh, but the battery has {max(usable_wh, 0):.3g} Wh"
-    if not turn_back:
-        raise InputError(f"{shortage}: shorten the plan, fly slower, or add battery_return")
-    if usable_wh <= 0:
-        raise InputError(f"{shortage} above its reserve: it would turn for home at once")
-    logging.getLogger(__name__).warning("%s above its reserve: the vehicle will turn for home early", shortage)
+    shortage = (
+        f"the plan needs about {needed_wh:.3g} Wh, but the battery has {max(usable_wh, 0):.3g} Wh above its reserve"
+    )
+    if not turn_back and needed_wh > battery.capacity * battery.charge:
+        raise InputError(f"{shortage}: shorten the plan, fly slower, or add battery_return to fly a part of it")
+    if turn_back and usable_wh <= 0:
+        raise InputError(f"{shortage}: it would turn for home at once")
+    ending = "refuse to start" if usable_wh <= 0 else "turn for home early"
+    logging.getLogger(__name__).warning("%s: the vehicle will %s", shortage, ending)

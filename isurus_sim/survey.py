@@ -7,6 +7,7 @@ from isurus_core.samples import NavEstimate, NavInput, RangeVerdict
 from isurus_core.vehicle import ActuatorSample, TruthSample
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_nav.navigator import make_navigator
+from isurus_nav.senses import Senses
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.faults import with_faults
 from isurus_sim.schema import Scenario
@@ -30,21 +31,26 @@ class Survey:
         scenario = with_faults(scenario, seed)
         self.mission = scenario.mission
         self.dynamics, self.sensors = Dynamics(scenario, seed), Sensors(scenario, seed)
-        self.navigator, self.autopilot = make_navigator(self.mission), Autopilot(self.mission)
+        self.navigator, self.autopilot = make_navigator(self.mission), Autopilot.of_simulation(self.mission)
+        self._senses = Senses(self.mission)
 
     def __iter__(self) -> Iterator[Tick]:
-        dynamics, navigator, autopilot = self.dynamics, self.navigator, self.autopilot
         while True:
-            truth = dynamics.truth
-            samples = self.sensors.sense(truth)
-            for sample in samples:
-                if type(sample) in _FOR_NAVIGATOR:
-                    navigator.add(sample)  # type: ignore[arg-type]
-                if type(sample) in _FOR_AUTOPILOT:
-                    autopilot.add(sample)  # type: ignore[arg-type]
-            estimate = navigator.estimate(truth.time_s)
-            actuators = autopilot.command(truth.time_s, estimate)
-            yield Tick(truth, samples, estimate, navigator.take_verdicts(), actuators)
-            if dynamics.finished(actuators):
+            tick = self.tick()
+            yield tick
+            if self.dynamics.finished(tick.actuators):
                 return
-            dynamics.step(actuators)
+            self.dynamics.step(tick.actuators)
+
+    def tick(self) -> Tick:
+        """Senses, estimates and steers at the present instant."""
+        truth = self.dynamics.truth
+        navigator, autopilot, time_s = self.navigator, self.autopilot, truth.time_s
+        samples = self.sensors.sense(truth)
+        for sample in samples:
+            if type(sample) in _FOR_NAVIGATOR:
+                navigator.add(self._senses.heard(sample, time_s))  # type: ignore[arg-type]
+            if type(sample) in _FOR_AUTOPILOT:
+                autopilot.add(time_s, sample)  # type: ignore[arg-type]
+        estimate = self._senses.without_stale(navigator.estimate(time_s), time_s)
+        return Tick(truth, samples, estimate, navigator.take_verdicts(), autopilot.command(time_s, estimate))

@@ -17,6 +17,7 @@ from isurus_sim.schema.ocean import FieldKeys, Thermocline
 from isurus_sim.vehicle import Vehicle, build_vehicle
 
 _THERMOCLINE_THICKNESS_M = 6.0
+_SHORE_SHARE = 0.9  # of the way from the start to the farthest waypoint
 # Beacons that swing do so out of step: each is this much further round, and slower, than the one before.
 _SWING_LEAD_RAD, _SWING_SLOWING = 2.4, 0.17
 
@@ -170,6 +171,11 @@ def _ocean(scenario: Scenario) -> Ocean:
         if fault.kind == "thermocline" and fault.size:
             step = Thermocline(depth=fault.depth or 0.0, thickness=_THERMOCLINE_THICKNESS_M, change=-fault.size)
             ocean.fields["temperature"].add(FieldKeys(value=fault.size, thermocline=step))
+        elif fault.kind == "beach" and fault.size:
+            first_m, *others_m = (complex(at.north, at.east) for at in (scenario.start, *scenario.route) if at)
+            way_m = max((at_m - first_m for at_m in others_m), key=abs, default=0j)
+            landward = cmath.rect(1.0, cmath.phase(way_m))
+            ocean.seabed.add_beach(first_m + _SHORE_SHARE * way_m, landward, math.radians(fault.size))
     return ocean
 
 

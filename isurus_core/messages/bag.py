@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,9 @@ from isurus_core.messages.mcap_file import McapFile
 from isurus_core.messages.topics import Topic
 from isurus_core.mission.schema import Mission, Mounts
 
-STORAGE_NAME = "bag_0.mcap"
+_STORAGE_NAME = "bag_{}.mcap"
+_METADATA = "metadata.yaml"
+_INFORMATION = "rosbag2_bagfile_information"
 _FOR_EVER = {"sec": 9223372036, "nsec": 854775807}
 
 
@@ -32,6 +36,7 @@ class BagWriter:
     """A new bag in `folder`, which holds the definitions of its messages and, as its first one, the mission file.
 
     `epoch_ns` is the stamp of `time_s` 0. What was written before a `flush` survives if the process is killed.
+    With `goes_on`, a bag that is there already gets a further file.
     """
 
     def __init__(
@@ -42,12 +47,16 @@ class BagWriter:
         namespace: str = "",
         mounts: Mounts | None = None,
         mission: Mission = PLAIN,
+        goes_on: bool = False,
     ) -> None:
-        require_unused(folder)
+        if not goes_on:
+            require_unused(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.encoder = Encoder(epoch_ns, namespace, Mission(mounts=mounts) if mounts else mission)
-        self._mcap = McapFile(folder / STORAGE_NAME)
+        self._number = next(number for number in count() if not (folder / _STORAGE_NAME.format(number)).exists())
+        self._earlier = self._take_earlier_metadata()
+        self._mcap = McapFile(folder / _STORAGE_NAME.format(self._number))
         self._schemas: dict[str, int] = {}
         self._channels: dict[Topic, int] = {}
         self._foreign: dict[str, tuple[str, str]] = {}  # the definition and the hash of each type that is not ours
@@ -82,6 +91,10 @@ class BagWriter:
     def flush(self) -> None:
         self._mcap.flush()
 
+    @property
+    def size_bytes(self) -> int:
+        return self._mcap.file.tell()
+
     def fileno(self) -> int:
         return self._mcap.file.fileno()
 
@@ -90,14 +103,26 @@ class BagWriter:
             self.flush()
             metadata = self._metadata()
             self._mcap.finish("rosbag2", {"serialized_metadata": yaml.safe_dump(metadata, sort_keys=False)})
-        text = yaml.safe_dump({"rosbag2_bagfile_information": metadata}, sort_keys=False)
-        (self.folder / "metadata.yaml").write_text(text, encoding="utf-8")
+        # Metadata that left out a file would hide it from rosbag2's tools. Without any, they ask for a reindex.
+        if self._earlier or not self._number:
+            whole = _joined(self._earlier, metadata) if self._earlier else metadata
+            text = yaml.safe_dump({_INFORMATION: whole}, sort_keys=False)
+            (self.folder / _METADATA).write_text(text, encoding="utf-8")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _take_earlier_metadata(self) -> dict[str, Any] | None:
+        """That of the files before this one, if all were closed. Its file is removed, since it will be out of date."""
+        path, earlier = self.folder / _METADATA, None
+        with suppress(OSError, yaml.YAMLError, TypeError, KeyError):
+            earlier = yaml.safe_load(path.read_bytes())[_INFORMATION]
+            earlier = earlier if len(earlier["files"]) == self._number else None
+        path.unlink(missing_ok=True)
+        return earlier
 
     def _add_channel(self, topic: Topic) -> int:
         if topic.type not in self._schemas:
@@ -118,6 +143,7 @@ class BagWriter:
 
     def _metadata(self) -> dict[str, Any]:
         first_ns, last_ns = self._mcap.span_ns()
+        name = _STORAGE_NAME.format(self._number)
 
         def span() -> dict[str, Any]:
             return {
@@ -139,17 +165,35 @@ class BagWriter:
                         "offered_qos_profiles": _offered_qos(topic),
                         "type_description_hash": self._hash(topic.type),
                     },
-                    "message_count": count,
+                    "message_count": messages,
                 }
-                for topic, count in self.counts.items()
+                for topic, messages in self.counts.items()
             ],
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [STORAGE_NAME],
-            "files": [{"path": STORAGE_NAME, **span()}],
+            "relative_file_paths": [name],
+            "files": [{"path": name, **span()}],
             "custom_data": None,
             "ros_distro": "",
         }
+
+
+def _joined(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    files = earlier["files"] + later["files"]
+    starts_ns = [file["starting_time"]["nanoseconds_since_epoch"] for file in files]
+    end_ns = max(start_ns + file["duration"]["nanoseconds"] for start_ns, file in zip(starts_ns, files, strict=True))
+    counted: dict[tuple[str, str], dict[str, Any]] = {}
+    for entry in earlier["topics_with_message_count"] + later["topics_with_message_count"]:
+        topic = entry["topic_metadata"]["name"], entry["topic_metadata"]["type"]
+        counted.setdefault(topic, entry | {"message_count": 0})["message_count"] += entry["message_count"]
+    return later | {
+        "starting_time": {"nanoseconds_since_epoch": min(starts_ns)},
+        "duration": {"nanoseconds": end_ns - min(starts_ns)},
+        "message_count": earlier["message_count"] + later["message_count"],
+        "topics_with_message_count": list(counted.values()),
+        "relative_file_paths": [file["path"] for file in files],
+        "files": files,
+    }
 
 
 def _offered_qos(topic: Topic) -> str:

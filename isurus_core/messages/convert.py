@@ -17,11 +17,10 @@ from isurus_core.samples import (
     RangeVerdict,
     VelocitySample,
 )
-from isurus_core.vehicle import ActuatorSample, BatterySample, ImuSample, TruthSample
+from isurus_core.vehicle import ActuatorSample, BatterySample, HandledSample, ImuSample, LeakSample, TruthSample
 
-Sample = (
-    NavInput | PayloadSample | BatterySample | ImuSample | ActuatorSample | TruthSample | NavEstimate | RangeVerdict
-)
+_Sensed = NavInput | PayloadSample | BatterySample | LeakSample | HandledSample | ImuSample
+Sample = _Sensed | ActuatorSample | TruthSample | NavEstimate | RangeVerdict
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 SURFACE_PRESSURE_PA = 101325.0

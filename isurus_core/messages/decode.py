@@ -43,7 +43,7 @@ from isurus_core.samples import (
     UsblSample,
     VelocitySample,
 )
-from isurus_core.vehicle import ActuatorSample, BatterySample, Phase, TruthSample
+from isurus_core.vehicle import ActuatorSample, BatterySample, HandledSample, LeakSample, Phase, TruthSample
 
 _NS = 1_000_000_000
 
@@ -82,7 +82,11 @@ class Decoder:
                 t, m.upward, tuple(m.frequencies.tolist()), m.bin_size, m.sv.reshape(len(m.frequencies), -1)
             ),
             topics.PLANKTON: lambda t, m: PlanktonSample(t, m.volume, tuple(m.counts.tolist())),
-            topics.BATTERY: lambda t, m: BatterySample(t, m.voltage, m.current, m.charge, m.capacity, m.percentage),
+            topics.BATTERY: lambda t, m: BatterySample(
+                t, m.voltage, m.current, m.charge, m.capacity, m.percentage, m.location
+            ),
+            topics.LEAK: lambda t, m: LeakSample(t, m.data),
+            topics.HANDLED: lambda t, _: HandledSample(t),
             topics.ACTUATORS: _actuators,
             topics.TRUTH: _truth,
             topics.NAV_STATE: _estimate,
@@ -97,7 +101,9 @@ class Decoder:
         return self.convert(topic, self._store.deserialize_cdr(data, topic.type))
 
     def convert(self, topic: Topic, message: Any) -> Sample:
-        """From a message object, be it of `rosbags` or of `rclpy`."""
+        """From a message object, be it of `rosbags` or of `rclpy`. One without a header has NaN for its time."""
+        if not hasattr(message, "header"):
+            return self._by_topic[topic](math.nan, message)
         stamp = message.header.stamp
         return self._by_topic[topic]((stamp.sec * _NS + stamp.nanosec - self.epoch_ns) / 1e9, message)
 

@@ -55,7 +55,7 @@ from isurus_core.samples import (
     UsblSample,
     VelocitySample,
 )
-from isurus_core.vehicle import ActuatorSample, BatterySample, DopFix, ImuSample, TruthSample
+from isurus_core.vehicle import ActuatorSample, BatterySample, DopFix, HandledSample, ImuSample, LeakSample, TruthSample
 
 Encoded = tuple[Topic, bytes]
 
@@ -146,7 +146,7 @@ class Encoder:
         discharging, good = 2, 1
         self._battery = stamped(
             topics.BATTERY,
-            "voltage current charge capacity design_capacity percentage",
+            "voltage current charge capacity design_capacity percentage location",
             {"temperature": math.nan, "power_supply_status": discharging, "power_supply_health": good, "present": True},
         )
         self._truth = stamped(topics.TRUTH, f"{_POSE} twist current rpm rudder dive power energy_used_wh")
@@ -186,6 +186,8 @@ class Encoder:
             EchogramSample: lambda s: [(topics.ECHOGRAM, self._echograms[s.upward](*s))],
             PlanktonSample: lambda s: [(topics.PLANKTON, plankton(*s))],
             BatterySample: self._encode_battery,
+            LeakSample: lambda s: [(topics.LEAK, _packer(topics.LEAK.type, "data")(s.leaking))],
+            HandledSample: lambda _: [(topics.HANDLED, _packer(topics.HANDLED.type, "data")(True))],
             ActuatorSample: lambda s: [(topics.ACTUATORS, actuators(*s[:4], s.phase + 1, s.waypoint))],
             TruthSample: self._encode_truth,
             NavEstimate: lambda e: self.navigation(e, e, with_odom=False),
@@ -338,7 +340,7 @@ class Encoder:
 
     def _encode_battery(self, s: BatterySample) -> list[Encoded]:
         share = s.charge_ah / s.capacity_ah if s.capacity_ah and math.isnan(s.share) else s.share
-        return [(topics.BATTERY, self._battery(*s[:5], s.capacity_ah, share))]
+        return [(topics.BATTERY, self._battery(*s[:5], s.capacity_ah, share, s.location))]
 
     def _encode_truth(self, s: TruthSample) -> list[Encoded]:
         time_s, north, east, depth, heading, pitch, roll, u, v, w, p, q, r, current_north, current_east = s[:15]

@@ -36,6 +36,7 @@ HEADROOM = Topic("altimeter/up", "sensor_msgs/msg/Range", "beam_up_link")
 ECHOGRAM = Topic("echogram", "isurus/msg/Echogram")  # in the frame of either altimeter
 PLANKTON = Topic("plankton", "isurus/msg/Plankton", "camera_link")
 BATTERY = Topic("battery", "sensor_msgs/msg/BatteryState", "base_link")
+LEAK = Topic("leak", "std_msgs/msg/Bool")
 
 NAV_STATE = Topic("nav/state", "isurus/msg/NavState", "map")
 NAV_ODOMETRY = Topic("nav/odometry", "nav_msgs/msg/Odometry", "map")
@@ -43,6 +44,8 @@ NAV_ODOM = Topic("nav/odom", "nav_msgs/msg/Odometry", "odom")  # not recorded: n
 NAV_FIX = Topic("nav/fix", "sensor_msgs/msg/NavSatFix", "base_link")
 VERDICT = Topic("nav/range_verdict", "isurus/msg/RangeVerdict", "lbl_link")
 ACTUATORS = Topic("actuators", "isurus/msg/Actuators", "base_link")
+SIM_ACTUATORS = ACTUATORS._replace(name="sim/actuators")  # where no driver of a real propeller listens
+HANDLED = Topic("sim/handled", "std_msgs/msg/Bool")
 TRUTH = Topic("truth/state", "isurus/msg/VehicleState", "map")
 TRUTH_ODOMETRY = Topic("truth/odometry", "nav_msgs/msg/Odometry", "map")
 

@@ -1,9 +1,9 @@
 """Mission keys for guidance and the autopilot."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from typing_extensions import Self
 
 from isurus_core.mission.section import Metres, Section
@@ -12,6 +12,8 @@ MAX_WAYPOINTS = 20_000
 DiveDepth = Annotated[float, Field(ge=0, le=11000)]
 Speed = Annotated[float, Field(ge=0.1, le=10)]
 Gain = Annotated[float, Field(ge=0, le=1000)]
+Waivable = Literal["water", "sensors", "battery", "leak", "logger", "watchdog"]
+WAIVABLE = get_args(Waivable)
 
 
 class Place(Section):
@@ -126,16 +128,21 @@ class Geofence(Section):
 class Failsafe(Section):
     stale_after: float = Field(2.0, gt=0, le=3600)  # s
     max_sigma: float = Field(75.0, gt=0)  # m, the major semi-axis
-    wait: float = Field(20.0, ge=0)  # s at rest for a first position
+    resume_within: float = Field(60.0, ge=0, le=3600)  # s: after a longer stop that nobody ordered, it needs an order
+    wait: float = Field(20.0, ge=0)  # s for which a simulated vehicle rests for a first position
     search: float = Field(300.0, ge=0)  # s of circling at the surface after that
     max_depth: float | None = Field(None, gt=0, le=11000)
     geofence: Geofence | None = None
     max_duration: float | None = Field(None, gt=0)  # s from the start
-    response: Literal["home", "surface"] = "home"  # to the geofence and the duration
+    max_range: float | None = Field(None, gt=0)  # m from home to a waypoint or a goal
+    max_off_route: float = Field(100.0, gt=0)  # m
+    response: Literal["home", "surface"] = "home"  # to the limits of place and time
+    waive: tuple[Waivable, ...] = ()
 
-    @property
-    def has_limits(self) -> bool:
-        return bool(self.max_depth or self.geofence or self.max_duration)
+    @field_validator("waive", mode="before")
+    @classmethod
+    def _name_alone(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
 
 
 class Gains(Section):
@@ -175,21 +182,25 @@ class ControlKeys(Section):
         fence, home = self.failsafe.geofence, self.given_home
         if fence and home and not fence.holds(home.north, home.east):
             raise ValueError("home is outside failsafe.geofence")
-        if self.failsafe.has_limits and (breach := self.breach(self.route)):
+        if (fence or self.failsafe.max_depth) and (breach := self.breach(self.route)):
             raise ValueError(breach)
         return self
 
     def breach(self, waypoints: tuple[Waypoint, ...]) -> str:
         """Why a failsafe would end a flight to these waypoints, if one would."""
         fence, limit_m = self.failsafe.geofence, self.failsafe.max_depth
-        usual_m = self.undulation.deep if self.undulation else self.cruise_depth
         for number, point in enumerate(waypoints, 1):
-            depth_m = usual_m if point.depth is None else point.depth
+            depth_m = self.deepest_on_leg_m(point)
             if limit_m and depth_m >= limit_m:
                 return f"waypoint {number} is {depth_m:g} m deep, and failsafe.max_depth is {limit_m:g} m"
             if fence and not fence.holds(point.north, point.east):
                 return f"waypoint {number} (north {point.north:g}, east {point.east:g}) is outside failsafe.geofence"
         return ""
+
+    def deepest_on_leg_m(self, waypoint: Waypoint) -> float:
+        if waypoint.depth is not None:
+            return waypoint.depth
+        return self.undulation.deep if self.undulation else self.cruise_depth
 
     @property
     def given_home(self) -> Place | None:

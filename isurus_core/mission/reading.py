@@ -102,6 +102,7 @@ class Inputs(Section):
     altitude: Input = Input()
     headroom: Input = Input()
     battery: Input = Input()
+    leak: Input = Input()
 
     @model_validator(mode="after")
     def _frames_fit(self) -> Self:

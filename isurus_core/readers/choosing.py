@@ -9,7 +9,7 @@ from isurus_core.messages import topics
 from isurus_core.mission import Mission
 from isurus_core.mission.reading import Input, Inputs
 from isurus_core.readers.bags import Channel
-from isurus_core.readers.streams import BARE, KINDS, NAVIGATION, NEVER, OURS, STANDARDS, standard_for
+from isurus_core.readers.streams import BARE, KINDS, NAVIGATION, NEVER, ONLY_LIVE, OURS, STANDARDS, standard_for
 
 STREAMS = list(dict.fromkeys([*KINDS, *OURS]))
 # A topic that the mission names for one of the latter is not also taken for the former.
@@ -80,7 +80,7 @@ def choose(
     if len(best) > 1:
         message = f"several topics could be the {stream}: {', '.join(best)}"
         severity = "warning" if best_rank and best_rank[0] == BARE else gravity(stream)
-        if stream != "battery":
+        if stream not in ONLY_LIVE:
             findings.append(Finding("ambiguous_topic", severity, message, f"{cure}, with its whole path."))
         return []
     if not best and given.topic and given.use:

@@ -9,7 +9,7 @@ from isurus_core.output import written_by_isurus
 from isurus_core.readers.bags.bag import is_of_a_bag
 from isurus_core.readers.choosing import given_for, is_wanted
 from isurus_core.readers.from_tables import log_folder
-from isurus_core.readers.streams import KINDS
+from isurus_core.readers.streams import KINDS, ONLY_LIVE
 
 # What the simulator and the nodes keep beside a recording of ours.
 _BESIDE_OURS = ("truth.csv", "scenario.yaml", "echogram.nc", "checkpoint.json", "ports")
@@ -34,7 +34,7 @@ def unread_files(
             continue
         name = path.name.lower()
         stream = next((each for each in KINDS if name.startswith((each, _OTHER_NAMES.get(each, each)))), None)
-        if stream and stream != "battery" and path.is_file() and is_wanted(mission, stream):
+        if stream and stream not in ONLY_LIVE and path.is_file() and is_wanted(mission, stream):
             why = f"the {stream} comes from {labels[stream]}" if stream in labels else f"the log has no {stream}"
             cure = f"If it holds the {stream}, name it as inputs.{stream}.file; a table is text or .xlsx."
             findings.append(Finding("unread_file", "warning", f"{path.name} is not read, and {why}", cure))

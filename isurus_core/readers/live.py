@@ -36,7 +36,7 @@ from isurus_core.samples import (
     UsblSample,
     VelocitySample,
 )
-from isurus_core.vehicle import BatterySample
+from isurus_core.vehicle import BatterySample, LeakSample
 
 # A sample, and why it is of no use, or "". One that is of no use holds NaN, or is None if it is not the instrument's.
 Heard = tuple[Any, str]
@@ -86,7 +86,10 @@ _SAMPLES: dict[str, Callable[[float, Values], Any]] = {
     "ctd": lambda t, r: CtdSample(t, r["temperature"], r["conductivity"], r["pressure"]),
     "altitude": lambda t, r: AltitudeSample(t, r["altitude"]),
     "headroom": lambda t, r: HeadroomSample(t, r["headroom"]),
-    "battery": lambda t, r: BatterySample(t, r["voltage"], r["current"], r["charge"], r["capacity"], r["percentage"]),
+    "battery": lambda t, r: BatterySample(
+        t, r["voltage"], r["current"], r["charge"], r["capacity"], r["percentage"], r["location"]
+    ),
+    "leak": lambda t, r: LeakSample(t, abs(r["leak"]) > 0),
 }
 
 

@@ -25,7 +25,7 @@ from isurus_core.samples import RangeKind
 # Why a sample is dropped. A reading's `fault` is an index of these.
 FAULTS = ("", "marked_invalid", "no_value", "no_lock", "no_fix", "no_echo", "no_beacon", "not_selected", "out_of_range")
 SOUND, MARKED_INVALID, NO_VALUE, NO_LOCK, NO_FIX, NO_ECHO, NO_BEACON, NOT_SELECTED, OUT_OF_RANGE = range(len(FAULTS))
-NAMES = ("beacon", "source", "kind")  # the columns that a sample keeps when it has no value
+NAMES = ("beacon", "source", "kind", "location")  # the columns that a sample keeps when it has no value
 _RANGE_KINDS = {"range": RangeKind.RANGE, "one_way_time": RangeKind.ONE_WAY_TIME, "travel_time": RangeKind.TWO_WAY_TIME}
 _NO_LOCK_MPS = 32.768  # what many DVLs send in place of a velocity
 _LONGEST_FLIGHT_S = 60.0
@@ -294,6 +294,11 @@ def _any_of(*names: str) -> Reader:
     return reader
 
 
+def _battery(q: Values, axes: Axes, mission: Mission) -> tuple[Values, Value]:
+    columns, known = _any_of("voltage", "current", "charge", "capacity", "percentage")(q, axes, mission)
+    return columns | {"location": q.get("location", "")}, known
+
+
 # With the fault of a sample that its source marks as not valid, and of one that has no value.
 _READERS: dict[str, tuple[Reader, int, int]] = {
     "attitude": (_attitude, MARKED_INVALID, NO_VALUE),
@@ -310,6 +315,7 @@ _READERS: dict[str, tuple[Reader, int, int]] = {
     "ctd": (_any_of("temperature", "conductivity", "pressure"), MARKED_INVALID, NO_VALUE),
     "altitude": (_any_of("altitude"), NO_ECHO, NO_ECHO),
     "headroom": (_any_of("headroom"), NO_ECHO, NO_ECHO),
-    "battery": (_any_of("voltage", "current", "charge", "capacity", "percentage"), MARKED_INVALID, NO_VALUE),
+    "battery": (_battery, MARKED_INVALID, NO_VALUE),
+    "leak": (_any_of("leak"), MARKED_INVALID, NO_VALUE),
 }
 READ = tuple(_READERS)

@@ -25,12 +25,12 @@ from isurus_core.readers.from_tables import log_folder
 from isurus_core.readers.limits import MAX_DURATION_S
 from isurus_core.readers.mounts import with_mounts
 from isurus_core.readers.source import Source
-from isurus_core.readers.streams import FURTHER, KINDS, Raw, take
+from isurus_core.readers.streams import FURTHER, KINDS, ONLY_LIVE, Raw, take
 from isurus_core.readers.table import MissingColumnError
 from isurus_core.readers.transforms import LINK_PATHS, FrameTree, is_moving_tf
 
 _CLOCK_STREAMS = ("attitude", "propeller", "velocity", "depth")  # those by which the log's clock is settled
-_STREAMS = [name for name in choosing.STREAMS if name != "battery"]  # only the autopilot needs that
+_STREAMS = [name for name in choosing.STREAMS if name not in ONLY_LIVE]
 
 
 @dataclass(frozen=True)

@@ -104,11 +104,14 @@ KINDS = {
     "altitude": Kind({"altitude": "m"}, (("altitude",),)),
     "headroom": Kind({"headroom": "m"}, (("headroom",),)),
     "battery": Kind(
-        {"percentage": "fraction", "voltage": "V", "current": "A", "charge": "Ah", "capacity": "Ah"},
+        {"percentage": "fraction", "voltage": "V", "current": "A", "charge": "Ah", "capacity": "Ah", "location": ""},
         (("percentage",), ("charge", "capacity")),
     ),
+    "leak": Kind({"leak": ""}, (("leak",),)),
 }
-TEXTS = ("beacon", "source", "north_south", "east_west", "zone")  # the quantities that are names, and not numbers
+# The quantities that are names, and not numbers.
+TEXTS = ("beacon", "source", "north_south", "east_west", "zone", "location")
+ONLY_LIVE = ("battery", "leak")  # the autopilot needs them, and no track does
 FURTHER = ("fixes", "beacons", "usbl", "thrust")  # than a dive among seabed beacons has
 NAVIGATION = ("attitude", "propeller", "velocity", "depth", "ranges", "gnss", "positions", *FURTHER)
 OURS = {
@@ -129,6 +132,7 @@ OURS = {
     "echogram": topics.ECHOGRAM,
     "plankton": topics.PLANKTON,
     "battery": topics.BATTERY,
+    "leak": topics.LEAK,
 }
 NOT_THE_SEA = "leak|baro|internal|inside|hull|enclosure|housing|diff_|atm_"  # in the name of another pressure
 _ACOUSTIC = "sbl|ugps|underwater_?gps|acoustic"  # in the name of fixes that hold at any depth
@@ -370,6 +374,8 @@ STANDARDS = [
     *_bare("propeller", "rpm", "(^|[/_])rpm$"),
     *_bare("altitude", "altitude"),
     *_bare("headroom", "headroom"),
+    Standard("leak", topics.LEAK.type, {"leak": "data"}, hint="leak", by_type=False),
+    *_bare("leak", "leak"),
 ]
 # ArduSub's depth, as MAVROS passes it on: a height above the surface.
 _REL_ALT = Standard(

@@ -27,6 +27,12 @@ LOGGER_LEAD_TICKS = 100
 _START_PATIENCE = 8
 
 
+def timeout_of(node: IsurusNode) -> float:
+    if not node.has_parameter("timeout"):
+        node.parameter("timeout", 30.0, "Seconds of silence after which a lock-step run is given up.")
+    return float(node.get_parameter("timeout").value)
+
+
 class Member:
     """One node's part in the lock-step."""
 
@@ -36,7 +42,7 @@ class Member:
         self.stamp_ns = 0
         self.last = False
         self.reports: dict[str, Step] = {}
-        self._timeout_s = node.parameter("timeout", 30.0, "Seconds of silence after which a lock-step run is given up.")
+        self._timeout_s = timeout_of(node)
         self._heard = dict.fromkeys(MEMBERS, time.monotonic())
         self.publisher = node.create_publisher(Step, f"lockstep/{role}", qos.LATCHED)
         for other in MEMBERS if role in ("dynamics", "logger") else ("dynamics", "logger"):

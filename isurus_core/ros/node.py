@@ -18,6 +18,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -37,6 +38,7 @@ from isurus_core.mission import Mission, dump_mission, load_mission, parse_missi
 from isurus_core.ros import qos
 from isurus_core.ros.deadline import exit_at_the_latest
 from isurus_core.ros.jumps import JumpWatch
+from isurus_core.signals import ending_signals
 
 try:
     from rclpy.experimental import EventsExecutor as Executor
@@ -45,6 +47,7 @@ except ImportError:  # early releases of Jazzy have only the executor that is ha
 
 Value = TypeVar("Value", str, bool, int, float)
 
+_DISCOVERY_S = 3.5  # a new node may learn of another only when that announces itself, which in Fast DDS is every 3 s
 _PATIENCE_S = 4.0
 _SHUTDOWN_S = 3  # it takes a tenth of this, and `launch` loses patience after 5 s
 
@@ -69,6 +72,7 @@ class IsurusNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.lockstep = False
+        self._born_at = time.monotonic()
         self.sent: Counter[Topic] = Counter()
         self._outlets: dict[Topic, Any] = {}
         self._reported: dict[str, Level] = {}
@@ -94,8 +98,9 @@ class IsurusNode(Node):
             IsurusNode.stopping = True
 
         # rclpy's own handlers shut the context down under a running callback.
-        signal.signal(signal.SIGINT, stop)
-        signal.signal(signal.SIGTERM, stop)
+        endings = ending_signals()
+        for ending in endings:
+            signal.signal(ending, stop)
         if not (os.environ.get("ROS_HOME") or os.access(os.environ.get("HOME", ""), os.W_OK)):
             os.environ.setdefault("ROS_LOG_DIR", tempfile.gettempdir())  # rclpy will not start without a log
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -115,8 +120,8 @@ class IsurusNode(Node):
             traceback.print_exc()  # now, since the shutdown may not return
             status = 1
         # Python gives a signal its default action back while it shuts down, unless it is ignored.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for ending in endings:
+            signal.signal(ending, signal.SIG_IGN)
         exit_at_the_latest(_SHUTDOWN_S, status)
         if node is not None:
             node._spinner.shutdown()
@@ -166,6 +171,16 @@ class IsurusNode(Node):
     def send_sample(self, sample: Sample) -> None:
         for topic, data in self.encoder.encode(sample):
             self.send(topic, data)
+
+    def await_delivery(self, topic: Topic) -> None:
+        """Gives what was last sent a moment to arrive, before the node ends."""
+        self._outlets[topic].wait_for_all_acked(Duration(nanoseconds=300_000_000))
+
+    def linger(self, duration_s: float, until: Callable[[], object] = bool) -> None:
+        """Serves callbacks for a while, though the node has been asked to end."""
+        deadline = time.monotonic() + duration_s
+        while time.monotonic() < deadline and not until():
+            self._spinner.spin_once(timeout_sec=0.02)
 
     def listen(self, topic: Topic, callback: Callable[[bytes], None], profile: QoSProfile | None = None) -> Any:
         """Subscribes to CDR bytes."""
@@ -218,6 +233,18 @@ class IsurusNode(Node):
         self.spin_once(0.0)
         while (left_s := deadline - time.monotonic()) > 0:
             self.spin_once(min(left_s, 0.1))
+
+    @property
+    def age_s(self) -> float:
+        return time.monotonic() - self._born_at
+
+    @property
+    def has_discovered(self) -> bool:
+        """Whether the node can be trusted to know of all the others."""
+        return self.age_s > _DISCOVERY_S
+
+    def await_discovery(self) -> None:
+        self.pause(_DISCOVERY_S - self.age_s)
 
     def spin(self) -> None:
         gc.freeze()  # a full collection would walk all that the libraries hold, and delay an estimate

@@ -1,5 +1,6 @@
-"""Guidance and the autopilot."""
+"""Guidance, the autopilot and its failsafes."""
 
-from isurus_nav.control.autopilot import Autopilot, PilotInput
+from isurus_nav.control.autopilot import Autopilot
+from isurus_nav.control.guard import PilotInput
 
 __all__ = ["Autopilot", "PilotInput"]

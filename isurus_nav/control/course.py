@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 from isurus_core.mission import Mission
-from isurus_core.mission.control import Waypoint
+from isurus_core.mission.control import Guidance, Waypoint
 from isurus_core.samples import NavEstimate
+from isurus_nav.control.fence import Fence, Point
 from isurus_nav.control.guidance import LineFollower
-
-Point = tuple[float, float]  # north, east
 
 _ASTRAY_LOOKAHEADS = 2.0  # any nearer, and the guidance finds the line by itself
 
@@ -29,6 +28,7 @@ class Progress:
 class Course:
     def __init__(self, mission: Mission, progress: Progress) -> None:
         self._mission, self._route, self.progress = mission, mission.route, progress
+        self._fence = Fence(mission.failsafe.geofence)
         self._on_route: LineFollower | None = None
         self._aside: LineFollower | None = None  # to the detour's next waypoint, home, or back to the route
         self.interrupt()
@@ -53,6 +53,20 @@ class Course:
         return [*((point.north, point.east) for point in self.progress.detour), *home]
 
     @property
+    def remaining(self) -> list[Waypoint]:
+        """All that is still to be flown."""
+        progress = self.progress
+        if progress.homing:
+            return [*progress.detour, self._home]
+        if progress.last or progress.index >= len(self._route):
+            return [*progress.detour]
+        rejoining = [self._rejoining_at(progress.on_route_m)] if progress.on_route_m else []
+        return [*progress.detour, *rejoining, *self._route[progress.index :]]
+
+    def way_home_m(self, here_m: Point) -> list[Point]:
+        return self._fence.way_m(here_m, self.home_m or here_m)
+
+    @property
     def follower(self) -> LineFollower:
         follower = self._aside or self._on_route
         assert follower
@@ -74,7 +88,7 @@ class Course:
         progress.began_m = progress.began_m or here
         while self.diverted:
             self._aside = self._aside or self._leg_aside(here)
-            if not self._aside.advance(estimate):
+            if not _has_arrived(self._aside, estimate):
                 return False
             self._aside = None
             if progress.detour:
@@ -94,22 +108,43 @@ class Course:
 
     def _leg_aside(self, here: Point) -> LineFollower:
         guidance, progress = self._mission.guidance.model_copy(update={"cancel_drift": True}), self.progress
-        if progress.detour:
-            return LineFollower(guidance, progress.detour[:1], *here)
-        # It keeps to the depth at which the current was measured.
-        depth_m = self._route[min(progress.index, len(self._route) - 1)].depth if self._route else None
-        north_m, east_m = self.ahead_m[0]
-        home = Waypoint(north=north_m, east=east_m, depth=depth_m, speed=progress.home_speed_mps)
-        return LineFollower(guidance, [home], *here)
+        return self._within_fence(guidance, here, progress.detour[0] if progress.detour else self._home)
+
+    @property
+    def _home(self) -> Waypoint:
+        """The way there keeps to the depth at which the current was measured."""
+        depth_m = self._route[min(self.progress.index, len(self._route) - 1)].depth if self._route else None
+        north_m, east_m = self.ahead_m[-1]
+        return Waypoint(north=north_m, east=east_m, depth=depth_m, speed=self.progress.home_speed_mps)
+
+    def _rejoining_at(self, place_m: Point) -> Waypoint:
+        return _moved(self._route[self.progress.index], place_m)
+
+    def _within_fence(self, guidance: Guidance, here: Point, end: Waypoint) -> LineFollower:
+        way_m = self._fence.way_m(here, (end.north, end.east))
+        return LineFollower(guidance, [_moved(end, place_m) for place_m in way_m], *here)
 
     def _is_rejoining(self, estimate: NavEstimate) -> bool:
         """It goes back to where it left the route, so that the survey has no gap and no waypoint is skipped."""
         guidance, left_m = self._mission.guidance, self.progress.on_route_m
         here = estimate.north_m, estimate.east_m
+        if self._astray and not left_m:  # the way to the first waypoint may have to go round a corner of the fence
+            first = self._route[self.progress.index]
+            corners_m = self._fence.way_m(here, (first.north, first.east))[:-1]
+            self._aside = LineFollower(guidance, [_moved(first, each) for each in corners_m], *here)
         if self._astray and left_m and math.dist(here, left_m) > _ASTRAY_LOOKAHEADS * guidance.lookahead:
-            back = self._route[self.progress.index].model_copy(update={"north": left_m[0], "east": left_m[1]})
-            self._aside = LineFollower(guidance, [back], *here)
+            self._aside = self._within_fence(guidance, here, self._rejoining_at(left_m))
         self._astray = False
-        if self._aside and self._aside.advance(estimate):
+        if self._aside and _has_arrived(self._aside, estimate):
             self._aside = None
         return self._aside is not None
+
+
+def _moved(waypoint: Waypoint, place_m: Point) -> Waypoint:
+    return waypoint.model_copy(update={"north": place_m[0], "east": place_m[1]})
+
+
+def _has_arrived(follower: LineFollower, estimate: NavEstimate) -> bool:
+    while follower.advance(estimate):
+        pass
+    return follower.done

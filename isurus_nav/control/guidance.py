@@ -55,6 +55,11 @@ class LineFollower:
             course_rad - math.asin(clamp(drift_mps / speed_mps, _MAX_CRAB)) if math.isfinite(drift_mps) else course_rad
         )
 
+    def distances_m(self, estimate: NavEstimate) -> tuple[float, float]:
+        """To the end of the leg, and to its nearest point."""
+        along_m, across_m = self._to_go(estimate)
+        return math.hypot(along_m, across_m), math.hypot(max(along_m - self._length_m, -along_m, 0.0), across_m)
+
     def _begin_leg(self, north_m: float, east_m: float) -> None:
         self._integral_m = 0.0
         if not self.done:

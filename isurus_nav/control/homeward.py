@@ -1,10 +1,12 @@
 """Decides when the battery holds no more than the way home needs."""
 
 import math
+from itertools import pairwise
 
 from isurus_core.mission import Mission
+from isurus_core.mission.control import BatteryReturn
 from isurus_core.samples import NavEstimate
-from isurus_nav.control.course import Point
+from isurus_nav.control.fence import Point
 from isurus_nav.control.gauge import Gauge
 
 _AVERAGING_S = 60.0
@@ -16,8 +18,9 @@ _CRAWL_MPS = 0.02
 
 class Homeward:
     def __init__(self, mission: Mission) -> None:
-        self._keys, self._cruise_mps = mission.battery_return, mission.cruise_speed
-        self._margin_mps = self._keys.current_margin if self._keys else 0.0
+        self._keys = mission.battery_return or BatteryReturn()
+        self._cruise_mps = mission.cruise_speed
+        self._margin_mps = self._keys.current_margin
         self._top_mps = mission.autopilot.max_rpm * mission.speed_per_rpm
         self._level = math.cos(math.radians(mission.undulation.pitch_deg)) if mission.undulation else 1.0
         self._first_s = self._last_s = math.nan
@@ -30,14 +33,15 @@ class Homeward:
             current_mps = math.hypot(estimate.current_north_mps, estimate.current_east_mps)
         return max(self._cruise_mps, min(_OVER_CURRENT * (current_mps + self._margin_mps), self._top_mps))
 
-    def is_due(self, time_s: float, gauge: Gauge, estimate: NavEstimate, speed_mps: float, home_m: Point) -> bool:
+    def is_due(self, time_s: float, gauge: Gauge, estimate: NavEstimate, speed_mps: float, way_m: list[Point]) -> bool:
         """Called for each reading of the gauge while the vehicle is driven at `speed_mps`."""
-        if not self._keys or math.isnan(gauge.share):
+        if math.isnan(gauge.share):
             return False
         gauge.drive(speed_mps)
         self._average(time_s, gauge.metered_per_s, estimate, speed_mps)
         home_mps = self.speed_mps(estimate)
-        duration_s = _SAFETY * self._travel_s(estimate, home_m, home_mps) + _TURNING_S
+        legs_m = pairwise([(estimate.north_m, estimate.east_m), *way_m])
+        duration_s = _SAFETY * sum(self._travel_s(*leg_m, home_mps) for leg_m in legs_m) + _TURNING_S
         # As if all the power went to the propeller, which errs on the safe side.
         if math.isnan(gauge.metered_per_s):
             needed = gauge.needed(duration_s, home_mps)
@@ -61,8 +65,8 @@ class Homeward:
             self._north_mps += weight * (estimate.current_north_mps - self._north_mps)
             self._east_mps += weight * (estimate.current_east_mps - self._east_mps)
 
-    def _travel_s(self, estimate: NavEstimate, home_m: Point, speed_mps: float) -> float:
-        north_m, east_m = home_m[0] - estimate.north_m, home_m[1] - estimate.east_m
+    def _travel_s(self, start_m: Point, end_m: Point, speed_mps: float) -> float:
+        north_m, east_m = end_m[0] - start_m[0], end_m[1] - start_m[1]
         bearing_rad = math.atan2(east_m, north_m)
         cos, sin = math.cos(bearing_rad), math.sin(bearing_rad)
         along_mps = self._north_mps * cos + self._east_mps * sin - self._margin_mps

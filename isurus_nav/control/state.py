@@ -10,15 +10,14 @@ from pydantic import TypeAdapter
 
 from isurus_core.compat import StrEnum
 from isurus_core.mission import Mission, dump_mission
+from isurus_nav.control.breach import Breach
 from isurus_nav.control.course import Progress
 from isurus_nav.control.gauge import Usage
-from isurus_nav.control.limits import Breach
-
-_GOES_ON_WITHIN_S = 600.0
 
 
 class Mode(StrEnum):
     STANDBY = "standby"
+    ARMED = "armed"  # it starts by itself, once it is in the water and passes its checks
     RUNNING = "running"
     PAUSED = "paused"
     ABORTED = "aborted"
@@ -28,12 +27,12 @@ class Mode(StrEnum):
 @dataclass
 class State:
     mode: Mode
-    cleared: bool = False  # to turn the propeller: by an operator's start, or by a sign of water
-    ordered: bool = False  # whether an operator started it
     elapsed_s: float | None = None  # since the start
+    allowed_s: float | None = None  # what is left of the time that the route may take
+    stalled_s: float = 0.0  # for which the propeller has lately been stopped unasked
     breach: Breach | None = None
     progress: Progress = field(default_factory=Progress)
-    usage: Usage = field(default_factory=Usage)
+    usages: dict[str, Usage] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,6 +46,7 @@ class StateFile:
     def __init__(self, path: Path, mission: Mission) -> None:
         self._path, self._format = path, TypeAdapter(_Saved)
         self._digest = hashlib.sha256(dump_mission(mission).encode()).hexdigest()
+        self._goes_on_within_s = mission.failsafe.resume_within
 
     def save(self, stamp_s: float, state: State, durably: bool) -> None:
         draft = self._path.with_name(self._path.name + ".new")
@@ -76,6 +76,8 @@ class StateFile:
         state, age_s = saved.state, stamp_s - saved.stamp_s
         if state.elapsed_s is not None:
             state.elapsed_s += max(age_s, 0.0)
-        if state.mode == Mode.RUNNING and not -1 <= age_s <= _GOES_ON_WITHIN_S:
+        if state.mode == Mode.RUNNING:
+            state.stalled_s += max(age_s, 1e-3)
+        if state.mode in (Mode.RUNNING, Mode.ARMED) and not -1 <= age_s <= self._goes_on_within_s:
             state.mode = Mode.STANDBY
         return state, f"restarted after {age_s:.0f} s: {state.mode}, at waypoint {state.progress.index}"

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -11,32 +11,42 @@ from std_srvs.srv import Trigger
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
+from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.ros import markers, qos
 from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
 from isurus_core.samples import NavEstimate
-from isurus_core.vehicle import ActuatorSample, Phase
+from isurus_core.vehicle import ActuatorSample, HandledSample, Phase
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_nav.control.autopilot import Refused
+from isurus_nav.control.breach import Breach
 from isurus_nav.control.state import Mode, State, StateFile
 from isurus_nav.control.status import healths, summary
 from isurus_nav.nodes.goals import Goals
 from isurus_nav.nodes.listener import Listener
+from isurus_nav.nodes.predive import PreDive
+from isurus_nav.nodes.rivals import Rivals
 
-_INPUTS = (topics.GNSS, topics.ALTITUDE, topics.BATTERY)
-_SIGNS_OF_WATER = (topics.LBL, topics.USBL, topics.CTD, topics.DVL)
+_INPUTS = (
+    *(topics.DVL, topics.GNSS, topics.LBL, topics.USBL, topics.FIX),
+    *(topics.CTD, topics.ALTITUDE, topics.BATTERY, topics.LEAK),
+)
 
 
 class AutopilotNode(IsurusNode):
     def __init__(self) -> None:
         super().__init__("autopilot")
         self.declare_lockstep()
+        self._realm = Realm(self)
         self.declare_frames("map")
-        self._autostart = self.parameter("autostart", True, "Start by itself. If false, wait for autopilot/start.")
-        self._in_water = self.parameter(
-            "in_water", self.lockstep, "The vehicle is simulated, so autostart need not wait for a sign of water."
+        self._autostart = self.parameter(
+            "autostart",
+            self._realm.simulated,
+            "Start once without an order: a real vehicle only when a sensor shows water, and its checks pass.",
         )
+        self._needed = self.names("needs", "The nodes, between commas, without which an order to start is refused.")
         self._rate_hz = self.parameter("rate", 10.0, "Commands a second, outside lock-step: from 1 to 1,000.")
         self._state_path = self.parameter(
             "checkpoint",
@@ -46,6 +56,7 @@ class AutopilotNode(IsurusNode):
         if not 1 <= self._rate_hz <= 1000:
             raise InputError(f"autopilot: the rate is {self._rate_hz:g}, and must be from 1 to 1,000 commands a second")
         self._file: StateFile | None = None
+        self._rivals: Rivals | None = None
         self._estimate: NavEstimate | None = None
         self._command: ActuatorSample | None = None
         self._due_s = -math.inf
@@ -53,22 +64,27 @@ class AutopilotNode(IsurusNode):
         self._outline: tuple[object, ...] = ()
 
     def work(self) -> None:
+        self._realm.enter()
         self.obtain_mission()
         if self.lockstep:
             self.set_epoch(0)
         else:
             self.start_clock()
-        self._pilot = pilot = Autopilot(self.mission, self._first_state())
-        self._warn_of_autostart()
-        self.advertise(topics.ACTUATORS, topics.GOAL)
+        self._pilot = pilot = Autopilot(self.mission, self._first_state(), self._realm.simulated)
+        self._say_how_it_starts()
+        self.advertise(self._realm.commands, topics.GOAL)
         self._goals = Goals(self, pilot, self._obey_now)
-        for order in pilot.start, pilot.pause, pilot.resume, pilot.abort:
+        for order in pilot.start, pilot.pause, pilot.resume, pilot.abort, pilot.bench_test:
             self.create_service(Trigger, f"autopilot/{order.__name__}", partial(self._on_order, order))
         self.every(1.0, self._each_second)
         if self.lockstep:
             self._work_in_lockstep()
-        signs = () if pilot.state.cleared or not self._autostart else _SIGNS_OF_WATER
-        self._listener = Listener(self, _INPUTS + signs, self._on_input)
+        self._rivals = Rivals(self, self._realm.commands)
+        self._predive = PreDive(self, self._needed)
+        self._listener = Listener(self, _INPUTS, self._on_input)
+        pilot.further_objections = self._objections
+        if self._realm.simulated:
+            self.listen(topics.HANDLED, lambda _: pilot.add(self.now_s(), HandledSample(self.now_s())))
         self.listen(topics.NAV_STATE, self._on_estimate, qos.NEWEST_IN)
         self._simulated_time = self.get_parameter("use_sim_time").value
         self.every(1 / self._rate_hz, self._steer_if_due if self._simulated_time else lambda: self._steer(self.now_s()))
@@ -78,10 +94,11 @@ class AutopilotNode(IsurusNode):
         if self._command is not None and not self.lockstep:
             # Commands hold until the next, and there will be none.
             phase = Phase.DONE if self._command.phase == Phase.DONE else Phase.FLOATING
-            self.send_sample(ActuatorSample(self.now_s(), 0.0, 0.0, 0.0, phase, self._command.waypoint))
+            self._send(ActuatorSample(self.now_s(), 0.0, 0.0, 0.0, phase, self._command.waypoint))
             if self.stopping:  # whoever sent the signal wants the vehicle still, and the launch will restart this node
                 self._pilot.pause()
                 self._keep(durably=True)
+            self.await_delivery(self._realm.commands)
 
     def _first_state(self) -> State:
         if self._state_path and not self.lockstep:
@@ -89,22 +106,16 @@ class AutopilotNode(IsurusNode):
             if restored := self._file.load(self.encoder.epoch_ns / 1e9):
                 self.get_logger().warning(restored[1])
                 return restored[0]
-        return State(Mode.RUNNING if self._autostart else Mode.STANDBY, cleared=self._in_water)
+        return State(Mode.ARMED if self._autostart else Mode.STANDBY)
 
-    def _warn_of_autostart(self) -> None:
-        state = self._pilot.state
-        if state.mode == Mode.STANDBY:
+    def _say_how_it_starts(self) -> None:
+        mode = self._pilot.state.mode
+        if mode == Mode.STANDBY:
             self.get_logger().info(f"standing by: ros2 service call {self._name('start')} std_srvs/srv/Trigger")
-        elif state.mode == Mode.RUNNING and not state.cleared and self.mission.route:
-            signs = self._pilot.awaited_water
-            when = (
-                f"at a sign of water ({signs})"
-                if signs
-                else "EVEN ON DECK, since no sensor of the mission can tell water"
-            )
+        elif mode == Mode.ARMED and not self._realm.is_apart:
             self.get_logger().warning(
-                f"KEEP CLEAR: THE PROPELLER WILL START BY ITSELF {when}. {self._name('abort')} stops it. "
-                "To wait for an order instead, launch with autopilot:=standby, or set autostart to false."
+                "KEEP CLEAR: THE PROPELLER WILL START BY ITSELF, since autostart is set. "
+                f"{self._name('abort')} prevents that."
             )
 
     def _name(self, order: str) -> str:
@@ -113,28 +124,42 @@ class AutopilotNode(IsurusNode):
     def _work_in_lockstep(self) -> None:
         states: deque[bytes] = deque()
         self.listen(topics.NAV_STATE, lambda data: states.append(data))
-        gather, member = Gather(self, _INPUTS), Member(self, "autopilot")
+        gather, member = Gather(self, (*_INPUTS, topics.HANDLED)), Member(self, "autopilot")
         while True:
             time_s, samples = gather.next_tick()
             for _, sample in samples:
-                self._pilot.add(cast(PilotInput, sample))
+                self._pilot.add(time_s, cast(PilotInput, sample))
             self.spin_until(states.__len__)
             self._estimate = cast(NavEstimate, self.decoder.decode(topics.NAV_STATE, states.popleft()))
             self._steer(time_s)
             member.finish_tick(self.encoder.stamp_ns(time_s))
 
+    @property
+    def _graph_fault(self) -> str:
+        return self._realm.intrusion or (self._rivals.fault if self._rivals else "")
+
+    def _objections(self) -> Iterator[tuple[str, str]]:
+        if fault := self._graph_fault:
+            yield "graph", fault
+        if not self._realm.simulated:
+            if not self.has_discovered:
+                yield "graph", "the autopilot has only just started, and cannot yet know what else runs"
+            yield from self._predive.objections(self._listener.wiring())
+
     def _on_input(self, topic: Topic, sample: Any, now_s: float, fault: str) -> None:
+        self._predive.heard(topic, now_s)
         if sample is not None:
-            self._pilot.water.add(now_s, sample)
-            if topic in _INPUTS:
-                # An instrument's own clock may be wrong, and what counts here is how long ago it was heard.
-                self._pilot.add(sample._replace(time_s=now_s))
+            self._pilot.add(now_s, sample)
 
     def _on_estimate(self, data: bytes) -> None:
         self._estimate = cast(NavEstimate, self.decoder.decode(topics.NAV_STATE, data))
-        self._pilot.water.add(self._estimate.time_s, self._estimate)
         if self._simulated_time:  # which may outrun a timer on the wall clock
             self._steer_if_due()
+
+    def _send(self, command: ActuatorSample) -> None:
+        if self._rivals:
+            self._rivals.note_own(self.encoder.stamp_ns(command.time_s))
+        self.send(self._realm.commands, self.encoder.encode(command)[0][1])
 
     def _steer_if_due(self) -> None:
         now_s, period_s = self.now_s(), 1 / self._rate_hz
@@ -143,13 +168,15 @@ class AutopilotNode(IsurusNode):
             self._steer(now_s)
 
     def _steer(self, time_s: float) -> None:
+        if fault := self._graph_fault:
+            self._pilot.take_over(Breach("graph", fault))
         self._command = self._pilot.command(time_s, self._estimate)
         state, progress = self._pilot.state, self._pilot.course.progress
         outline = state.mode, state.breach, progress.index, len(progress.detour), progress.homing, progress.began_m
         changed, self._outline = outline != self._outline, outline
         if changed:  # first, so that no restart moves a vehicle that was seen to stop; the slow sync comes after
             self._keep(durably=False)
-        self.send_sample(self._command)
+        self._send(self._command)
         self._goals.follow()
         if changed:
             self._keep(durably=True)
@@ -181,7 +208,9 @@ class AutopilotNode(IsurusNode):
 
     def _diagnose(self) -> None:
         if self._command:
-            self.report(self._command.time_s, healths(self._pilot, self.mission, self._command))
+            fault = self._graph_fault
+            graph = Health("graph", Level.ERROR if fault else Level.OK, fault or "it alone gives commands", {})
+            self.report(self._command.time_s, [*healths(self._pilot, self.mission, self._command), graph])
 
     def _show_goal(self) -> None:
         ahead_m = self._pilot.course.ahead_m

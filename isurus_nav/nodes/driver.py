@@ -5,6 +5,7 @@ import math
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
 from isurus_nav.instruments import Link, make_link
 from isurus_nav.sources import SENSORS, instrument_keys, sensors_of
 
@@ -15,6 +16,7 @@ _BAD_LINE_WARNS_S = 10.0
 class Driver(IsurusNode):
     def __init__(self) -> None:
         super().__init__("driver")
+        self._realm = Realm(self)
         self._instrument = self.parameter(
             "instrument", "", "One of the mission's instruments, or a driver: micromodem, tcm2, nmea or sbe49."
         )
@@ -24,6 +26,7 @@ class Driver(IsurusNode):
         self._bad_lines, self._bad_line_s = 0, -math.inf
 
     def work(self) -> None:
+        self._realm.enter()
         self.obtain_mission()
         keys = instrument_keys(self.mission, self._instrument, self._sensors)
         link = self._link = make_link(keys, self.mission, self._port)

@@ -72,7 +72,8 @@ class Listener:
             doubts.insert(0, f"{name} is also published as a {followed.also}, which is not heard")
         fault, doubt = followed.fault or (live.fault if live else ""), next(filter(None, doubts), "")
         named = bool(choosing.given_for(self._mission.inputs, stream).topic)
-        return Wiring(name, fault, doubt, self._hint(stream, name), named=named)
+        unfit = any(each.severity == "error" for each in findings)
+        return Wiring(name, fault, doubt, self._hint(stream, name), named=named, unfit=unfit)
 
     def _hint(self, stream: str, name: str) -> str:
         """A node takes no topic by its type alone, as the readers do: it might be another vehicle's."""

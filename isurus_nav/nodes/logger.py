@@ -1,6 +1,5 @@
 """Records the graph as a rosbag2 folder."""
 
-import os
 import time
 from collections import Counter
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.bag import BagWriter, require_unused
+from isurus_core.messages.bag import require_unused
 from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
@@ -20,10 +19,14 @@ from isurus_core.readers.streams import KINDS, OURS
 from isurus_core.ros.installed import installed_definition
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, RING, Member
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
+from isurus_nav.black_box import BlackBox
 from isurus_nav.nodes.following import Followed, Follower, followed_input, settle_inputs
 
 _STAMPED = (*topics.SENSORS, *topics.FURTHER_SENSORS, *topics.NAV_OUTPUTS, topics.ACTUATORS, *topics.TRUTHS)
+_UNSTAMPED = (topics.LEAK, topics.HANDLED, topics.TF, topics.TF_STATIC)
 _FLUSH_PERIOD_S = 0.5
+_LAST_WORDS_S = 0.5
 _PATIENCE_S = 5.0
 
 
@@ -31,37 +34,42 @@ class Logger(IsurusNode):
     def __init__(self) -> None:
         super().__init__("logger")
         self.declare_lockstep()
-        out = self.parameter("out", "", "The folder that gets bag/ and mission.yaml. It must hold neither yet.")
+        self._realm = Realm(self)
+        out = self.parameter("out", "", "The folder that gets bag/ and mission.yaml.")
+        goes_on = self.parameter("go_on", False, "Add to a bag that is there. Otherwise the folder must hold none yet.")
         if not out:
             raise InputError("logger: the parameter out must name a folder")
         self._out = Path(out).expanduser()
-        require_unused(self._out / "bag", self._out / "mission.yaml")
-        self._bag: BagWriter | None = None
-        self._received: Counter[Topic] = Counter()
+        if not goes_on:
+            require_unused(self._out / "bag", self._out / "mission.yaml")
+        self._box: BlackBox | None = None
         self._lost: Counter[Topic] = Counter()
         self._sequence: dict[Topic, int] = {}
-        self._shared: set[Topic] = set()
+        self._shared = {topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS, topics.ACTUATORS}  # by several publishers
         self._early: list[tuple[Topic, bytes]] = []
         self._tick_ns = 0
         self._names: dict[Topic, str] = {}  # on the graph
-        self._definitions: dict[str, str] = {}
+        self._closed = False
         self._subscribed: dict[tuple[str, str], Any] = {}
 
     def work(self) -> None:
-        self._mission_text = self.obtain_mission()
-        self.every(_FLUSH_PERIOD_S, self._flush)
+        self._realm.enter()
+        text = self.obtain_mission()
         if self.lockstep:
-            self._work_in_lockstep()
+            self._work_in_lockstep(self._begin(text))
             return
         self.start_clock()
         mission = settle_inputs(self)
         if mission.inputs != Inputs() or self.mission.inputs != Inputs():
             # With `record`, by which the readers know that each input is recorded under the name that `inputs` gives.
-            self._mission_text = dump_mission(mission.model_copy(update={"record": mission.record}))
+            text = dump_mission(mission.model_copy(update={"record": mission.record}))
+        self._begin(text)
         followed = [followed_input(mission, name, partial(self._record_input, mission, name)) for name in KINDS]
         fixed = [topic for topic in _STAMPED if topic not in [OURS[name] for name in KINDS]]
         for topic in (*fixed, topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS):
             self._record(topic, topic)
+        if self._realm.is_apart:
+            self._record(self._realm.commands, topics.ACTUATORS)
         followed += [Followed(name, self._record_further) for name in dict.fromkeys(mission.record)]
         self._follower = Follower(self, followed, mission.inputs.namespace)
         self._follower.start()
@@ -69,11 +77,21 @@ class Logger(IsurusNode):
         self.spin()
 
     def close(self) -> None:
-        bag, self._bag = self._bag, None
-        if bag is not None:
-            bag.close()
-            lost = f"; {self._lost.total()} more were lost on the way" if self._lost.total() else ""
-            self.get_logger().info(f"recorded {bag.counts.total()} messages in {bag.folder}{lost}")
+        if self._box is None or self._closed:
+            return
+        if not self.lockstep:
+            self.linger(_LAST_WORDS_S)  # of the other nodes, such as the command that stops the propeller
+        self._closed = True
+        self._box.close()
+        if self._box.written:
+            lost = self._lost.total() + self._box.unwritten
+            more = f"; {lost} more were lost" * bool(lost)
+            self.get_logger().info(f"recorded {self._box.written.total()} messages in {self._out / 'bag'}{more}")
+
+    def _begin(self, mission_text: str) -> BlackBox:
+        self._box = BlackBox(self._out, mission_text, self.get_namespace(), persists=not self.lockstep)
+        self.every(_FLUSH_PERIOD_S, self._box.flush)
+        return self._box
 
     def _record_input(self, mission: Mission, stream: str, heard: Topic) -> Any:
         """A sensor that is only remapped keeps our name for it."""
@@ -88,22 +106,26 @@ class Logger(IsurusNode):
     def _record(self, heard: Topic, recorded: Topic) -> Any:
         """Several inputs may share a topic, which is recorded once."""
         name = self.resolve_topic_name(heard.name)
-        self._definitions[heard.type] = installed_definition(heard.type)
+        assert self._box
+        self._box.definitions[heard.type] = installed_definition(heard.type)
         if (name, heard.type) in self._subscribed and self._subscribed[name, heard.type] in list(self.subscriptions):
             return None
         self._names[recorded] = name
         self._subscribed[name, heard.type] = self.listen_numbered(heard, partial(self._on_live, recorded))
         return self._subscribed[name, heard.type]
 
-    def _work_in_lockstep(self) -> None:
-        recorded = {topic.name: topic for topic in (*_STAMPED, topics.TF, topics.TF_STATIC)}
-        for topic in recorded.values():
-            self.listen(topic, partial(self._on_lockstep, topic))
+    def _work_in_lockstep(self, box: BlackBox) -> None:
+        """A simulation's commands are recorded under the name that a real vehicle's have."""
+        recorded = {}
+        for topic in (*_STAMPED, *_UNSTAMPED):
+            heard = self._realm.commands if topic is topics.ACTUATORS else topic
+            recorded[heard.name] = topic
+            self.listen(heard, partial(self._on_lockstep, topic))
         member = self._member = Member(self, "logger")
 
         def has_everything() -> bool:
             return all(role in member.reports and member.reports[role].last for role in RING) and all(
-                self._received[recorded[name]] >= count
+                box.written[recorded[name]] >= count
                 for step in member.reports.values()
                 for name, count in zip(step.topics, step.counts, strict=True)
                 if name in recorded
@@ -133,29 +155,14 @@ class Logger(IsurusNode):
                 self._member.report()
 
     def _on_live(self, topic: Topic, data: bytes, number: int | None) -> None:
-        if (
-            number is not None
-            and topic not in (topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS)
-            and topic not in self._shared
-        ):
+        if number is not None and topic not in self._shared:
             self._lost[topic] += max(number - self._sequence.get(topic, number) - 1, 0)
             self._sequence[topic] = number
         self._write(topic, data, self.get_clock().now().nanoseconds)
 
     def _write(self, topic: Topic, data: bytes, received_ns: int) -> None:
-        if self._bag is None:
-            self._bag = BagWriter(self._out / "bag", self._mission_text, received_ns, self.get_namespace())
-            (self._out / "mission.yaml").write_text(self._mission_text, encoding="utf-8")
-        if topic not in self._received and topic.type in self._definitions:
-            self._bag.define(topic.type, self._definitions[topic.type])
-        self._bag.write(topic, received_ns, data)
-        self._received[topic] += 1
-
-    def _flush(self) -> None:
-        if self._bag is not None:
-            self._bag.flush()
-            if not self.lockstep:  # a vehicle can lose its power
-                os.fsync(self._bag.fileno())
+        if self._box and not self._closed:
+            self._box.write(topic, received_ns, data)
 
     def _diagnose(self) -> None:
         # Each publisher numbers its own messages, so gaps mean nothing on a topic that several share.
@@ -164,7 +171,8 @@ class Logger(IsurusNode):
                 self._shared.add(topic)
                 del self._lost[topic]
         self._lost = +self._lost
-        values = {"messages": self._received.total(), "lost": self._lost.total()}
+        assert self._box
+        values = {"messages": self._box.written.total(), "lost": self._lost.total() + self._box.unwritten}
         lost = ", ".join(f"{count} on {topic.name}" for topic, count in self._lost.items())
         level, message = (Level.WARN, f"messages were lost: {lost}") if lost else (Level.OK, "recording")
         followed = self._follower.followed
@@ -173,6 +181,9 @@ class Logger(IsurusNode):
             level, message = Level.WARN, fault
         elif unheard and not lost and self.now_s() > _PATIENCE_S:
             level, message = Level.WARN, f"nobody publishes {', '.join(unheard)}, which `record` names"
+        disk_level, of_disk = self._box.health()
+        if disk_level != Level.OK:
+            level, message = disk_level, of_disk
         self.report(self.now_s(), [Health("recording", level, message, values)])
 
 

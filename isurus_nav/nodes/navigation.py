@@ -9,9 +9,11 @@ from std_srvs.srv import Trigger
 
 from isurus_core.messages import topics
 from isurus_core.messages.encode import Encoder
+from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
 from isurus_core.samples import NavInput, PositionSample
 from isurus_nav.checkpoint import Checkpoint
 from isurus_nav.depth_watch import DepthWatch
@@ -23,6 +25,7 @@ from isurus_nav.supervisor import Supervisor
 
 _FIX_PERIOD_S = 1.0
 _BACKLOG_S, _BACKLOG_PERIOD_S = 0.3, 0.09
+_STRAY_S = 0.25
 _WITHOUT_ATTITUDE_S = 0.5  # after this long without one, estimates go out on a timer
 
 
@@ -30,6 +33,7 @@ class Navigation(IsurusNode):
     def __init__(self) -> None:
         super().__init__("navigation")
         self.declare_lockstep()
+        self._realm = Realm(self)
         self.declare_frames("map", "odom", "base_link")
         self._checkpoint_path = self.parameter(
             "checkpoint", "", "A file that keeps the last position, from which a restarted node goes on. May be empty."
@@ -38,10 +42,14 @@ class Navigation(IsurusNode):
         self._listener: Listener | None = None
         self._checkpoint: Checkpoint | None = None
         self._least_delay_s = math.inf
+        self._delay_s = 0.0  # of the last attitude
+        self._depth_is_unfit = self._was_intruded = False
         self._heard: set[Topic] = set()
         self._estimated_s = self._fixed_s = self._attitude_s = -math.inf
 
     def work(self) -> None:
+        make_navigator(self.mission)  # loads the compiled code while the other nodes are being discovered
+        self._realm.enter()
         text = self.obtain_mission()
         resumed = None
         if not self.lockstep:
@@ -93,6 +101,12 @@ class Navigation(IsurusNode):
         self._supervisor.remount(self._listener.mounted().mounts)
 
     def _on_sensor(self, topic: Topic, heard: NavInput | None, now_s: float, fault: str) -> None:
+        if self._realm.intrusion:
+            self._was_intruded = True
+            return
+        if self._was_intruded:  # simulated samples may have come before the simulation was seen
+            self._was_intruded = False
+            self.on_rewind()
         if topic not in self._heard and self._listener and heard is not None:
             self._heard.add(topic)  # its first message names its frame
             self._supervisor.remount(self._listener.mounted().mounts)
@@ -101,7 +115,11 @@ class Navigation(IsurusNode):
             self._depth_watch.add(sample)
         if topic is topics.IMU and sample is not None and sample.time_s > self._estimated_s:
             self._attitude_s, delay_s = now_s, now_s - sample.time_s
-            self._least_delay_s = min(self._least_delay_s, delay_s)
+            # An estimate for a stray stamp in the future would hold up all those that come before it.
+            is_stray, self._delay_s = delay_s < min(self._delay_s, 0.0) - _STRAY_S, delay_s
+            if is_stray:
+                return
+            self._least_delay_s = min(self._least_delay_s, max(delay_s, 0.0))
             # A node that has fallen behind a fast IMU catches up by publishing less.
             if delay_s < self._least_delay_s + _BACKLOG_S or sample.time_s > self._estimated_s + _BACKLOG_PERIOD_S:
                 self._publish(sample.time_s)
@@ -116,7 +134,9 @@ class Navigation(IsurusNode):
     def _publish(self, time_s: float) -> None:
         estimate = self._supervisor.estimate(time_s)
         self._estimated_s = time_s
-        fresh = estimate if self.lockstep else self._supervisor.without_stale(estimate, time_s)
+        fresh = self._supervisor.without_stale(estimate, time_s)
+        if self._depth_is_unfit:
+            fresh = fresh._replace(depth_m=math.nan)
         for topic, data in self.encoder.navigation(estimate, fresh):
             self.send(topic, data)
         self._frames.publish(estimate)
@@ -137,10 +157,15 @@ class Navigation(IsurusNode):
         if self._listener:
             wiring = self._listener.wiring()
             depth = wiring[topics.PRESSURE]
-            wiring[topics.PRESSURE] = depth._replace(doubt=self._depth_watch.doubt(depth.name, time_s) or depth.doubt)
+            doubt = self._depth_watch.doubt(depth.name, time_s) or depth.doubt
+            self._depth_is_unfit = depth.unfit or self._depth_watch.blames_depth
+            wiring[topics.PRESSURE] = depth._replace(doubt=doubt, unfit=self._depth_is_unfit)
         else:
             wiring = {topic: Wiring(self.resolve_topic_name(topic.name)) for topic in topics.NAV_INPUTS}
-        self.report(time_s, [*self._supervisor.health(time_s, wiring), self._frames.health(time_s)])
+        healths = [*self._supervisor.health(time_s, wiring), self._frames.health(time_s)]
+        if self._realm.intrusion:
+            healths.append(Health("graph", Level.ERROR, f"{self._realm.intrusion}, so no sensor is believed", {}))
+        self.report(time_s, healths)
         if self._checkpoint and estimate:
             try:
                 self._checkpoint.save(self.encoder.stamp_ns(estimate.time_s) / 1e9, estimate)

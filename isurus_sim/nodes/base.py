@@ -4,6 +4,7 @@ from pathlib import Path
 
 from isurus_core.messages.bag import require_unused
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
 from isurus_sim.faults import with_faults
 from isurus_sim.scenario import load_scenario
 
@@ -11,6 +12,7 @@ from isurus_sim.scenario import load_scenario
 class SimulatorNode(IsurusNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self.realm = Realm(self, simulated=True)
         self.title = self.parameter("scenario", "aveiro", "A scenario file, or a built-in name.")
         self.scenario = load_scenario(self.title)
         self.seed = self.parameter("seed", 1, "Of the world's errors and the noise; 0 gives perfect instruments.")

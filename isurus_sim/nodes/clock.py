@@ -5,6 +5,7 @@ from functools import partial
 
 from isurus.msg import Step
 from rclpy.time import Time
+from std_msgs.msg import Empty
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
@@ -12,6 +13,7 @@ from isurus_core.ros import qos
 from isurus_core.ros.node import IsurusNode
 
 _OWN_CLOCK = topics.CLOCK._replace(name="clock")
+_CLAIM = "/realm/clock"  # its publishers mean to take /clock, once they have listened for each other
 _READY = topics.Topic("lockstep/clock", "isurus/msg/Step")
 
 
@@ -28,13 +30,27 @@ class SimulationClock:
         self._heard = dict.fromkeys(self._peers, time.monotonic())
         self._ready: Step | None = None
         self._shared = bool(self._peers)
-        if self._shared or not node.lockstep:
-            node.advertise(topics.CLOCK, profile=qos.LIVE_OUT)
+        is_remapped = node.resolve_topic_name(topics.CLOCK.name) != topics.CLOCK.name
+        self._claim = None if is_remapped else node.create_publisher(Empty, _CLAIM, 1)
         if self._shared:
             self._publisher = node.create_publisher(Step, _READY.name, qos.LATCHED)
             node.every(0.25, self._beat)
         for name in self._peers:
             node.create_subscription(Step, _READY.resolve(name), partial(self._hear, name), qos.LATCHED)
+
+    def take(self) -> None:
+        """To be called after discovery. Of those that claim /clock at once, the first by name has it."""
+        node, friends = self._node, {*self._peers, self._name}
+        claimants = self._namespaces_on(_CLAIM) - friends
+        if self._claim and (
+            self._namespaces_on(topics.CLOCK.name) - set(self._peers) or any(name < min(friends) for name in claimants)
+        ):
+            node.destroy_publisher(self._claim)
+            if self._shared or not (self._name and node.lockstep):
+                raise InputError("another node has /clock: give this simulation a namespace, and clock:=own")
+            self._topic = _OWN_CLOCK
+            node.get_logger().warning(f"/clock is taken, so this survey's is {_OWN_CLOCK.resolve(self._name)}")
+        node.advertise(self._topic, profile=qos.LIVE_OUT)
 
     def begin(self) -> None:
         node = self._node
@@ -44,11 +60,6 @@ class SimulationClock:
             for name, step in self._peers.items():
                 if step and step.counts[0] != node.encoder.epoch_ns // 10**9:
                     raise InputError(f"{name} and {self._name} cannot share a clock: their start_time differs")
-        elif node.lockstep:
-            if self._name and node.count_publishers(node.resolve_topic_name(topics.CLOCK.name)):
-                self._topic = _OWN_CLOCK
-                node.get_logger().warning(f"/clock is taken, so this survey's is {_OWN_CLOCK.resolve(self._name)}")
-            node.advertise(self._topic, profile=qos.LIVE_OUT)
 
     def tick(self, time_s: float) -> None:
         if self._peers:
@@ -62,6 +73,9 @@ class SimulationClock:
             self._ready = self._ready or Step(counts=[self._node.encoder.epoch_ns // 10**9])
             self._ready.last = True
             self._beat()
+
+    def _namespaces_on(self, topic: str) -> set[str]:
+        return {each.node_namespace.strip("/") for each in self._node.get_publishers_info_by_topic(topic)}
 
     def _announce(self, time_s: float) -> None:
         encoder = self._node.encoder

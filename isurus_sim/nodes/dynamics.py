@@ -13,7 +13,7 @@ from isurus_core.errors import InputError, NoResultError
 from isurus_core.messages import topics
 from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.mission import dump_mission
-from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member
+from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member, timeout_of
 from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.nodes.base import SimulatorNode
@@ -22,7 +22,6 @@ from isurus_sim.preflight import legs
 from isurus_sim.recorder import TRUTH_HEADER, truth_row
 from isurus_sim.recording import true_values
 
-_DISCOVERY_S = 3.5  # a new node may learn of another only when that announces itself, which in Fast DDS is every 3 s
 _PROGRESS_PERIOD_S = 5.0
 
 
@@ -47,15 +46,24 @@ class DynamicsNode(SimulatorNode):
         self._truth_file: TextIO | None = None
         self._out = self.declare_out("truth.csv", "truth.yaml")
         self._clock_keeper: SimulationClock | None = None
-        self._discovered_at = time.monotonic() + _DISCOVERY_S
         self._slipped_s = 0.0
         self._commands: deque[bytes] = deque(maxlen=1)
 
     def work(self) -> None:
+        if self._owns_clock:
+            patience_s = timeout_of(self) if self.lockstep else 0.0
+            self._clock_keeper = SimulationClock(self, self._sharers if self.lockstep else [], patience_s)
+        self._dynamics = Dynamics(self.scenario, self.seed)
+        self.realm.enter()
+        self.await_discovery()
+        self._refuse_another_simulation(0)
+        if self._clock_keeper:
+            self._clock_keeper.take()
         self.advertise(topics.MISSION, *topics.TRUTHS)
         self.send(topics.MISSION, self.encoder.text(dump_mission(self.mission)))
-        self._dynamics = Dynamics(self.scenario, self.seed)
-        self.listen(topics.ACTUATORS, lambda data: self._commands.append(data))
+        # Somebody else's autopilot knows only the usual topic.
+        for topic in {self.realm.commands} if self.lockstep else {self.realm.commands, topics.ACTUATORS}:
+            self.listen(topic, lambda data: self._commands.append(data))
         if self.lockstep:
             self._work_in_lockstep()
         else:
@@ -69,8 +77,6 @@ class DynamicsNode(SimulatorNode):
 
     def _work_in_lockstep(self) -> None:
         member = Member(self, "dynamics")
-        if self._owns_clock:
-            self._clock_keeper = SimulationClock(self, self._sharers, self.get_parameter("timeout").value)
 
         def wait(condition: Callable[[], object]) -> None:
             deadline = time.monotonic() + member.patience_s
@@ -83,7 +89,6 @@ class DynamicsNode(SimulatorNode):
                     )
 
         wait(lambda: len(member.reports) == len(MEMBERS) - 1)
-        self.pause(self._discovered_at - time.monotonic())  # else another simulation may not yet be seen
         self._begin()
         while True:
             truth = self._publish_truth()
@@ -100,12 +105,11 @@ class DynamicsNode(SimulatorNode):
         wait(lambda: False)  # the logger's last report ends this
 
     def _work_in_real_time(self) -> None:
-        if self._owns_clock:
-            clock = self._clock_keeper = SimulationClock(self, [], 0.0)
+        if clock := self._clock_keeper:
             self.every(0.1, lambda: clock.tick(self._dynamics.truth.time_s))
         for name in self._awaited:
             self.spin_until(partial(self._is_listening, name), f"the node {name}")
-        self.pause(max(self._discovered_at - time.monotonic(), 1.0))  # also for their subscriptions to be matched
+        self.pause(1.0)  # for their subscriptions to be matched
         if not self._owns_clock:
             self.set_epoch(time.time_ns())
         self._begin()
@@ -136,10 +140,13 @@ class DynamicsNode(SimulatorNode):
         takes_truth = any(topics.TRUTH.type in types for _, types in subscribed)
         return takes_truth or any(topics.DIAGNOSTICS.type in types for _, types in published)
 
-    def _begin(self) -> None:
+    def _refuse_another_simulation(self, own_publishers: int) -> None:
         name = self.resolve_topic_name(topics.TRUTH.name)
-        if self.count_publishers(name) > 1:
+        if self.count_publishers(name) > own_publishers:
             raise InputError(f"another simulation publishes {name}: give this one another namespace or ROS_DOMAIN_ID")
+
+    def _begin(self) -> None:
+        self._refuse_another_simulation(1)  # one that was started at the same moment
         if self._clock_keeper:
             self._clock_keeper.begin()
         if self._out:

@@ -34,13 +34,20 @@ class SensorsNode(SimulatorNode):
             raise InputError(f"sensors: leave_out names {name}, which is not one of {', '.join(SENSORS)}")
         if self._ports and (self.lockstep or not self._out):
             raise InputError("sensors: ports need the parameter out, and cannot be run in lock-step")
-        self._published = {topic for name, topic in SENSORS.items() if name not in left_out}
+        self._published = {topic for name, topic in SENSORS.items() if name not in left_out} | {topics.HANDLED}
         self._pings: list[EchogramSample] = []
         self._wire: Wire | None = None
         self._begun = False
 
     def work(self) -> None:
         self._sensors, self._inertial = Sensors(self.scenario, self.seed), Inertial(self.scenario, self.seed)
+        self.realm.enter()
+        for name in sorted(self.resolve_topic_name(topic.name) for topic in self._published):
+            if self.realm.is_apart and self.count_publishers(name):
+                raise InputError(
+                    f"another simulation or a real sensor publishes {name}: "
+                    "give this simulation another namespace or ROS_DOMAIN_ID, or leave that sensor out"
+                )
         self.advertise(*self._published)
         if self.lockstep:
             self._sensed = self.create_publisher(Step, SENSED, qos.LOCKSTEP)

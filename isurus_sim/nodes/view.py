@@ -14,6 +14,7 @@ from isurus_core.messages import topics
 from isurus_core.messages.convert import quaternion_of
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import load_mission
+from isurus_core.payload import AltitudeSample, HeadroomSample
 from isurus_core.ros import markers, qos
 from isurus_core.ros.node import IsurusNode
 from isurus_core.samples import BeaconSample, FixSample, NavEstimate, UsblSample
@@ -125,7 +126,9 @@ class View(IsurusNode):
         self.send(topics.VIEW_VEHICLE, MarkerArray(markers=gone))
 
     def _echo_m(self, topic: Topic) -> float:
-        return cast(float, self.decoder.decode(topic, self._newest[topic])[1]) if topic in self._newest else math.nan
+        if topic not in self._newest:
+            return math.nan
+        return cast(AltitudeSample | HeadroomSample, self.decoder.decode(topic, self._newest[topic]))[1]
 
     def _draw(self) -> None:
         if self._source not in self._newest:

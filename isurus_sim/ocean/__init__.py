@@ -30,11 +30,21 @@ class Seabed:
         self._depth_m, self._grid, self._terms = keys.depth, grid, seabed_terms(keys)
         rise_m = sum(ridge.amplitude for ridge in keys.ridges) + sum(max(mound.height, 0) for mound in keys.mounds)
         self.clear_m = -math.inf if grid or keys.slope_deg else keys.depth - rise_m  # it is nowhere shallower
+        self._beach: tuple[complex, complex] | None = None
+
+    def add_beach(self, shore_m: complex, landward: complex, slope_rad: float) -> None:
+        """A plane that breaks the surface at `shore_m`. Places and directions are north + i east."""
+        self._beach = shore_m, landward * math.tan(slope_rad)
+        self.clear_m = -math.inf
 
     def __call__(self, north_m: Any, east_m: Any) -> Any:
         """Its depth."""
         relief_m = summed(self._terms, north_m, east_m, north_m, north_m)  # its terms use no depth
-        return relief_m + (self._grid(north_m, east_m) if self._grid else self._depth_m)
+        depth_m = relief_m + (self._grid(north_m, east_m) if self._grid else self._depth_m)
+        if self._beach is None:
+            return depth_m
+        shore_m, rise = self._beach
+        return np.minimum(depth_m, (shore_m.real - north_m) * rise.real + (shore_m.imag - east_m) * rise.imag)
 
     def range_m(self, start: Point, direction: Point, max_range_m: float) -> float:
         """How far a ray runs before it first meets the seabed; NaN if it does not within the range."""

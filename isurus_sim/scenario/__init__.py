@@ -1,9 +1,11 @@
 """Scenario files, the user's and the built-in ones."""
 
+import logging
 from pathlib import Path
 
 from isurus_core.errors import InputError
 from isurus_core.mission.files import parse_model, read_text
+from isurus_nav.control.limits import Limits
 from isurus_sim.preflight import check
 from isurus_sim.schema import Scenario, with_grids_from
 
@@ -36,4 +38,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
         check(scenario)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    home = scenario.given_home or scenario.start or scenario.route[0]
+    if doubt := Limits(scenario).doubt_of_plan((home.north, home.east)):
+        logging.getLogger(__name__).warning("a real vehicle would refuse this mission, since %s", doubt)
     return scenario

@@ -242,8 +242,7 @@ class Scenario(Mission):
     @property
     def deepest_m(self) -> list[float]:
         """On the leg to each waypoint."""
-        level_m = self.undulation.deep if self.undulation else self.cruise_depth
-        return [level_m if point.depth is None else point.depth for point in self.route]
+        return [self.deepest_on_leg_m(point) for point in self.route]
 
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
         """A copy with new values at dotted keys, such as `simulation.sensors.lbl.period` or `beacons.0.north`."""

@@ -28,6 +28,7 @@ class Kind:
     needs: Literal["", "lbl", "gnss", "water"] = ""
     of_place: bool = False  # it moves a beacon, and so strikes only fixed ones
     at_random: bool = True  # whether it is among those drawn when `random_faults` names none
+    sets_in: bool = False  # its start is drawn, though it has no drawn duration
 
     @property
     def takes(self) -> list[str]:
@@ -35,6 +36,34 @@ class Kind:
         return [*(key for key, taken in drawn.items() if taken), *self.keys]
 
 
+def _of_vehicle(
+    unit: str = "", size: Bounds | None = None, signed: bool = False, duration_s: Bounds | None = None
+) -> Kind:
+    return Kind(unit, size, signed, duration_s=duration_s, keys=_SPAN, at_random=False, sets_in=True)
+
+
+# A failsafe must end the dive on each of these.
+VEHICLE_KINDS = {
+    "depth_frozen": _of_vehicle(),
+    "port_blocked": _of_vehicle("s", (60, 600)),
+    "depth_silent": _of_vehicle(duration_s=(90, 300)),
+    "heading_frozen": _of_vehicle(),
+    "attitude_frozen": _of_vehicle(),
+    "attitude_silent": _of_vehicle(duration_s=(90, 300)),
+    "dive_fin_jammed": _of_vehicle("deg", (2, 15), signed=True),
+    "rudder_jammed": _of_vehicle("deg", (1, 15), signed=True),
+    "held": _of_vehicle(),
+    "lifted": _of_vehicle(duration_s=(90, 300)),
+    "beach": Kind("deg", (3, 15), at_random=False),
+    "leak": _of_vehicle(),
+    "battery_drains": _of_vehicle("%/min", (8, 20)),
+}
+# With those that it must ride out.
+FOR_THE_AUTOPILOT = VEHICLE_KINDS | {
+    "weather": Kind("hPa", (10, 35), signed=True, at_random=False),
+    "second_battery": Kind("%", (40, 90), at_random=False),
+    "altimeter_blind": _of_vehicle(),
+}
 KINDS = {
     "noisy_dvl": Kind("m/s", (0.05, 0.3), keys=_SPAN),
     "noisy_compass": Kind("deg", (2, 8), keys=_SPAN),
@@ -65,10 +94,12 @@ KINDS = {
     "baseline": Kind(needs="lbl", of_place=True),
     "gnss_bias": Kind("m", (1.5, 5), keys=(*_SPAN, "bearing_deg"), needs="gnss"),
     "lever_arm": Kind("m", (0.3, 1.5), signed=True, needs="lbl", at_random=False),  # a dive can hardly reveal it
+    **FOR_THE_AUTOPILOT,
 }
 CARRIED = ("deck", "tow")
 # Far past what is met at sea, so that a size in the wrong unit is refused.
 _LARGEST = {"m/s": 10.0, "deg": 180.0, "rpm": 1e4, "degC": 25.0, "s": 600.0, "m": 1e4}
+_LARGEST |= {"hPa": 100.0, "%": 100.0, "%/min": 100.0}
 _LARGEST_TURNAROUND_S = 1.0
 
 
@@ -122,6 +153,8 @@ class Fault(Section):
             least = -largest if kind.signed else 0.0
             if not least <= self.size <= largest:
                 raise ValueError(f"the size of {self.kind} is in {kind.unit}, from {least:g} to {largest:g}")
+        if self.kind == "beach" and self.size is not None and not 0 < self.size < 90:
+            raise ValueError("the size of beach is its slope, between 0 and 90 deg")
         if self.beacons and len(set(self.beacons)) < len(self.beacons):
             raise ValueError(f"{self.kind} names a beacon twice")
         if self.beacons and kind.beacons == "two" and len(self.beacons) != 2:
@@ -136,6 +169,11 @@ class Fault(Section):
     def size_at(self, time_s: float) -> float:
         """Its size within its span, and 0 outside."""
         return (self.size or 0.0) * self.acts(time_s)
+
+    def repeats_at(self, time_s: float) -> bool:
+        """Whether that time lies in its span, or a whole number of periods later."""
+        assert self.start is not None and self.period
+        return time_s >= self.start and self.acts(self.start + (time_s - self.start) % self.period)
 
     def grown(self, time_s: float) -> float:
         """Its size if it grows steadily over its span, and then stays."""

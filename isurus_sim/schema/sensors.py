@@ -145,6 +145,7 @@ class EchogramKeys(Section):
 class EchosounderKeys(SensorKeys):
     rate: Rate = 2.0
     max_range_down: float = Field(100.0, gt=0, le=12000)
+    min_range: Level = 0.0  # it is blind to a seabed that is nearer
     max_range_up: float = Field(0.0, ge=0, le=12000)  # 0: there is no upward beam
     beam_width_deg: float = Field(7.0, gt=0, le=90)  # for the drawing alone
     noise: Level = 0.03
@@ -168,6 +169,10 @@ class CameraKeys(SensorKeys):
     size_spread: float = Field(0.3, ge=0.001, le=3)  # the standard deviation of its logarithm
 
 
+class LeakKeys(SensorKeys):
+    rate: Rate = 2.0
+
+
 class SensorSet(Section):
     compass: CompassKeys = CompassKeys()
     depth: DepthKeys = DepthKeys()
@@ -180,3 +185,4 @@ class SensorSet(Section):
     echosounder: EchosounderKeys | None = None
     camera: CameraKeys | None = None
     battery: SensorKeys = SensorKeys(rate=1.0)
+    leak: LeakKeys | None = None

@@ -3,11 +3,13 @@
 from isurus_core.vehicle import TruthSample
 from isurus_sim.faults import with_faults
 from isurus_sim.schema import Scenario
+from isurus_sim.schema.faults import CARRIED
 from isurus_sim.sensors.camera import Camera
 from isurus_sim.sensors.ctd import Ctd
 from isurus_sim.sensors.echosounder import Echosounder
+from isurus_sim.sensors.housekeeping import BatteryGauge, Crew, LeakSensor
 from isurus_sim.sensors.lbl import Lbl
-from isurus_sim.sensors.navigation import BatteryGauge, Compass, DepthCell, Dvl, Encoder, Gnss
+from isurus_sim.sensors.navigation import Compass, DepthCell, Dvl, Encoder, Gnss
 from isurus_sim.sensors.parts import Run, Sample
 from isurus_sim.sensors.tracker import Tracker
 from isurus_sim.sensors.usbl import Usbl
@@ -36,6 +38,8 @@ class Sensors:
             Echosounder(run, keys.echosounder) if keys.echosounder else None,
             Camera(run, keys.camera) if keys.camera else None,
             BatteryGauge(run, keys.battery),
+            LeakSensor(run, keys.leak) if keys.leak else None,
+            Crew(run) if run.world.faults_of(*CARRIED, "astern") else None,
         )
         self._sensors = [sensor for sensor in fitted if sensor]
 

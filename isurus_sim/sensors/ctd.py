@@ -6,7 +6,7 @@ from isurus_core import seawater
 from isurus_core.payload import CtdSample
 from isurus_core.vehicle import TruthSample
 from isurus_sim.schema.sensors import CtdKeys
-from isurus_sim.sensors.parts import Lag, Run, Sensor
+from isurus_sim.sensors.parts import IN_AIR_M, Lag, Run, Sensor
 
 
 class Ctd(Sensor):
@@ -19,7 +19,8 @@ class Ctd(Sensor):
         self._lagged = (0.0, 0.0, 0.0)
 
     def follow(self, truth: TruthSample) -> None:
-        salinity, temperature_c, pressure_dbar = self._ocean.water(*self.position_ned_m(truth), truth.time_s)
+        here = self.position_ned_m(truth)
+        salinity, temperature_c, pressure_dbar = self._ocean.water(*here, truth.time_s)
         temperature_c = float(temperature_c)
         conductivity = float(seawater.conductivity_s_per_m(max(salinity, 0.0), temperature_c, pressure_dbar))
         # The cell's wall keeps the temperature of earlier water, and passes a share of it on.
@@ -27,7 +28,7 @@ class Ctd(Sensor):
         conductivity -= self._keys.thermal_mass * 0.1 * (1 + 0.006 * (temperature_c - 20)) * unsettled_c
         self._lagged = (
             self._temperature.follow(temperature_c),
-            self._conductivity.follow(conductivity),
+            self._conductivity.follow(conductivity if here[2] > IN_AIR_M else 0.0),
             self._pressure.follow(float(pressure_dbar)),
         )
 

@@ -13,7 +13,7 @@ from isurus_core.vehicle import TruthSample
 from isurus_sim.noise import Noise
 from isurus_sim.ocean import Point
 from isurus_sim.schema.sensors import EchogramKeys, EchosounderKeys
-from isurus_sim.sensors.parts import Run, Sensor, single, to_world
+from isurus_sim.sensors.parts import IN_AIR_M, Run, Sensor, any_acts, single, to_world
 from isurus_sim.sensors.scattering import FREQUENCIES_HZ, copepod_db, fish_db
 
 _SURFACE_DB = -10.0
@@ -65,6 +65,7 @@ class Echosounder(Sensor):
         super().__init__(run, "echosounder", keys, keys.rate, run.scenario.mounts.echosounder)
         self._keys, self._ocean = keys, run.world.ocean
         self._tide_m = run.world.tide_m
+        self._blind = run.world.faults_of("altimeter_blind")
         self._down_body = beam_body(run.scenario.mounts.echosounder)
         self._up_noise = Noise(run.seed, "echosounder/up")
         self._down = Echogram(run, keys.echogram, keys.max_range_down, False) if keys.echogram else None
@@ -78,7 +79,8 @@ class Echosounder(Sensor):
         up = -down[0], -down[1], -down[2]
         seabed_m = self._ocean.seabed.range_m((*here[:2], here[2] - self._tide_m(time_s)), down, keys.max_range_down)
         surface_m = _surface_range_m(here, up, keys.max_range_up)
-        samples: list[PayloadSample] = [AltitudeSample(time_s, self._read(seabed_m, self.noise))]
+        blind = seabed_m < keys.min_range or here[2] < IN_AIR_M or any_acts(self._blind, time_s)
+        samples: list[PayloadSample] = [AltitudeSample(time_s, self._read(math.nan if blind else seabed_m, self.noise))]
         if keys.max_range_up:
             samples.append(HeadroomSample(time_s, self._read(surface_m, self._up_noise)))
         if self._down:

@@ -1,4 +1,4 @@
-"""The instruments that dead reckoning lives on, the GNSS receiver and the battery's gauge."""
+"""The instruments that dead reckoning lives on, and the GNSS receiver."""
 
 import cmath
 import math
@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from isurus_core.frames import wrap
 from isurus_core.geodesy import TangentPlane
 from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, PropellerSample, VelocitySample
-from isurus_core.vehicle import BatterySample, TruthSample
+from isurus_core.vehicle import TruthSample
 from isurus_sim.schema.faults import Fault
-from isurus_sim.schema.sensors import CompassKeys, DepthKeys, DvlKeys, GnssKeys, PropellerKeys, SensorKeys
-from isurus_sim.sensors.parts import Lag, Run, Sensor, SlowError, single
+from isurus_sim.schema.sensors import CompassKeys, DepthKeys, DvlKeys, GnssKeys, PropellerKeys
+from isurus_sim.sensors.parts import Lag, Run, Sensor, SlowError, any_acts
 from isurus_sim.world import heading_for
+
+_M_PER_HPA = 0.00995
 
 
 def _noisier(sigma: float, faults: Sequence[Fault], time_s: float, unit: float = 1.0) -> float:
@@ -28,6 +30,10 @@ class Compass(Sensor):
         self._resolution_rad = math.radians(keys.resolution_deg)
         self._heading, self._pitch, self._roll = (Lag(keys.lag, self.step_s) for _ in range(3))
         self._noisy = run.world.faults_of("noisy_compass")
+        self._heading_frozen = run.world.faults_of("heading_frozen")
+        self._frozen = run.world.faults_of("attitude_frozen")
+        self._silent = run.world.faults_of("attitude_silent")
+        self._last: AttitudeSample | None = None
         self._unwrapped_rad = self.walk_rad = 0.0
         self._lagged_rad = (0.0, 0.0, 0.0)
 
@@ -56,7 +62,12 @@ class Compass(Sensor):
             noise.reading(pitch_rad, self._tilt_sigma_rad, self._resolution_rad),
             noise.reading(roll_rad, self._tilt_sigma_rad, self._resolution_rad),
         )
-        return (sample,)
+        if self._last and any_acts(self._frozen, truth.time_s):
+            sample = self._last._replace(time_s=truth.time_s)
+        elif self._last and any_acts(self._heading_frozen, truth.time_s):
+            sample = sample._replace(heading_rad=self._last.heading_rad)
+        self._last = sample
+        return () if any_acts(self._silent, truth.time_s) else (sample,)
 
 
 class Encoder(Sensor):
@@ -76,13 +87,27 @@ class DepthCell(Sensor):
     def __init__(self, run: Run, keys: DepthKeys) -> None:
         super().__init__(run, "depth", keys, keys.rate, run.scenario.mounts.depth)
         self._keys, self._bias_m = keys, self.noise.normal(keys.bias)
+        self._bias_m += _M_PER_HPA * sum(fault.size or 0.0 for fault in run.world.faults_of("weather"))
         self._offsets = run.world.faults_of("depth_offset")
+        self._frozen = run.world.faults_of("depth_frozen")
+        self._blocked = run.world.faults_of("port_blocked")
+        self._silent = run.world.faults_of("depth_silent")
+        self._behind_port_m = self._read_m = math.nan
 
     def measure(self, truth: TruthSample) -> Sequence[DepthSample]:
-        depth_m = max(self.position_ned_m(truth)[2], 0.0) + self._bias_m
+        time_s = truth.time_s
+        depth_m = max(self.position_ned_m(truth)[2], 0.0)
+        for fault in self._blocked:
+            if (lag_s := fault.size_at(time_s)) and math.isfinite(self._behind_port_m):
+                depth_m += (self._behind_port_m - depth_m) * math.exp(-self.clock.period_s / lag_s)
+        self._behind_port_m = depth_m
+        depth_m += self._bias_m
         for fault in self._offsets:
-            depth_m += fault.size_at(truth.time_s)
-        return (DepthSample(truth.time_s, self.noise.reading(depth_m, self._keys.noise, self._keys.resolution)),)
+            depth_m += fault.size_at(time_s)
+        read_m = self.noise.reading(depth_m, self._keys.noise, self._keys.resolution)
+        if not any_acts(self._frozen, time_s) or math.isnan(self._read_m):
+            self._read_m = read_m
+        return () if any_acts(self._silent, time_s) else (DepthSample(time_s, self._read_m),)
 
 
 class Dvl(Sensor):
@@ -132,17 +157,3 @@ class Gnss(Sensor):
         )
         sigma_m = math.hypot(keys.noise, keys.slow_error) or math.nan
         return (GnssSample(truth.time_s, float(latitude_deg), float(longitude_deg), sigma_m),)
-
-
-class BatteryGauge(Sensor):
-    """It counts charge, at a constant voltage."""
-
-    def __init__(self, run: Run, keys: SensorKeys) -> None:
-        super().__init__(run, "battery", keys, keys.rate)
-        self._battery = run.scenario.simulation.vehicle.battery
-
-    def measure(self, truth: TruthSample) -> Sequence[BatterySample]:
-        battery, volts = self._battery, self._battery.voltage
-        left_wh = max(battery.capacity * battery.charge - truth.energy_used_wh, 0.0)
-        values = volts, -truth.power_w / volts, left_wh / volts, battery.capacity / volts, left_wh / battery.capacity
-        return (BatterySample(truth.time_s, *map(single, values)),)

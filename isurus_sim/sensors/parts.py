@@ -12,15 +12,17 @@ import numpy as np
 from isurus_core.mission.schema import Mount
 from isurus_core.payload import PayloadSample
 from isurus_core.samples import NavInput
-from isurus_core.vehicle import BatterySample, TruthSample
+from isurus_core.vehicle import BatterySample, HandledSample, LeakSample, TruthSample
 from isurus_sim.craft import Fleet, turned
 from isurus_sim.noise import Noise
 from isurus_sim.ocean import Point
 from isurus_sim.schema import Scenario
+from isurus_sim.schema.faults import Fault
 from isurus_sim.schema.sensors import LinkKeys
 from isurus_sim.world import draw_world
 
-Sample = NavInput | PayloadSample | BatterySample
+Sample = NavInput | PayloadSample | BatterySample | LeakSample | HandledSample
+IN_AIR_M = -0.4  # a depth: any higher, and no wave wets an instrument
 _EARLY_S = 1e-7  # rounding must not put off by a whole tick what is due at this one
 
 
@@ -33,6 +35,10 @@ class Run:
 def single(value: float) -> float:
     """As the 32-bit field of a standard message will carry it."""
     return float(np.float32(value))
+
+
+def any_acts(faults: Sequence[Fault], time_s: float) -> bool:
+    return any(fault.acts(time_s) for fault in faults) if faults else False
 
 
 def to_world(truth: TruthSample, body: Point) -> Point:

@@ -15,7 +15,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from isurus_core.errors import NoResultError
 from isurus_tools.graph.ask import arguments_of, rows_of
-from isurus_tools.graph.rows import Argument, Lifecycle, NodeRow
+from isurus_tools.graph.rows import RESPAWN_DELAY_S, Argument, Lifecycle, NodeRow
 
 _COMMON = (
     Argument("params_file", "", "A YAML file of further node parameters. It overrides the arguments."),
@@ -98,6 +98,6 @@ class _Run:
             ros_arguments=["--log-level", given["log_level"]],
             output="screen",
             respawn=row.respawn,
-            respawn_delay=1.0,
+            respawn_delay=RESPAWN_DELAY_S,
             on_exit=partial(self._on_exit, row.name),
         )

@@ -62,7 +62,11 @@ def _hil(arguments: Arguments) -> list[NodeRow]:
     if speed != 1 and not (speed and scenario and all(port in _EMULATED for _, port in serial)):
         raise InputError(f"speed is {arguments['speed']}: it must be above 0, and 1 if there is any real instrument")
     clock: Parameters = {"use_sim_time": speed != 1 or flag(arguments, "use_sim_time")}
-    common: Parameters = {**clock, "mission": arguments["mission"]}
+    if flag(arguments, "hardware") and not scenario:
+        raise InputError("hardware joins a simulation to real nodes, and so needs a scenario")
+    joined: Parameters = {"hardware": flag(arguments, "hardware")}
+    realm: Parameters = {**clock, **joined, "simulated": bool(scenario)}
+    common: Parameters = {**realm, "mission": arguments["mission"]}
     ours = ",".join(sensor for sensor, source in sources.items() if source != "outside" and source[0] != "/")
     hearing: Parameters = {**common, "ours": ours}
 
@@ -81,9 +85,10 @@ def _hil(arguments: Arguments) -> list[NodeRow]:
             "isurus_nav",
             "logger",
             "logger",
-            {**hearing, "out": str(out)},
+            {**hearing, "out": str(out), "go_on": True},
             remappings,
-            ends_graph=bool(scenario),
+            ends_graph=False,
+            respawn=True,
             farewell=next_command(out, bool(scenario)),
         ),
     ]
@@ -91,13 +96,20 @@ def _hil(arguments: Arguments) -> list[NodeRow]:
     if autopilot not in ("standby", "ours", "theirs"):
         raise InputError(f"autopilot is {autopilot}: it can be standby, ours or theirs")
     if autopilot != "theirs":
-        orders = {**hearing, "autostart": autopilot == "ours", "in_water": bool(scenario)}
+        orders = {**hearing, "autostart": autopilot == "ours" and bool(scenario), "needs": "logger,watchdog"}
         orders["checkpoint"] = str(out / "autopilot.json")
         if simulated and speed != 1:  # each tick waits for its command
             orders["rate"] = min(max(1 / simulated.simulation.step, 1.0), 1000.0)
         nodes.append(
             NodeRow("isurus_nav", "autopilot", "autopilot", orders, remappings, ends_graph=False, respawn=True)
         )
+
+    # Another autopilot may command a simulated vehicle once in a while, since commands hold until the next.
+    guarding: Parameters = {"timeout": 0.0 if scenario and autopilot == "theirs" else 1.0}
+    watched: Parameters = {"watch": ",".join(node.name for node in nodes)}
+    nodes.append(
+        NodeRow("isurus_nav", "watchdog", "watchdog", {**realm, **guarding, **watched}, ends_graph=False, respawn=True)
+    )
 
     terminals = []
     for (instrument, port), sensors in serial.items():
@@ -115,10 +127,10 @@ def _hil(arguments: Arguments) -> list[NodeRow]:
         world = {"scenario": scenario, "seed": whole_number(arguments, "seed")}
         left_out = ",".join(sensor for sensor, source in sources.items() if source != "sim")
         wiring: Parameters = {"out": str(out), "leave_out": left_out, "ports": ",".join(terminals)}
-        nodes.append(NodeRow("isurus_sim", "sensors", "sensors", {**world, **wiring}))
+        nodes.append(NodeRow("isurus_sim", "sensors", "sensors", {**world, **joined, **wiring}))
         pace: Parameters = {"speed": speed, "publish_clock": clock["use_sim_time"]}
         start: Parameters = {"out": str(out), "wait_for": ",".join(node.name for node in nodes)}
-        nodes.append(NodeRow("isurus_sim", "dynamics", "dynamics", {**world, **pace, **start}))
+        nodes.append(NodeRow("isurus_sim", "dynamics", "dynamics", {**world, **joined, **pace, **start}))
     if flag(arguments, "rviz"):
         view = NodeRow("isurus_sim", "view", "view", world, remappings)
         nodes += watchers(arguments, simulated or mission, out, view, bool(clock["use_sim_time"]))
@@ -145,9 +157,10 @@ HIL = Graph(
         Argument(
             "autopilot",
             "",
-            "standby: ours, which waits for autopilot/start; ours: it starts by itself; or theirs. "
+            "ours; theirs; or standby, with which ours waits for autopilot/start in a simulation too. "
             "The default is ours with a scenario, else theirs.",
         ),
+        Argument("hardware", "false", "Let a simulation run beside real nodes, and command the topic actuators."),
         SEED,
         Argument("speed", "1", "At most this many times real time, if no instrument is real."),
         Argument("use_sim_time", "false", "Take the time from /clock, as when a bag is played."),

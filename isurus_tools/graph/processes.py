@@ -11,7 +11,7 @@ from typing import IO
 
 from ament_index_python import get_package_prefix
 
-from isurus_tools.graph.rows import Lifecycle, NodeRow
+from isurus_tools.graph.rows import RESPAWN_DELAY_S, Lifecycle, NodeRow
 
 _PATIENCE_S = 15
 
@@ -43,12 +43,18 @@ class Processes:
     def wait(self) -> dict[str, int]:
         """Each node's exit status, once one has ended the graph and the others have been stopped."""
         life, seen = self._life, set()
+        due_at: dict[str, float] = {}  # when each node that has died is started again
         while not life.is_over:
             time.sleep(0.05)
             for name, child in self.running.items():
                 if child not in seen and child.poll() is not None:
                     seen.add(child)
                     life.exited(name, child.returncode)
+                    if self.rows[name].respawn:
+                        due_at[name] = time.monotonic() + RESPAWN_DELAY_S
+            for name in [name for name, at in due_at.items() if at < time.monotonic() and not life.ended]:
+                del due_at[name]
+                self.start(name)
             for name in life.to_stop():
                 self.running[name].send_signal(signal.SIGINT)
             for row in life.to_start():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 Parameters = Mapping[str, str | bool | int | float]
 
 VIEWER = "rviz"
+RESPAWN_DELAY_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Lifecycle:
         self._alive: set[str] = set()
         self._told: set[str] = set()
         self._farewells: list[str] = []
+        self._closing: set[str] = set()  # told to stop, and with a farewell that is still to come
         self.ended = False
         self.failed = ""  # the node that did
 
@@ -60,11 +62,12 @@ class Lifecycle:
 
     def exited(self, name: str, status: int) -> None:
         row = self._rows[name]
+        self._closing.discard(name)
         if not row.respawn:
             self._alive.discard(name)
         if row.ends_graph and status and name not in self._told:
             self.failed = self.failed or name
-        if row.farewell and not status:
+        if row.farewell and not status and row.farewell not in self._farewells:
             self._farewells.append(row.farewell)
         self.ended |= row.ends_graph
 
@@ -82,6 +85,7 @@ class Lifecycle:
         spared = {name for name, row in self._rows.items() if not self.ended or (row.lingers and self._is_watched)}
         due = self._alive - self._told - spared
         self._told |= due
+        self._closing |= {name for name in due if self._rows[name].farewell}
         return sorted(due)
 
     def to_say(self) -> list[str]:
@@ -96,4 +100,4 @@ class Lifecycle:
 
     @property
     def _is_quiet(self) -> bool:
-        return all(self._rows[name].lingers or self._rows[name].respawn for name in self._alive)
+        return not self._closing and all(self._rows[name].lingers or self._rows[name].respawn for name in self._alive)

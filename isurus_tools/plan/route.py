@@ -69,7 +69,7 @@ def follow_plan(scenario: Scenario, world: World) -> tuple[Route, bool]:
             turn_rad = _RESPONSE * wrap(follower.heading_rad(here, speed_mps, STEP_S) - heading_rad)
             heading_rad += clamp(turn_rad, speed_mps * STEP_S / _TURNING_RADIUS_M)
             afloat_m = afloat_m + speed_mps * STEP_S if depth_m <= _AFLOAT_M and not calls.active else 0.0
-            wanted_rad = dive.pitch_rad(here, -1.0 if calls.active else follower.waypoint.depth, STEP_S)
+            wanted_rad = dive.pitch_rad(here, -1.0 if calls.active else follower.waypoint.depth, math.inf, STEP_S)
             pitch_rad += _RESPONSE * (wanted_rad * (not 0 < afloat_m < _DIVE_RUN_M) - pitch_rad)
             depth_m = max(depth_m - speed_mps * math.sin(pitch_rad) * STEP_S, _AFLOAT_M)
         level_mps = speed_mps * math.cos(pitch_rad)

@@ -6,7 +6,7 @@ from benchmarks.kept import flown
 from benchmarks.rough import CODES, false_findings, names, standing_codes
 from isurus_core.findings import Finding
 from isurus_sim.scenario import load_scenario
-from isurus_sim.schema.faults import KINDS, Fault
+from isurus_sim.schema.faults import FOR_THE_AUTOPILOT, KINDS, Fault
 
 
 def test_the_effect_of_a_fault_is_how_far_it_alone_moves_a_plain_fit():
@@ -35,7 +35,9 @@ def test_a_finding_must_name_the_kind_and_the_beacon():
     )
     other, tide = Finding("beacon_moved", "warning", "B12 moved 8 m", ""), Finding("tide", "info", "B1 sank", "")
     assert [names(finding, dragged) for finding in (moved, other, tide)] == [True, False, False]
-    assert false_findings([moved, tide], [dragged]) == ["tide"] and CODES.keys() == KINDS.keys()
+    assert (
+        false_findings([moved, tide], [dragged]) == ["tide"] and CODES.keys() == KINDS.keys() - FOR_THE_AUTOPILOT.keys()
+    )
 
 
 def test_what_a_scenario_has_by_itself_is_no_false_finding():

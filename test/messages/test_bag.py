@@ -12,7 +12,7 @@ from message_samples import EPOCH_NS, SAMPLES
 from rosbags.highlevel import AnyReader
 
 from isurus_core.errors import InputError
-from isurus_core.messages.bag import STORAGE_NAME, BagWriter
+from isurus_core.messages.bag import BagWriter
 
 
 def test_a_bag_opens_with_nothing_but_its_own_definitions(tmp_path):
@@ -33,7 +33,7 @@ def test_the_index_and_the_checksums_are_right(tmp_path):
     with BagWriter(tmp_path, "", EPOCH_NS) as bag:
         for tick in range(900):
             bag.record(8 + tick, SAMPLES)
-    data = (tmp_path / STORAGE_NAME).read_bytes()
+    data = (tmp_path / "bag_0.mcap").read_bytes()
     reader = make_reader(io.BytesIO(data), validate_crcs=True)
     summary, seconds = reader.get_summary(), [EPOCH_NS + second * 10**9 for second in range(8, 908)]
     assert summary.statistics.message_count == 1 + 900 * (len(SAMPLES) + 2)
@@ -56,7 +56,7 @@ def test_what_was_flushed_is_on_disk_before_the_bag_is_closed(tmp_path):
     with BagWriter(tmp_path, "", EPOCH_NS) as bag:
         bag.record(8, SAMPLES)
         bag.flush()
-        with (tmp_path / STORAGE_NAME).open("rb") as file:
+        with (tmp_path / "bag_0.mcap").open("rb") as file:
             messages = (record for record in StreamReader(file).records if isinstance(record, Message))
             assert [next(messages) for _ in range(len(SAMPLES) + 3)][-1].log_time == EPOCH_NS + 8 * 10**9
 

@@ -73,10 +73,11 @@ def test_a_clock_that_cannot_be_kept_is_refused(tmp_path, given, cause):
 @pytest.mark.parametrize("graph", [SURVEY, HIL])
 def test_rviz_outlasts_the_dive_and_gets_its_smoothed_track(tmp_path, graph):
     life = Lifecycle(graph.nodes(scenario="demo", out=tmp_path, rviz=True))
-    assert {row.name for row in life.to_start()} == {*FLOWN, "view", "rviz"}
+    others = [*FLOWN[1:], *["watchdog"] * (graph is HIL)]
+    assert {row.name for row in life.to_start()} == {"dynamics", *others, "view", "rviz"}
     life.exited("dynamics", 0)
-    assert set(life.to_stop()) == set(FLOWN[1:]) and not life.to_start() and not life.to_say()
-    for name in FLOWN[1:]:
+    assert set(life.to_stop()) == set(others) and not life.to_start() and not life.to_say()
+    for name in others:
         life.exited(name, 0)
     assert [row.name for row in life.to_start()] == ["smoother"] and not life.is_over
     assert "isurus smooth" in life.to_say()[0]
@@ -170,3 +171,33 @@ def test_under_launch_each_file_lists_its_arguments_and_refuses_a_wrong_one(tmp_
         assert "'params_file':" in launch(tmp_path, "--show-args", package, f"{name}.launch.py").stdout
         done = launch(tmp_path, package, f"{name}.launch.py", wrong)
         assert done.returncode == 1 and cause in done.stdout and "process started" not in done.stdout
+
+
+def test_a_simulation_commands_no_real_propeller_and_shares_no_clock_unasked(tmp_path):
+    """Nothing of ours runs on the vehicle here: the test's node is only its actuator driver."""
+    rows = {
+        name: HIL.nodes(scenario=short(tmp_path, duration_s), out=tmp_path / name, speed=4, namespace=name)
+        for name, duration_s in [("a", 20), ("b", 21)]
+    }
+    with running(rows["a"], tmp_path, "a") as graph, graph.log.open("ab") as log, Running(rows["b"], "b", log) as other:
+        real, simulated = (
+            [graph.probe.collect(topic._replace(name=f"/{name}/{topic.name}")) for name in rows]
+            for topic in (topics.ACTUATORS, topics.SIM_ACTUATORS)
+        )
+        graph.probe.until(lambda: graph.ended() and other.ended())
+        assert {graph.wait()["dynamics"], other.wait()["dynamics"]} == {0, 2}
+        assert "another node has /clock" in graph.output
+    assert not any(real) and max(command.rpm for commands in simulated for command in commands) > 500
+
+
+def test_a_simulation_does_not_publish_beside_a_real_sensor(tmp_path):
+    with running(SURVEY.nodes(scenario="demo", out=tmp_path / "run"), tmp_path) as graph:
+        graph.probe.publisher(topics.PRESSURE)
+        assert graph.wait()["sensors"] == 2 and "a real sensor publishes /pressure" in graph.output
+
+
+def test_with_hardware_in_the_loop_the_commands_reach_the_real_topic(tmp_path):
+    with running(HIL.nodes(scenario=short(tmp_path, 3), out=tmp_path / "run", hardware=True), tmp_path) as graph:
+        commands = graph.probe.collect(topics.ACTUATORS)
+        graph.probe.until(graph.ended)
+    assert max(command.rpm for command in commands) > 500

@@ -48,12 +48,13 @@ def test_a_mission_through_the_ports_is_as_accurate_as_a_direct_one(tmp_path):
 # On a busy machine, DDS now and then fails to match a restarted node with one publisher. Only that is tried again.
 @pytest.mark.flaky(reruns=2, only_rerun="never matched")
 def test_a_mission_survives_an_unplugged_port_a_garbled_line_and_a_killed_navigator(tmp_path):
-    scenario = scenario_file(tmp_path, "demo", SHORT)
+    # At this speed the restart takes most of a minute, in which a shallower vehicle would surface and need an order.
+    scenario = scenario_file(tmp_path, "demo", SHORT | {"cruise_depth": 13, "failsafe.resume_within": 300})
     rows = HIL.nodes(scenario=scenario, out=tmp_path / "run", speed=8, compass="tcm2:sim", lbl="micromodem:sim")
     with running(rows, tmp_path) as graph:
         probe = graph.probe
-        commands, diagnostics = probe.collect(topics.ACTUATORS), probe.collect(topics.DIAGNOSTICS)
-        graph.until(lambda: sum(command.phase == Actuators.SURVEY for command in commands[-150:]) == 150)
+        commands, diagnostics = probe.collect(topics.SIM_ACTUATORS), probe.collect(topics.DIAGNOSTICS)
+        graph.until(lambda: sum(command.phase == Actuators.SURVEY for command in commands[-500:]) == 500)
 
         assert probe.call(Trigger, "ports/micromodem_lbl/unplug").success
         graph.until(lambda: "is not connected" in statuses(diagnostics, "micromodem_lbl")["link"].message)
@@ -86,16 +87,17 @@ def test_a_mission_survives_an_unplugged_port_a_garbled_line_and_a_killed_naviga
     assert live_m < 2 and smoothed_m < 1
 
 
-def test_with_nothing_simulated_only_navigation_logger_and_the_missions_drivers_run(tmp_path):
+def test_with_nothing_simulated_only_navigation_logger_watchdog_and_the_missions_drivers_run(tmp_path):
     mission = tmp_path / "mission.yaml"
     mission.write_text("sound_speed: 1490")
     rows = HIL.nodes(mission=mission, out=tmp_path / "run", depth="/bar30/pressure")
     assert [(row.name, row.remappings) for row in rows] == [
-        (name, {"pressure": "/bar30/pressure"}) for name in ("navigation", "logger")
+        *((name, {"pressure": "/bar30/pressure"}) for name in ("navigation", "logger")),
+        ("watchdog", {}),
     ]
     mission.write_text("instruments: {mast: {driver: nmea, port: 'loop://'}}")
     rows = HIL.nodes(mission=mission, out=tmp_path / "run", compass="tcm2:/dev/ttyUSB0")
-    drivers = {row.name: (row.parameters["port"], row.parameters["sensors"]) for row in rows[2:]}
+    drivers = {row.name: (row.parameters["port"], row.parameters["sensors"]) for row in rows[3:]}
     assert drivers == {"tcm2_compass": ("/dev/ttyUSB0", "compass"), "mast_gnss": ("", "gnss,altimeter")}
 
 

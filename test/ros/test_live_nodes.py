@@ -26,7 +26,7 @@ from isurus_tools.graph.hil import HIL
 MISSION = """
 origin: {latitude: 40.64, longitude: -8.79}
 beacons: [{id: A, north: 300, east: 0}, {id: B, north: 0, east: 300}]
-plan: [{north: 5000, east: 0}]
+plan: [{north: 500, east: 0}]
 """
 COMPASS = topics.IMU._replace(name="/ahrs/out")
 
@@ -72,7 +72,9 @@ def test_a_dive_on_other_peoples_sensors(tmp_path):
 
         assert not probe.call(SetPosition, "nav/set_position", east=math.nan, north=0.0, sigma=1.0).success
         assert probe.call(SetPosition, "nav/set_position", east=-200.0, north=100.0, sigma=1.0).success
-        graph.until(lambda: fixes and commands and commands[-1].phase == Actuators.SURVEY)
+        graph.until(lambda: fixes and status("checks", "autopilot").message == "fit to dive")
+        assert probe.call(Trigger, "autopilot/start").success
+        graph.until(lambda: commands and commands[-1].phase == Actuators.SURVEY)
         north_m, east_m = TangentPlane(40.64, -8.79).to_local(fixes[0].latitude, fixes[0].longitude)
         assert (north_m, east_m) == pytest.approx((100, -200), abs=3)
         graph.until(lambda: [link.child_frame_id for link in frames[-1].transforms] == ["hull", "odom"], timeout_s=30)
@@ -108,7 +110,7 @@ def test_a_dive_on_other_peoples_sensors(tmp_path):
             graph.until(lambda count=count: values(status("recording", "logger"))["messages"] != count)
         graph.running["logger"].kill()
         killed_s = time.time()
-        assert graph.stop() == {"navigation": 0, "logger": -signal.SIGKILL, "autopilot": 0}
+        assert graph.stop() == {"navigation": 0, "logger": -signal.SIGKILL, "autopilot": 0, "watchdog": 0}
         assert "Traceback" not in graph.output
 
     odom = np.array([(seconds(m), *m.odom_position) for m in states])

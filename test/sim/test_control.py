@@ -2,13 +2,11 @@ import math
 
 import numpy as np
 import pytest
-from piloting import fly_on_truth, scenario, told
+from piloting import fly_on_truth, scenario
 
 from isurus_core.frames import wrap
-from isurus_core.mission import Mission
 from isurus_core.mission.control import Gains, Lawnmower
 from isurus_core.vehicle import Phase
-from isurus_nav.control import Autopilot
 from isurus_nav.control.pid import Pid
 from isurus_sim.dynamics import Dynamics, Outcome
 from isurus_sim.flight import fly
@@ -94,7 +92,7 @@ def test_waypoints_inside_the_turning_circle_do_not_trap_the_vehicle():
 
 
 def test_a_current_that_cannot_be_stemmed_still_ends_the_run():
-    assert fly_on_truth(scenario({"ocean": {"current": {"north": -2}}}, plan=points((20, 0))))[2] == Outcome.GIVEN_UP
+    assert fly_on_truth(scenario({"ocean": {"current": {"north": -2}}}, plan=points((20, 0))))[2] == Outcome.STOPPED
 
 
 def test_undulation_saw_tooths_between_its_limits():
@@ -142,25 +140,25 @@ def test_surfacing_gives_up_when_no_fix_comes():
     [{"time_s": 40.0}, {"var_east_m2": 1e4}, {"north_m": math.nan}, {"heading_rad": math.nan}, None],
     ids=["stale", "uncertain", "no position", "no heading", "none"],
 )
-def test_a_bad_estimate_stops_the_propeller_until_it_is_good_again(fault):
+@pytest.mark.parametrize(
+    ("depth_m", "until_s", "goes_on"), [(3, 50, True), (0, 44, True), (0, 50, False), (3, 95, False), (15, 140, False)]
+)
+def test_after_a_bad_estimate_it_goes_on_only_if_nobody_can_have_got_hold_of_it(fault, depth_m, until_s, goes_on):
     def spoil(estimate):
-        return (fault and estimate._replace(**fault)) if 40 < estimate.time_s < 140 else estimate
+        return (fault and estimate._replace(**fault)) if 40 < estimate.time_s < until_s else estimate
 
-    truth, commands, outcome = fly_on_truth(scenario(), spoil=spoil)
-    failed = (truth.time_s > 42.1) & (truth.time_s < 140)
-    assert set(commands.phase[failed]) == {Phase.FLOATING}
-    assert not commands.rpm[failed].any()
-    assert truth.depth_m[400] > 2
-    assert truth.depth_m[1390] < 0.2
-    assert outcome == Outcome.COMPLETED
-    assert truth.depth_m[-1] > 2
+    truth, commands, outcome = fly_on_truth(scenario(cruise_depth=depth_m), spoil=spoil)
+    assert commands.rpm[399] > 500
+    assert not commands.rpm[(truth.time_s > 42.1) & (truth.time_s < until_s)].any()
+    assert commands.rpm[truth.time_s > 42.1].any() == goes_on
+    assert outcome == (Outcome.COMPLETED if goes_on else Outcome.STOPPED)
 
 
 def test_without_a_position_it_waits_then_circles_at_the_surface_then_floats():
     keys = scenario({"duration": 250}, failsafe={"wait": 10, "search": 200})
-    truth, commands, _ = fly_on_truth(keys, spoil=lambda estimate: estimate._replace(north_m=math.nan))
+    truth, commands, outcome = fly_on_truth(keys, spoil=lambda estimate: estimate._replace(north_m=math.nan))
     assert truth.time_s[commands.rpm > 0][[0, -1]] == pytest.approx([10, 210], abs=0.2)
-    assert commands.phase[-1] == Phase.FLOATING
+    assert outcome == Outcome.STOPPED
     assert truth.depth_m.max() < 0.3
     assert np.hypot(truth.north_m, truth.east_m).max() < 45
     assert np.ptp(np.unwrap(truth.heading_rad)) > math.tau
@@ -172,11 +170,6 @@ def test_it_gets_going_without_a_start(aid):
     assert flight.outcome == Outcome.COMPLETED
     sigma = math.sqrt(flight.estimates.var_north_m2[-1] + flight.estimates.var_east_m2[-1])
     assert math.hypot(flight.truth.north_m[-1] - 100, flight.truth.east_m[-1]) < 4 + 3 * sigma
-
-
-def test_an_empty_route_is_done_at_once():
-    command = Autopilot(Mission()).command(0.0, told(Dynamics(scenario(), 0).truth))
-    assert (command.phase, command.rpm) == (Phase.DONE, 0)
 
 
 def test_the_vehicle_always_gets_home_with_its_reserve():

@@ -2,55 +2,22 @@
 
 import math
 
-import numpy as np
 import pytest
-from piloting import scenario, table, told
+from piloting import Dive, nearest_m, scenario, told
 
 from isurus_core.errors import InputError
 from isurus_core.messages.health import Level
 from isurus_core.mission.control import Waypoint
-from isurus_core.payload import AltitudeSample, CtdSample
-from isurus_core.samples import RangeSample, VelocitySample
+from isurus_core.payload import AltitudeSample
 from isurus_core.vehicle import BatterySample, Phase
-from isurus_nav.control import Autopilot, PilotInput
+from isurus_nav.control import Autopilot
 from isurus_nav.control.autopilot import Refused
 from isurus_nav.control.state import Mode, State, StateFile
-from isurus_nav.control.status import healths
-from isurus_sim.dynamics import Dynamics, Outcome
-from isurus_sim.sensors import Sensors
+from isurus_sim.dynamics import Outcome
+from isurus_sim.vehicle.motion import EAST
 
 NAN = math.nan
 SQUARE = [{"north": 60, "east": 0}, {"north": 60, "east": 60}, {"north": 0, "east": 60}]
-BEACON = [{"id": "A", "north": 100, "east": 100}]
-
-
-class Dive:
-    def __init__(self, simulation=None, state=None, gauge=lambda sample: sample, **mission):
-        self.keys = scenario(simulation, **mission)
-        self.dynamics, self.sensors = Dynamics(self.keys, 0), Sensors(self.keys, 0)
-        self.pilot, self.gauge = Autopilot(self.keys.mission, state), gauge
-        self.commands = []
-
-    def fly(self, duration_s=math.inf, spoil=lambda command: command):
-        """The truth of these seconds, or of the rest of the run."""
-        truths, until_s = [], self.dynamics.truth.time_s + duration_s
-        while (truth := self.dynamics.truth).time_s < until_s:
-            truths.append(truth)
-            for sample in self.sensors.sense(truth):
-                if isinstance(sample, PilotInput):
-                    self.pilot.add(self.gauge(sample) if isinstance(sample, BatterySample) else sample)
-            self.commands.append(self.pilot.command(truth.time_s, told(truth)))
-            if self.dynamics.finished(self.commands[-1]):
-                break
-            self.dynamics.step(spoil(self.commands[-1]))
-        return table(truths)
-
-    def health(self, name):
-        return next(row for row in healths(self.pilot, self.keys.mission, self.commands[-1]) if row.name == name)
-
-
-def nearest_m(truth, north_m, east_m):
-    return np.hypot(truth.north_m - north_m, truth.east_m - east_m).min()
 
 
 def test_only_start_undoes_standby_and_abort():
@@ -104,6 +71,7 @@ def test_an_order_to_come_home_ends_the_mission_unless_it_is_cancelled(cancelled
 def test_with_no_route_a_started_vehicle_waits_for_goals():
     dive = Dive()
     dive.pilot = Autopilot(dive.keys.mission.model_copy(update={"plan": ()}), State(Mode.STANDBY))
+    dive.fly(1)
     dive.pilot.start()
     assert not dive.fly(5).rpm.any()
     dive.pilot.go([Waypoint(north=30, east=0)])
@@ -112,11 +80,12 @@ def test_with_no_route_a_started_vehicle_waits_for_goals():
 
 
 def test_a_jammed_dive_plane_is_stopped_at_the_depth_limit():
-    dive = Dive(plan=[{"north": 300, "east": 0}], failsafe={"max_depth": 8})
-    truth = dive.fly(spoil=lambda command: command._replace(dive_rad=0.15 if command.rpm else 0.0))
-    assert 8 < truth.depth_m.max() < 11 and truth.depth_m[-1] < 0.6
+    dive = Dive(plan=[{"north": 300, "east": 0}], failsafe={"max_depth": 4.5})
+    dive.fly(30)
+    truth = dive.fly(spoil=lambda command: command._replace(dive_rad=0.05 if command.rpm else 0.0))
+    assert 4.5 < truth.depth_m.max() < 6.5 and truth.depth_m[-1] < 0.6
     assert dive.dynamics.outcome == Outcome.STOPPED
-    assert dive.health("failsafe").level == Level.ERROR and "max_depth of 8 m" in dive.health("failsafe").message
+    assert dive.health("failsafe").level == Level.ERROR and "max_depth of 4.5 m" in dive.health("failsafe").message
 
 
 def test_one_wild_reading_trips_nothing():
@@ -137,9 +106,10 @@ FENCE = {"corners": [{"north": n, "east": e} for n, e in [(-20, -30), (120, -30)
 def test_the_fence_and_the_clock_bring_it_home_or_up(limit, response):
     dive = Dive(failsafe=limit | {"response": response})
     dive.fly(20)
-    dive.fly(1.5, lambda command: command._replace(rudder_rad=0.25))
+    if "geofence" in limit:
+        dive.dynamics._motion.state[EAST] += 60
     while not dive.pilot.state.breach:
-        dive.fly(0.5, lambda command: command._replace(rudder_rad=0.0))
+        dive.fly(0.5)
     if response == "home":
         with pytest.raises(Refused, match="abort that first"):
             dive.pilot.go([Waypoint(north=10, east=0)])
@@ -154,8 +124,8 @@ def test_the_fence_and_the_clock_bring_it_home_or_up(limit, response):
 def test_a_vehicle_that_cannot_turn_for_home_is_stopped():
     dive = Dive(failsafe={"max_duration": 30})
     truth = dive.fly(spoil=lambda command: command._replace(rudder_rad=0.0))
-    assert truth.time_s[truth.rpm > 100][-1] == pytest.approx(150, abs=5)
-    assert "no headway home" in dive.health("failsafe").message
+    assert 45 < truth.time_s[truth.rpm > 100][-1] < 65
+    assert "30 s, and then the heading did not follow the rudder" in dive.health("failsafe").message
 
 
 @pytest.mark.parametrize(
@@ -195,30 +165,11 @@ def test_any_gauge_brings_it_home_with_its_reserve(gauge, current_mps):
 
 @pytest.mark.parametrize("unknown", [(NAN,) * 4, (0,) * 4, (-2, NAN, NAN, -0.01), None])
 def test_a_battery_that_tells_nothing_is_an_error_and_no_reason_to_turn(unknown):
-    dive = Dive(battery_return={})
+    dive = Dive(battery_return={}, failsafe={"waive": "battery"})
     dive.gauge = lambda s: BatterySample(s.time_s, 24, *unknown) if unknown else AltitudeSample(s.time_s, NAN)
     dive.fly(10)
     assert dive.health("battery").level == Level.ERROR and "nothing to go on" in dive.health("battery").message
     assert dive.commands[-1].phase == Phase.SURVEY
-
-
-@pytest.mark.parametrize(
-    ("keys", "dry", "wet"),
-    [
-        ({"beacons": BEACON}, RangeSample(0, "A", 0, NAN), RangeSample(0, "A", 0, 141.0)),
-        ({"instruments": {"c": {"driver": "sbe49", "port": "x"}}}, CtdSample(0, 9, 5e-5, 0), CtdSample(0, 9, 0.01, 0)),
-        ({"mounts": {"dvl": {}}}, VelocitySample(0, 0, 0, 0), VelocitySample(0, 0.01, 0, 0)),
-        ({"inputs": {"altitude": {"topic": "/ping"}}}, AltitudeSample(0, NAN), AltitudeSample(0, 12)),
-    ],
-)
-def test_a_self_starting_vehicle_waits_for_water(keys, dry, wet):
-    keys = scenario(**keys)
-    pilot, on_deck = Autopilot(keys.mission, State(Mode.RUNNING)), told(Dynamics(scenario(), 0).truth)
-    rpms = []
-    for time_s, sample in enumerate([dry] * 40 + [wet] + [dry] * 200 + [wet] * 3):
-        pilot.water.add(time_s, sample)
-        rpms.append(pilot.command(time_s, on_deck._replace(time_s=time_s)).rpm)
-    assert not any(rpms[:-1]) and rpms[-1] > 500
 
 
 def restarted(dive, path, after_s):

@@ -212,7 +212,7 @@ def test_adding_a_sensor_changes_no_others_noise():
 def test_the_gauge_counts_charge():
     keys = scenario({"vehicle": {"battery": {"capacity": 500, "charge": 0.8, "voltage": 25}}})
     sample = read(BatterySample, keys, 0, lambda t: {"power_w": 50.0, "energy_used_wh": 100.0})[0]
-    assert sample[1:] == pytest.approx((25, -2, 12, 20, 0.6))
+    assert sample[1:6] == pytest.approx((25, -2, 12, 20, 0.6))
 
 
 def test_sea_water_meets_its_check_values():

@@ -181,7 +181,8 @@ def test_rough_draws_every_kind_at_its_shares_and_within_its_bounds():
     counts = Counter(len(run.simulation.faults) for run in runs)
     assert [counts[count] / 300 for count in range(3)] == pytest.approx([0.1, 0.65, 0.25], abs=0.06)
     faults = [fault for run in runs for fault in run.simulation.faults]
-    assert {fault.kind for fault in faults} == KINDS.keys() - {"lever_arm"}
+    assert {fault.kind for fault in faults} == {name for name, kind in KINDS.items() if kind.at_random}
+    assert len({fault.kind for fault in faults}) == 24
     assert all(KINDS[f.kind].size[0] <= abs(f.size) <= KINDS[f.kind].size[1] for f in faults if f.size is not None)
     assert all(with_faults(run, 999) == run for run in runs)
     assert with_faults(rough, 0).simulation.faults == ()

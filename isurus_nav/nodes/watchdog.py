@@ -1,0 +1,117 @@
+"""Stops the propeller when the autopilot falls silent, and says which of the vehicle's nodes has.
+
+It has a process of its own, and needs neither the mission nor the filter, so that little can take it down with them.
+"""
+
+import math
+from collections import deque
+from statistics import median
+from typing import cast
+
+from isurus_core.messages import topics
+from isurus_core.messages.encode import Encoder
+from isurus_core.messages.health import Health, Level
+from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import Realm
+from isurus_core.vehicle import ActuatorSample, Phase
+from isurus_nav.nodes.reports import SILENT_AFTER_S, Reports
+from isurus_nav.nodes.rivals import WATCHDOG, is_watchdogs, other_publishers
+
+_PERIOD_S = 0.1
+_MISSED_COMMANDS = 3
+_LONGEST_TIMEOUT_S = 5.0
+_START_S = 30.0  # for the other nodes' first words
+_LAST_WATCH_S = 1.0
+
+
+class Watchdog(IsurusNode):
+    def __init__(self) -> None:
+        super().__init__(WATCHDOG)
+        self._realm = Realm(self)
+        self._timeout_s = self.parameter(
+            "timeout", 1.0, "Seconds without a command after which the propeller is stopped. With 0 it never is."
+        )
+        self._watched = self.names("watch", "The nodes, between commas, whose silence on /diagnostics is an error.")
+        self._command: ActuatorSample | None = None
+        self._commanded_s = -math.inf
+        self._periods_s: deque[float] = deque(maxlen=9)
+        self._stopped_it = False
+
+    def work(self) -> None:
+        self._realm.enter()
+        self.start_clock()
+        self._reports = Reports(self, self._watched)
+        if self._timeout_s:
+            self.advertise(self._realm.commands)
+        self.listen(self._realm.commands, self._on_command)
+        self.every(_PERIOD_S, self._watch)
+        self.every(1.0, self._diagnose)
+        self.spin()
+
+    def set_epoch(self, epoch_ns: int) -> None:
+        super().set_epoch(epoch_ns)
+        self.encoder = Encoder(epoch_ns, self.get_namespace(), frames={topics.ACTUATORS.frame: WATCHDOG})
+
+    def close(self) -> None:
+        """An autopilot that has hung will not stop the propeller as the graph ends."""
+        if self._timeout_s and self._command and self._command.rpm:
+            ending_s = self.now_s()
+            self.linger(_LAST_WATCH_S, until=lambda: not self._is_turning)
+            if self._is_turning and self._commanded_s < ending_s + _LAST_WATCH_S / 2:
+                self._stop()
+                self.await_delivery(self._realm.commands)
+
+    @property
+    def _is_turning(self) -> bool:
+        return self._command is not None and self._command.rpm != 0
+
+    @property
+    def _silence_s(self) -> float:
+        """0 until it is too long. An autopilot that commands seldom is given longer."""
+        usual_s = min(_MISSED_COMMANDS * median(self._periods_s or [0.0]), _LONGEST_TIMEOUT_S)
+        silence_s = self.now_s() - self._commanded_s
+        return silence_s if self._timeout_s and self._command and silence_s > max(self._timeout_s, usual_s) else 0.0
+
+    def _on_command(self, data: bytes) -> None:
+        if not is_watchdogs(data):
+            now_s = self.now_s()
+            if self._command:
+                self._periods_s.append(now_s - self._commanded_s)
+            self._command = cast(ActuatorSample, self.decoder.decode(topics.ACTUATORS, data))
+            self._commanded_s, self._stopped_it = now_s, False
+
+    def _watch(self) -> None:
+        if self._is_turning and self._silence_s:
+            was_stopped, self._stopped_it = self._stopped_it, True
+            self._stop()
+            if not was_stopped:
+                self._diagnose()
+
+    def _stop(self) -> None:
+        assert self._command
+        stop = ActuatorSample(self.now_s(), 0.0, 0.0, 0.0, Phase.FLOATING, self._command.waypoint)
+        self.send(self._realm.commands, self.encoder.encode(stop)[0][1])
+
+    def _diagnose(self) -> None:
+        self.report(self.now_s(), [self._commands_health(), *map(self._node_health, self._watched)])
+
+    def _commands_health(self) -> Health:
+        name = self._realm.commands.name
+        if self._stopped_it:
+            message = f"no command has come on {name} for {self._silence_s:.0f} s, so the propeller is stopped"
+            return Health("actuators", Level.ERROR, message, {})
+        if len(publishers := other_publishers(self, self._realm.commands)) > 1:
+            return Health("actuators", Level.ERROR, f"{' and '.join(publishers)} each publish {name}", {})
+        return Health("actuators", Level.OK, "watching", {})
+
+    def _node_health(self, name: str) -> Health:
+        silence_s = self._reports.silence_s(name)
+        if silence_s is None:
+            level = Level.ERROR if self.age_s > _START_S else Level.OK
+            return Health(name, level, f"waiting for the node {name}", {})
+        if silence_s > SILENT_AFTER_S:
+            return Health(name, Level.ERROR, f"the node {name} has been silent for {silence_s:.0f} s", {})
+        return Health(name, Level.OK, "alive", {})
+
+
+main = Watchdog.main
