@@ -1,11 +1,12 @@
 """Writes a command's results whole or not at all.
 
 Beside a result lies a record, `.isurus-COMMAND.json`, of the files that the command wrote and their hashes. A later run
-replaces those files, if they are still as it wrote them, and no others.
+of the same input replaces those files, if they are still as it wrote them, and no others.
 """
 
 import errno
 import fcntl
+import fnmatch
 import hashlib
 import json
 import os
@@ -15,8 +16,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from isurus_core.errors import InputError
@@ -25,6 +27,20 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ABANDONED_AFTER_S = 24 * 3600
 
 Record = dict[str, list[str]]  # for each file, by its path within the result: the hashes that mark it as ours
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a command is about to write, by which it is refused a folder before it does the work."""
+
+    files: Collection[str] = ()  # those that it will write
+    likely: Collection[str] = ()  # patterns of those that it will write if the earlier run did
+    identity: Collection[str] = ()  # texts of which any, if the earlier run had it too, shows the same input
+    other_input: Callable[[Path], str] | None = None  # else this says what a folder holds, unless of the same input
+    replace: bool = False  # the user's word that a result of another input may go
+
+
+_ANY = Claim()
 
 
 def sha256(path: Path) -> str:
@@ -36,19 +52,22 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
-def result_folder(out: Path, command: str, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
+def result_folder(out: Path, command: str, inputs: Iterable[Path | None] = (), claim: Claim = _ANY) -> Iterator[Path]:
     """An empty folder to write in. What it holds moves to `out` if the block ends without an error.
 
     `inputs` are the files and folders that the command reads: they stay, even if an earlier run wrote them.
     """
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    read = [path.resolve() for path in inputs if path]
     work = None
     try:
         with _exit_when_terminated(), ExitStack() as held:
             work = _make_work_folder(out, command, held)
+            with _locked(out):
+                check_claim(out, command, read, claim)
             yield work / "new"
             with _locked(out):
-                _deliver(work, out, command, [path.resolve() for path in inputs if path])
+                _deliver(work, out, command, read, claim)
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise InputError(f"cannot write to {out}: {error.strerror}. Nothing there was changed") from None
@@ -57,6 +76,43 @@ def result_folder(out: Path, command: str, inputs: Iterable[Path | None] = ()) -
         if work:
             shutil.rmtree(work, ignore_errors=True)
         _remove_if_empty(made)
+
+
+def check_claim(out: Path, command: str, inputs: Iterable[Path], claim: Claim) -> None:
+    """Raises the error that a run would meet when it came to deliver."""
+    earlier = _read_record(_record_path(out, command))
+    if not _is_same_input(out, command, claim):
+        refuse_other_input(out, command, claim)
+    names = [*claim.files, *(name for pattern in claim.likely for name in fnmatch.filter(earlier, pattern))]
+    ours = {name for name in names if name in earlier and _is_intact(out / name, earlier[name])}
+    read = [path.resolve() for path in inputs]
+    for name in names:
+        _refuse_if_taken(out, name, command, earlier, ours, read)
+
+
+def refuse_other_input(out: Path, command: str, claim: Claim) -> None:
+    if claim.replace or not any((out / name).exists() for name in _read_record(_record_path(out, command))):
+        return
+    if held := claim.other_input(out) if claim.other_input else f"what isurus {command} made of another input":
+        raise InputError(f"{out} holds {held}. Nothing there was changed: choose another --out, or give --replace")
+
+
+def _is_same_input(out: Path, command: str, claim: Claim) -> bool:
+    """By the record alone."""
+    try:
+        earlier = set(json.loads(_record_path(out, command).read_text(encoding="utf-8"))["identity"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+        return False
+    return not earlier.isdisjoint(_digests(claim)) or not (earlier or claim.identity or claim.other_input)
+
+
+def _digests(claim: Claim) -> list[str]:
+    """A text may be a path, and the record travels with the result."""
+    return [hashlib.sha256(os.fsencode(text)).hexdigest() for text in claim.identity]
+
+
+def _record_path(out: Path, command: str) -> Path:
+    return out / f".isurus-{command}.json"
 
 
 def written_by_isurus(folder: Path) -> set[str]:
@@ -114,8 +170,8 @@ def _make_work_folder(out: Path, command: str, held: ExitStack) -> Path:
     return work
 
 
-def _deliver(work: Path, out: Path, command: str, inputs: list[Path]) -> None:
-    record_path = out / f".isurus-{command}.json"
+def _deliver(work: Path, out: Path, command: str, inputs: list[Path], claim: Claim) -> None:
+    record_path = _record_path(out, command)
     earlier = _read_record(record_path)
     files = sorted(path for path in (work / "new").rglob("*") if path.is_file())
     new = {path.relative_to(work / "new").as_posix(): [sha256(path)] for path in files}
@@ -127,7 +183,8 @@ def _deliver(work: Path, out: Path, command: str, inputs: list[Path]) -> None:
     # Were the power to fail between two renames, this record lets the next run replace the mixture.
     both = {name: earlier.get(name, []) + new.get(name, []) for name in earlier | new}
     for stage, record in (("both", both), ("final", new)):
-        (work / stage).write_text(json.dumps({"format": 1, "files": record}, indent=1) + "\n", encoding="utf-8")
+        keys = {"format": 1, "identity": _digests(claim), "files": record}
+        (work / stage).write_text(json.dumps(keys, indent=1) + "\n", encoding="utf-8")
     for path in (*files, work / "both", work / "final"):
         with path.open("rb+") as file:
             os.fsync(file.fileno())
@@ -141,6 +198,8 @@ def _deliver(work: Path, out: Path, command: str, inputs: list[Path]) -> None:
         _move_all(moves)
     finally:
         _remove_if_empty(out / folder for name in (*outdated, *new) for folder in Path(name).parents[:-1])
+    if gone := [name for name in outdated if name not in new]:
+        print(f"isurus: this run does not write {', '.join(gone)}, so the earlier run's are removed", file=sys.stderr)
 
 
 def _refuse_if_taken(out: Path, name: str, command: str, earlier: Record, ours: set[str], inputs: list[Path]) -> None:
@@ -169,7 +228,7 @@ def _read_record(path: Path) -> Record:
     try:
         files = json.loads(path.read_text(encoding="utf-8"))["files"]
         return {name: list(hashes) for name, hashes in files.items() if _stays_inside(Path(name))}
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 

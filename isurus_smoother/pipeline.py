@@ -3,18 +3,24 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from isurus_core.errors import InputError, NoResultError
+from isurus_core.frames import radius_95
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
+from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
 from isurus_core.readers.from_tables import log_folder
+from isurus_core.readers.own_table import read_own_table
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
 from isurus_smoother.report.dive import write_report
@@ -23,9 +29,13 @@ from isurus_smoother.results.afloat import afloat_tables
 from isurus_smoother.results.calibrated_mission import FILE_NAME, write_calibrated_mission
 from isurus_smoother.results.csv_file import write_csv
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.earlier import other_dive, other_log
+from isurus_smoother.results.folders import findings_without_folders
+from isurus_smoother.results.marks import with_mark
 from isurus_smoother.results.provenance import log_files, provenance
 from isurus_smoother.results.summary import summary
 from isurus_smoother.results.tables import Table, residual_table, track_table
+from isurus_smoother.results.users_columns import apart_from_ours, rounded_integers, users_columns
 from isurus_smoother.results.verdict import Verdict, judge
 from isurus_smoother.science.cast import read_cast
 from isurus_smoother.science.georeference import Placer
@@ -39,6 +49,8 @@ from isurus_smoother.science.samples import (
 )
 from isurus_smoother.science.sound_speed import vehicle_profile, with_measured_sound_speed
 from isurus_smoother.science.soundings import read_tide
+
+_ALWAYS_WRITTEN = ("trajectory.csv", "realtime.csv", "residuals.csv", "summary.json", FILE_NAME, "report.html")
 
 
 @dataclass(frozen=True)
@@ -91,13 +103,33 @@ class Delivery:
     exports: tuple[str, ...] = ()
     truth: Path | None = None
     accuracy_m: float | None = None
+    replace: bool = False  # the result of another dive
 
     def __post_init__(self) -> None:
         if self.accuracy_m is not None and not 0 < self.accuracy_m < math.inf:
             raise InputError(f"the accuracy must be a distance above 0 m, not {self.accuracy_m}")
 
+    def claim(self, other_input: Callable[[Path], str]) -> Claim:
+        named = [EXPORTS[name].file for name in self.exports if name in EXPORTS]
+        possible = [export.file for export in EXPORTS.values()] if "all" in self.exports else []
+        likely = ["*_residuals.csv", "samples/*.csv", *possible]
+        likely += ["samples/*.nc"] if {"all", "netcdf"} & set(self.exports) else []
+        return Claim([*_ALWAYS_WRITTEN, *named], likely, other_input=other_input, replace=self.replace)
 
-def smooth_log(log_path: Path, settings: Settings) -> Dive:
+
+def smooth_into(out: Path, log_path: Path, settings: Settings, delivery: Delivery) -> tuple[Dive, Verdict]:
+    """A folder that holds another dive's result is refused before the log is smoothed."""
+
+    def check(log: Log, record: dict[str, Any]) -> None:
+        refuse_other_input(out, "smooth", delivery.claim(partial(other_dive, log=log, provenance=record)))
+
+    inputs = [log_path, delivery.truth, *settings.files(log_path)]
+    with result_folder(out, "smooth", inputs, delivery.claim(partial(other_log, log_path=log_path))) as folder:
+        return write_results(folder, smooth_log(log_path, settings, check), delivery)
+
+
+def smooth_log(log_path: Path, settings: Settings, check: Callable[[Log, dict[str, Any]], None] | None = None) -> Dive:
+    """`check` sees the log and its provenance before the estimator does."""
     log, mission = read_log(log_path, settings.mission, settings.files(log_path))
     tide = read_tide(settings.tide) if settings.tide else None
     series = _read_all_series(log_path, mission, settings)
@@ -107,6 +139,8 @@ def smooth_log(log_path: Path, settings: Settings) -> Dive:
         method=settings.method,
         sound_speed_from="cast" if settings.cast else "ctd" if settings.use_ctd else "mission",
     )
+    if check:
+        check(log, record)
     given, (log, mission) = mission, _with_sound_speed(log, mission, settings)
     with busy("Smoothing (the first time, this compiles for a minute)"):
         solution = estimate(log, mission, settings.method)
@@ -118,7 +152,11 @@ def smooth_log(log_path: Path, settings: Settings) -> Dive:
     samples |= {
         name: marked(series_samples(table, placer, lever_body_m), log) for name, (table, lever_body_m) in series.items()
     }
-    findings = sample_findings(samples, tide is not None)
+    findings = [
+        *sample_findings(samples, tide is not None),
+        *rounded_integers({name: table for name, (table, _) in series.items()}),
+    ]
+    log = replace(log, findings=findings_without_folders(log.findings, [log_path, *settings.files(log_path)]))
     return Dive(dive_name(log_path), log, mission, solution, record, samples, tuple(findings), given)
 
 
@@ -131,19 +169,21 @@ def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, V
     dive = replace(dive, own_findings=(*dive.own_findings, *findings))
     verdict = judge(dive, delivery.accuracy_m)
 
-    write_csv(folder / "trajectory.csv", dive.trajectory)
-    write_csv(folder / "realtime.csv", track_table(solution.realtime, solution))
-    write_csv(folder / "residuals.csv", residual_table(solution))
-    for name, table in afloat_tables(solution).items():
-        write_csv(folder / name, table)
+    live_m = radius_95(solution.realtime.cov_ne_m2)
+    write_csv(folder / "trajectory.csv", with_mark(dive.trajectory, dive, verdict, dive.radius_95_m))
+    write_csv(folder / "realtime.csv", with_mark(track_table(solution.realtime, solution), dive, verdict, live_m))
+    for name, table in ({"residuals.csv": residual_table(solution)} | afloat_tables(solution)).items():
+        write_csv(folder / name, with_mark(table, dive, verdict))
     for name, made in dive.samples.items():
         (folder / "samples").mkdir(exist_ok=True)
-        write_csv(folder / "samples" / f"{name}.csv", made.table)
-    (folder / "summary.json").write_text(json.dumps(summary(dive), indent=2) + "\n", encoding="utf-8")
+        users = () if name in BUILT_IN else users_columns(made.table)
+        table = with_mark(made.table, dive, verdict, made.table["uncertainty_95"])
+        write_csv(folder / "samples" / f"{name}.csv", table, exact=users)
+    (folder / "summary.json").write_text(json.dumps(summary(dive, verdict), indent=2) + "\n", encoding="utf-8")
     write_calibrated_mission(folder / FILE_NAME, dive)
     write_report(folder / "report.html", dive, verdict, truth)
     for name in exports:
-        EXPORTS[name].write(folder, dive)
+        EXPORTS[name].write(folder, dive, verdict)
     return dive, verdict
 
 
@@ -174,5 +214,8 @@ def _read_all_series(
         name = re.sub(r"\W+", "_", (file.stem if file else series.source).lower()).strip("_")[:100] or "series"
         while name in (*BUILT_IN, "trajectory", "realtime", *read):
             name += "_2"
-        read[name] = read_series(log_path, str(file.absolute() if file else series.source), mission, home), lever_body_m
+        table = (
+            read_own_table(file.absolute(), mission) if file else read_series(log_path, series.source, mission, home)
+        )
+        read[name] = apart_from_ours(table), lever_body_m
     return read

@@ -18,7 +18,8 @@ AccuracyOption = Annotated[
     typer.Option(
         metavar="M",
         help="The accuracy that the survey needs: the radius, in metres, that must hold the true position 95 times in"
-        " 100. It decides only the verdict.  [default: 2; 5 with a USBL or moving beacons alone; 100 for a glider]",
+        " 100. It decides only the verdict and its marks."
+        "  [default: 2; 5 with a USBL or moving beacons alone; 100 for a glider]",
     ),
 ]
 MethodOption = Annotated[
@@ -28,6 +29,9 @@ MethodOption = Annotated[
     ),
 ]
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+ReplaceOption = Annotated[
+    bool, typer.Option("--replace", help="Replace what the folder holds even if that was made from another input.")
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
 ]

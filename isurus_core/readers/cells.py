@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isurus_core.arrays import Floats, Strings
 from isurus_core.errors import InputError
@@ -19,6 +21,8 @@ _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand a
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
 _SPACED = re.compile(r"(?<=\d)[\s'’](?=\d{3})")  # marks that can only group thousands
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
+_WITH_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([.\s'’]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
+_AN_ID = re.compile(r"0\d+|[-+]?\d{16,}|.*_.*")  # Python would read 12_3 as 123
 _KEY = "for a log's table give `{}` under the mission's inputs"
 _LONGEST_NAME = 100
 
@@ -127,6 +131,27 @@ def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether most of the cells that are filled do."""
     filled = [_SPACED.sub("", text) for cell in cells if (text := _tidy(cell)) != "nan"]
     return 2 * sum(bool(_NUMBER.fullmatch(text)) and not _DOTTED_DATE.fullmatch(text) for text in filled) >= len(filled)
+
+
+def with_points(cells: NDArray[Any]) -> NDArray[Any]:
+    """A column of numbers with decimal commas gets points, and keeps every digit. Any other stays as it is."""
+    filled = [cell.strip() for cell in cells if _tidy(cell) != "nan"]
+    marks = {_decimal_mark(cell) for cell in filled if "," in cell}
+    if not marks or "." in marks or not all(map(_WITH_COMMA.fullmatch, filled)):
+        return cells
+    return np.array([re.sub(r"[.\s'’]", "", cell).replace(",", ".") for cell in cells], object)
+
+
+def numbers_if_faithful(cells: NDArray[Any]) -> NDArray[Any]:
+    """A column's text as numbers, unless that would change what it says, as it would of 007 or of a long id."""
+    texts = [_tidy(cell) for cell in cells]
+    if any(map(_AN_ID.fullmatch, texts)):
+        return cells
+    try:
+        numbers = np.array(texts, float)
+    except ValueError:
+        return cells
+    return cells if np.isnan(numbers).all() and any(cells) else numbers
 
 
 def _tidy(cell: str) -> str:

@@ -19,13 +19,14 @@ from isurus_core.findings import Finding
 from isurus_core.mission.reading import Input
 from isurus_core.progress import progress
 from isurus_core.readers import workbook
-from isurus_core.readers.cells import Cells, holds_dates, holds_numbers
+from isurus_core.readers.cells import Cells, holds_dates, holds_numbers, with_points
 from isurus_core.readers.header import MAX_LINE, NO_ROW, find_header, is_number, key_of, rows_of, split_title
 from isurus_core.readers.limits import MAX_SAMPLES, MAX_TABLE_BYTES
 from isurus_core.readers.units import base_unit
 from isurus_core.text import encoding_of, open_text
 
-Content = Literal["number", "time", "text", "any"]  # any: numbers if most of its cells are, else text
+# any: numbers if most of its cells are, else text. verbatim: each cell's text, with a point for a decimal comma.
+Content = Literal["number", "time", "text", "any", "verbatim"]
 SUFFIXES = (".csv", ".tsv", ".txt", *workbook.SUFFIXES)
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _HEAD_LINES, _BATCH_ROWS = 500, 50_000
@@ -49,9 +50,12 @@ class Column:
 
 
 class Table:
-    """`names` are the columns expected. If some are numbers, which count from 1, the table needs no header."""
+    """`names` are the columns expected. If some are numbers, which count from 1, the table needs no header.
 
-    def __init__(self, path: Path, names: Collection[str], given: Input | None = None) -> None:
+    A `verbatim` table is passed on to its owner, so none of its cells is tidied, and no row with a time is a comment.
+    """
+
+    def __init__(self, path: Path, names: Collection[str], given: Input | None = None, verbatim: bool = False) -> None:
         self.path, self._given = path, given or Input()
         self.findings: list[Finding] = []
         if path.suffix.lower() in _OTHER_WORKBOOKS:
@@ -59,7 +63,8 @@ class Table:
         self._size = path.stat().st_size if path.is_file() else 0
         if self._size > MAX_TABLE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB for a table")
-        self._sheet = workbook.sheet_text(path, self._given.sheet) if path.suffix.lower() in workbook.SUFFIXES else None
+        is_workbook = path.suffix.lower() in workbook.SUFFIXES
+        self._sheet = workbook.sheet_text(path, self._given.sheet, verbatim) if is_workbook else None
         self._encoding = encoding_of(path) if self._sheet is None else None
         if self._size > 2 * MAX_SAMPLES and self._count_lines() > MAX_SAMPLES + _HEAD_LINES:
             raise self._too_long()
@@ -81,6 +86,7 @@ class Table:
             for column, unit in zip(self.columns, below, strict=False):
                 self.columns[column.index] = replace(column, unit=unit, bracketed=True) if unit.strip("-") else column
             self._skip += 1
+        self._time = self.find("time") if verbatim else None
 
     def _open(self) -> AbstractContextManager[TextIO]:
         if self._sheet is None:
@@ -112,12 +118,12 @@ class Table:
 
     def read(self, wanted: dict[Column, Content]) -> dict[Column, NDArray[Any]]:
         """In the file's order, with NaN for an empty cell."""
-        if "text" not in wanted.values() and (plain := self._plain_numbers()) is not None:
+        if not {"text", "verbatim"} & set(wanted.values()) and (plain := self._plain_numbers()) is not None:
             return {column: plain[:, column.index].copy() for column in wanted}
         cells = Cells(self.path, self._separator, self._given.decimal, self._given.date_order)
         date = self.find("date")
         parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
-        words = {column for column in wanted if wanted[column] == "text"}
+        words = {column for column in wanted if wanted[column] in ("text", "verbatim")}
         for cells.lines, rows in self._batches():
             texts = {column: [row[column.index] for row in rows] for column in parts}
             words |= {c for c in parts if wanted[c] == "any" and not parts[c] and not holds_numbers(texts[c])}
@@ -126,6 +132,8 @@ class Table:
             for column, text in texts.items():
                 if wanted[column] == "text":
                     parts[column].append(cells.names(column.name, text))
+                elif wanted[column] == "verbatim":
+                    parts[column].append(np.array(text, object))
                 elif column in words:
                     parts[column].append(np.array([cell.strip() for cell in text], object))
                 elif wanted[column] == "time" and holds_dates(text):
@@ -137,10 +145,13 @@ class Table:
                     parts[column].append(self._dated(column, cells.times(column.name, text)))
                 else:
                     parts[column].append(cells.numbers(column.name, text))
-        return {
+        read = {
             column: np.concatenate(arrays) if arrays else np.empty(0, str if wanted[column] == "text" else float)
             for column, arrays in parts.items()
         }
+        if self._separator != ",":  # between commas, a comma within a cell may as well part the items of a list
+            read |= {column: with_points(read[column]) for column in read if wanted[column] == "verbatim"}
+        return read
 
     def _plain_numbers(self) -> NDArray[Any] | None:
         """Most tables have a bare number in every cell, and can be read ten times as fast."""
@@ -169,10 +180,10 @@ class Table:
             try:
                 for row in reader:
                     text = "".join(row).strip()
-                    if NO_ROW.match(text) or row == titles:
+                    if (NO_ROW.match(text) and not self._has_time(row)) or row == titles:
                         continue
                     line = self._skip + reader.line_num
-                    if "\n" in text and text.count(self._separator) >= width - 1:
+                    if self._sheet is None and "\n" in text and text.count(self._separator) >= width - 1:
                         raise InputError(f"{self.path}, line {line}: a quotation mark on an earlier line is not closed")
                     if "".join(row[width:]).strip() or (short and self._separator == " "):
                         raise InputError(
@@ -196,6 +207,11 @@ class Table:
             rows.pop()
         if rows:
             yield lines, rows
+
+    def _has_time(self, row: list[str]) -> bool:
+        """A sample's name, such as #12, may begin as a comment does."""
+        whole = self._time and len(row) == len(self.columns)
+        return bool(self._time and whole and row[self._time.index][:1].isdigit())
 
     def _ends_its_line(self) -> bool:
         with self.path.open("rb") as file:

@@ -15,10 +15,10 @@ from isurus_core.readers.limits import MAX_TABLE_BYTES
 SUFFIXES = (".xlsx", ".xlsm")
 
 
-def sheet_text(path: Path, sheet: str | None) -> str:
-    """Of the sheet so named, or else of the only one that holds anything."""
+def sheet_text(path: Path, sheet: str | None, verbatim: bool = False) -> str:
+    """Of the sheet so named, or else of the only one that holds anything. A `verbatim` cell is not tidied."""
     try:
-        sheets = _sheets(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
+        sheets = _sheets(path.resolve(), verbatim, path.stat().st_mtime_ns, path.stat().st_size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or 'it is no workbook'}") from None
     except (BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxError, EOFError):
@@ -33,7 +33,7 @@ def sheet_text(path: Path, sheet: str | None) -> str:
 
 
 @lru_cache(maxsize=1)
-def _sheets(path: Path, *_: int) -> dict[str, str]:
+def _sheets(path: Path, verbatim: bool, *_: int) -> dict[str, str]:
     """Several streams may share a workbook. Its time and size are given, so that a changed one is read again."""
     from openpyxl import load_workbook
 
@@ -46,11 +46,24 @@ def _sheets(path: Path, *_: int) -> dict[str, str]:
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size, and rows past it would be lost
             text = io.StringIO()
-            rows = ([_cell(value) for value in row] for row in sheet.iter_rows(values_only=True))
+            if verbatim:
+                rows = ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
+            else:
+                rows = ([_cell(value) for value in row] for row in sheet.iter_rows(values_only=True))
             csv.writer(text, lineterminator="\n").writerows(rows)
             if text.getvalue().strip(',"\n '):
                 sheets[sheet.title] = text.getvalue()
     return sheets
+
+
+def _as_shown(value: object, number_format: str | None) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return _cell(value)
+    # A format of only zeros is how a sheet keeps the leading zeros of an id.
+    width = len(number_format) if number_format and set(number_format) == {"0"} else 0
+    return repr(value).removesuffix(".0").zfill(width)
 
 
 def _cell(value: object) -> str:

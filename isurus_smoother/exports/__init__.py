@@ -12,23 +12,25 @@ from isurus_smoother.exports.maps import write_geojson, write_kml
 from isurus_smoother.exports.netcdf import write_netcdf
 from isurus_smoother.exports.poses import write_bag, write_mbsystem, write_tum
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.verdict import Verdict
 
 
 @dataclass(frozen=True)
 class Export:
-    write: Callable[[Path, Dive], None]
+    write: Callable[[Path, Dive, Verdict], None]
+    file: str
     needs: tuple[str, ...] = ()  # keys of _LACKS
     library: str = ""  # from the extra that has the export's name
 
 
 EXPORTS = {
-    "netcdf": Export(write_netcdf, library="xarray"),
-    "geojson": Export(write_geojson, ("origin",)),
-    "kml": Export(write_kml, ("origin",)),
-    "tum": Export(write_tum),
-    "mbsystem": Export(write_mbsystem, ("origin", "date")),
-    "geotiff": Export(write_geotiff, ("origin", "soundings"), "rasterio"),
-    "bag": Export(write_bag, ("stamps",)),
+    "netcdf": Export(write_netcdf, "trajectory.nc", library="xarray"),
+    "geojson": Export(write_geojson, "trajectory.geojson", ("origin",)),
+    "kml": Export(write_kml, "trajectory.kml", ("origin",)),
+    "tum": Export(write_tum, "trajectory.tum"),
+    "mbsystem": Export(write_mbsystem, "trajectory.mbnav", ("origin", "date")),
+    "geotiff": Export(write_geotiff, "bathymetry.tif", ("origin", "soundings"), "rasterio"),
+    "bag": Export(write_bag, "trajectory_bag/bag_0.mcap", ("stamps",)),
 }
 _LACKS = {
     "origin": "the place on Earth is not known: give an origin in the mission",

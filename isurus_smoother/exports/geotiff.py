@@ -8,12 +8,14 @@ import numpy as np
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.marks import verdict_tags
+from isurus_smoother.results.verdict import Verdict
 from isurus_smoother.science.soundings import trusted
 
 MAX_CELLS = 25_000_000
 
 
-def write_geotiff(folder: Path, dive: Dive) -> None:
+def write_geotiff(folder: Path, dive: Dive, verdict: Verdict) -> None:
     from rasterio import Affine, MemoryFile, warp
 
     assert dive.solution.plane
@@ -45,6 +47,8 @@ def write_geotiff(folder: Path, dive: Dive) -> None:
                 depth="mean of the cell's soundings, positive down",
                 uncertainty="half width of the depth's 95 % interval",
                 provenance=json.dumps(dive.provenance),
+                TIFFTAG_IMAGEDESCRIPTION=verdict.headline,
+                **verdict_tags(verdict),
             )
         (folder / "bathymetry.tif").write_bytes(memory.read())
 

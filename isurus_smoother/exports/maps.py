@@ -11,12 +11,16 @@ import numpy as np
 from isurus_core.arrays import Floats, Ints
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.gaps import longest_step_s
+from isurus_smoother.results.marks import titled, verdict_summary, verdict_tags
 from isurus_smoother.results.summary import beacon_summary, plain
+from isurus_smoother.results.verdict import Verdict
 
+_GOLD = "ff00d7ff"  # alpha, blue, green, red
+_RED = "ff0000ff"
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def write_geojson(folder: Path, dive: Dive) -> None:
+def write_geojson(folder: Path, dive: Dive, verdict: Verdict) -> None:
     """RFC 7946's third coordinate is a height above the ellipsoid, which is not known, so depth is a property."""
     table, features = dive.trajectory, []
     for rows in _stretches(dive):
@@ -32,31 +36,36 @@ def write_geojson(folder: Path, dive: Dive) -> None:
     for name, beacon in _beacons(dive).items():
         properties = {"kind": "beacon", "name": name, "beacon_depth": beacon["depth"], "sigma": beacon["sigma"]}
         features.append(_feature("Point", [beacon["longitude"], beacon["latitude"]], properties))
-    collection = {"type": "FeatureCollection", "provenance": dive.provenance, "features": features}
+    for feature in features:  # a GIS shows only the features' properties
+        feature["properties"] |= verdict_tags(verdict)
+    about = {"verdict": verdict_summary(verdict), "provenance": dive.provenance}
+    collection = {"type": "FeatureCollection", **about, "features": features}
     (folder / "trajectory.geojson").write_text(json.dumps(collection, separators=(",", ":")), encoding="utf-8")
 
 
-def write_kml(folder: Path, dive: Dive) -> None:
+def write_kml(folder: Path, dive: Dive, verdict: Verdict) -> None:
     """The line lies on the surface, where a globe shows it. The timed track has the depths too."""
     table = dive.trajectory
     root = ElementTree.Element(
         "kml", {"xmlns": "http://www.opengis.net/kml/2.2", "xmlns:gx": "http://www.google.com/kml/ext/2.2"}
     )
     document = _add(root, "Document")
-    _add(document, "name", dive.name)
+    _add(document, "name", titled(dive.name, verdict))
     style = _add(_add(document, "Style", id="track"), "LineStyle")
-    _add(style, "color", "ff00d7ff")
+    _add(style, "color", _RED if verdict.state == "not_usable" else _GOLD)
     _add(style, "width", "2")
     # A globe shows this value as HTML.
     record = json.dumps(dive.provenance).replace("<", "\\u003c")
-    _add(_add(_add(document, "ExtendedData"), "Data", name="provenance"), "value", record)
+    extended = _add(document, "ExtendedData")
+    for name, value in {"provenance": record, **verdict_tags(verdict)}.items():
+        _add(_add(extended, "Data", name=name), "value", value)
 
     for rows in _stretches(dive):
         longitude, latitude = table["longitude"][rows].tolist(), table["latitude"][rows].tolist()
-        line = _add(_placemark(document, "Smoothed track"), "LineString" if len(rows) > 1 else "Point")
+        line = _add(_placemark(document, titled("Smoothed track", verdict)), "LineString" if len(rows) > 1 else "Point")
         _add(line, "coordinates", " ".join(f"{x:.9f},{y:.9f}" for x, y in zip(longitude, latitude, strict=True)))
         if dive.has_date:
-            timed = _add(_placemark(document, "In time and depth", visible=False), "gx:Track")
+            timed = _add(_placemark(document, titled("In time and depth", verdict), visible=False), "gx:Track")
             _add(timed, "altitudeMode", "absolute")
             for when in np.datetime_as_string(utc(table["time"][rows]), timezone="UTC").tolist():
                 ElementTree.SubElement(timed, "when").text = when

@@ -11,8 +11,11 @@ import numpy as np
 from isurus_core import __version__
 from isurus_core.frames import radius_95
 from isurus_core.payload import SIZE_CENTRES_M, Echogram, Plankton
+from isurus_core.readers.cells import numbers_if_faithful
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.marks import MARK, titled, verdict_tags, with_mark
 from isurus_smoother.results.tables import Table, track_table
+from isurus_smoother.results.verdict import Verdict
 from isurus_smoother.science.samples import BUILT_IN
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ _PLACE = {
     "latitude": ("latitude (WGS 84)", "degrees_north", "latitude"),
     "longitude": ("longitude (WGS 84)", "degrees_east", "longitude"),
     "uncertainty_95": ("radius that holds the true horizontal position at 95 % confidence", "m", ""),
+    MARK: ("1 where the position does not meet the survey's accuracy, or the result is not usable at all", "1", ""),
 }
 _MEASURED = {
     "heading_deg": ("heading, clockwise from true north", "degree", "platform_orientation"),
@@ -62,37 +66,43 @@ _MEASURED = {
 _COORDINATES = ("time", "latitude", "longitude", "depth", "trajectory")
 
 
-def write_netcdf(folder: Path, dive: Dive) -> None:
+def write_netcdf(folder: Path, dive: Dive, verdict: Verdict) -> None:
     """In the classic format, which every reader opens, and whose writer fails cleanly on a full disk."""
     for name in ("trajectory", *dive.samples):
-        dataset = cf_dataset(dive, name)
+        dataset = cf_dataset(dive, verdict, name)
         path = folder / "samples" / f"{name}.nc" if name in dive.samples else folder / f"{name}.nc"
         unfilled = {str(key): {"_FillValue": None} for key in dataset.dims if key in dataset.coords}
         dataset.to_netcdf(path, engine="scipy", encoding=unfilled)
 
 
-def cf_dataset(dive: Dive, name: str) -> "xarray.Dataset":
+def cf_dataset(dive: Dive, verdict: Verdict, name: str) -> "xarray.Dataset":
     """`name` is `trajectory`, `realtime`, or that of some samples. Times are not yet decoded."""
     if name in dive.samples:
         made = dive.samples[name]
-        dataset = table_dataset(dive, name, made.table, made.notes, _MEASURED if name in BUILT_IN else {})
+        dataset = table_dataset(dive, verdict, name, made.table, made.notes, _MEASURED if name in BUILT_IN else {})
         return _with_spectra(dataset, dive.log.payload.get(name))
     track = dive.solution.realtime if name == "realtime" else dive.solution.smoothed
     tilt = {"pitch_deg": np.degrees(track.pitch_rad), "roll_deg": np.degrees(track.roll_rad)}
     table = track_table(track, dive.solution) | tilt | {"uncertainty_95": radius_95(track.cov_ne_m2)}
-    return table_dataset(dive, name, table, {}, _MEASURED)
+    return table_dataset(dive, verdict, name, table, {}, _MEASURED)
 
 
 def table_dataset(
-    dive: Dive, title: str, table: Table, notes: Mapping[str, Any], meanings: Mapping[str, tuple[str, str, str]]
+    dive: Dive,
+    verdict: Verdict,
+    title: str,
+    table: Table,
+    notes: Mapping[str, Any],
+    meanings: Mapping[str, tuple[str, str, str]],
 ) -> "xarray.Dataset":
     import xarray
 
     plane = dive.solution.plane
     along = "time" if (np.diff(table["time"]) > 0).all() else "obs"
     variables: dict[str, Any] = {"trajectory": ((), dive.name, {"cf_role": "trajectory_id", "long_name": "dive"})}
-    for column, values in table.items():
+    for column, values in with_mark(table, dive, verdict, table["uncertainty_95"]).items():
         meaning = _PLACE.get(column) or meanings.get(column) or (column, "", "")
+        values = numbers_if_faithful(values) if values.dtype == object else values
         attributes = {
             key: text for key, text in zip(("long_name", "units", "standard_name"), meaning, strict=True) if text
         }
@@ -112,10 +122,11 @@ def table_dataset(
         dataset["depth"].attrs |= {"long_name": "depth of the seabed", "comment": f"Below {notes['datum']}."}
     dataset.attrs = {
         "Conventions": "CF-1.8",
-        "title": f"{dive.name}: {title}",
+        "title": titled(f"{dive.name}: {title}", verdict),
         "source": f"Isurus {__version__}, {dive.solution.method} method",
         "history": f"Made by Isurus {__version__}",
         "provenance": json.dumps(dive.provenance),
+        **verdict_tags(verdict),
         **notes,
     }
     if plane:  # CF knows no trajectory without latitude and longitude
@@ -136,7 +147,7 @@ def decoded(dive: Dive, dataset: "xarray.Dataset") -> "xarray.Dataset":
 
 
 def _legal_name(column: str, taken: Mapping[str, Any]) -> str:
-    name = re.sub(r"[^A-Za-z0-9]+", "_", column).strip("_")[:200]
+    name = re.sub(r"[^a-z0-9]+", "_", column.lower()).strip("_")[:200]
     name = name if name[:1].isalpha() else f"value_{name}"
     while name in (*taken, "obs"):
         name += "_"

@@ -4,17 +4,22 @@ import json
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from isurus_core.arrays import Floats
 from isurus_core.mission import dump_mission
+from isurus_core.mission.files import dump_yaml
 from isurus_core.samples import NavEstimate
 from isurus_core.track import Track
 from isurus_smoother.exports.maps import utc
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.folders import with_names_only
+from isurus_smoother.results.marks import verdict_comment, verdict_summary
 from isurus_smoother.results.tables import compass_degrees, geodetic_columns
+from isurus_smoother.results.verdict import Verdict
 
 
-def write_tum(folder: Path, dive: Dive) -> None:
+def write_tum(folder: Path, dive: Dive, verdict: Verdict) -> None:
     from isurus_core.messages.convert import quaternion_of
 
     track = _posed(dive)
@@ -22,10 +27,11 @@ def write_tum(folder: Path, dive: Dive) -> None:
     xyzw = [quaternion_of(*row) for row in angles]
     rows = np.c_[track.time_s + dive.solution.start_s, track.east_m, track.north_m, -track.depth_m, xyzw]
     header = f"t x y z qx qy qz qw (east, north, up; the body is forward, left, up)\n{json.dumps(dive.provenance)}"
+    header += f"\n{verdict_comment(verdict)}"
     np.savetxt(folder / "trajectory.tum", rows, "%.6f" + " %.4f" * 3 + " %.9f" * 4, header=header)
 
 
-def write_mbsystem(folder: Path, dive: Dive) -> None:
+def write_mbsystem(folder: Path, dive: Dive, verdict: Verdict) -> None:
     """Navigation format 9 of `mbprocess`. The draft is the vehicle's depth, and heave is in it."""
     track = _posed(dive)
     instants, firsts = np.unique(utc(track.time_s + dive.solution.start_s), return_index=True)
@@ -43,11 +49,13 @@ def write_mbsystem(folder: Path, dive: Dive) -> None:
     ]
     form = "%s %s %s %s %s %s %.6f %.9f %.9f %.4f %.3f %.4f %.3f %.3f 0.0\n"
     with (folder / "trajectory.mbnav").open("w", encoding="ascii", newline="") as file:
+        if not verdict.passed:  # mbprocess skips a line that does not begin with numbers
+            file.write(f"# {verdict_comment(verdict)}\n")
         for iso, row in zip(np.datetime_as_string(instants).tolist(), values.tolist(), strict=True):
             file.write(form % (iso[:4], iso[5:7], iso[8:10], iso[11:13], iso[14:16], iso[17:], *row))
 
 
-def write_bag(folder: Path, dive: Dive) -> None:
+def write_bag(folder: Path, dive: Dive, verdict: Verdict) -> None:
     from isurus_core.messages import topics
     from isurus_core.messages.bag import BagWriter
 
@@ -60,9 +68,11 @@ def write_bag(folder: Path, dive: Dive) -> None:
         np.column_stack([cov_m2[:, 0, 0], cov_m2[:, 0, 1], cov_m2[:, 1, 1], *_velocity_mps(track)]),
         unused,
     ]
-    with BagWriter(folder / "trajectory_bag", dump_mission(dive.mission), round(dive.solution.start_s * 1e9)) as bag:
-        record = bag.encoder.text(json.dumps(dive.provenance))
-        bag.write(topics.MISSION._replace(name="smoother/provenance"), bag.encoder.stamp_ns(track.time_s[0]), record)
+    mission_text = dump_yaml(with_names_only(yaml.safe_load(dump_mission(dive.mission))))
+    with BagWriter(folder / "trajectory_bag", mission_text, round(dive.solution.start_s * 1e9)) as bag:
+        for name, record in (("provenance", dive.provenance), ("verdict", verdict_summary(verdict))):
+            topic = topics.MISSION._replace(name=f"smoother/{name}")
+            bag.write(topic, bag.encoder.stamp_ns(track.time_s[0]), bag.encoder.text(json.dumps(record)))
         for row in estimates.tolist():
             messages = dict(bag.encoder.encode(NavEstimate(*row)))
             bag.write(odometry, bag.encoder.stamp_ns(row[0]), messages[topics.NAV_ODOMETRY])

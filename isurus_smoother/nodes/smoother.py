@@ -22,13 +22,12 @@ from isurus_core.findings import printable
 from isurus_core.messages import topics
 from isurus_core.messages.convert import pose_covariance, quaternion_of
 from isurus_core.mission.schema import Method
-from isurus_core.output import result_folder
 from isurus_core.ros import markers
 from isurus_core.ros.node import IsurusNode
 from isurus_core.track import Track
 from isurus_core.view import CRAFT_COLOUR, Extent, rviz_config
 from isurus_smoother.nodes.uncertainty import Picture, ellipses, positions_m
-from isurus_smoother.pipeline import Delivery, Settings, smooth_log, write_results
+from isurus_smoother.pipeline import Delivery, Settings, smooth_into, smooth_log
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.verdict import Verdict, judge
 from isurus_smoother.solution import BeaconPath
@@ -153,8 +152,7 @@ class SmootherNode(IsurusNode):
         say.info(f"smoothing {log_path}")
         if self._out:
             out = Path(self._out).expanduser()
-            with result_folder(out, "smooth", [log_path, *settings.files(log_path)]) as folder:
-                dive, verdict = write_results(folder, smooth_log(log_path, settings), Delivery())
+            dive, verdict = smooth_into(out, log_path, settings, Delivery())
         else:
             dive = smooth_log(log_path, settings)
             verdict = judge(dive, None)

@@ -27,9 +27,12 @@ def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
         title += f" (the first {MOST_LINES})" if len(lines) > MOST_LINES else ""
         return Table(header, [_line_row(dive, judged, depths_m) for judged in lines[:MOST_LINES]], title, folded)
 
-    again = [judged for judged in verdict.lines if judged.fault]
+    again = [judged for judged in verdict.lines if judged.to_fly_again]
+    unjudged = [judged for judged in verdict.lines if judged.fault and not judged.to_fly_again]
     good = [judged for judged in verdict.lines if not judged.fault]
     tables = [table(f"To fly again: {len(again)} of {len(verdict.lines)}", again, len(again) > 10)] if again else []
+    if unjudged:
+        tables.append(table(f"Cannot be judged: {len(unjudged)} of {len(verdict.lines)}", unjudged, True))
     if good:
         tables.append(table(f"Within {verdict.accuracy_m:g} m: {len(good)} of {len(verdict.lines)}", good, True))
     notes = [] if planned else ["The mission has no plan, so these are the track's straight stretches."]

@@ -13,7 +13,7 @@ from isurus_smoother.report.findings import spans_of
 from isurus_smoother.report.page import Section
 from isurus_smoother.results.accuracy import Truth
 from isurus_smoother.results.dive import Dive
-from isurus_smoother.results.lines import plan_ne_m
+from isurus_smoother.results.legs import plan_ne_m
 from isurus_smoother.results.verdict import LineVerdict, Verdict
 
 MOST_LINES = 500
@@ -49,7 +49,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     ]
     poor, label = radius_m > verdict.accuracy_m, f"Worse than {verdict.accuracy_m:g} m"
     faults = [_stretches(label, track, poor, RED, 3)] if poor.any() else []
-    faults += _lines_again([judged for judged in verdict.lines if judged.fault][:MOST_LINES], span_m)
+    faults += _lines_again([judged for judged in verdict.lines if judged.to_fly_again][:MOST_LINES], span_m)
     traces += [replace(trace, hidden=bool(poor.mean() > 0.9)) for trace in faults]  # or they would only cover the track
     first = np.flatnonzero(np.isfinite(track.north_m))[:1]
     start = charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"])

@@ -1,7 +1,8 @@
 """Writes CSV that a spreadsheet opens safely, many times faster than `csv` or pandas write floats."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +15,20 @@ Columns = Mapping[str, NDArray[Any]]
 
 _CELLS_AT_ONCE = 100_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
+_NUMBER = re.compile(r"[+-]?((\d[\d,]*(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|nan)?", re.I)
 # A tenth of a millimetre and a microsecond. Other numbers keep ten digits.
 _FORMATS = {"time": "%.6f", "latitude": "%.9f", "longitude": "%.9f"}
 _FORMATS |= dict.fromkeys(("north", "east", "depth", "heading_deg", "range", "residual", "uncertainty_95"), "%.4f")
 
 
-def write_csv(path: Path, columns: Columns) -> None:
-    """A number that is not finite leaves its cell empty."""
+def write_csv(path: Path, columns: Columns, exact: Collection[str] = ()) -> None:
+    """A number that is not finite leaves its cell empty. Those of the columns in `exact` keep every digit."""
     rows = len(next(iter(columns.values())))
     step = max(_CELLS_AT_ONCE // len(columns), 1)
     with path.open("wb") as file:
         file.write((",".join(map(text_cell, columns)) + "\n").encode())
         for first in range(0, rows, step):
-            cells = [_cells(name, values[first : first + step]) for name, values in columns.items()]
+            cells = [_cells(name, values[first : first + step], name in exact) for name, values in columns.items()]
             comma = np.full((1, cells[0].shape[1]), ord(","), np.uint8)
             lines = np.concatenate([part for column in cells for part in (column, comma)])
             lines[-1] = ord("\n")
@@ -52,7 +53,9 @@ def text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
-def _cells(name: str, values: NDArray[Any]) -> numerals.Characters:
+def _cells(name: str, values: NDArray[Any], exact: bool) -> numerals.Characters:
+    if values.dtype.kind == "f" and exact:
+        return numerals.of_texts([repr(each).removesuffix(".0") * math.isfinite(each) for each in values.tolist()])
     if values.dtype.kind == "f":
         form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")
         return numerals.of_numbers(values.astype(float), form)

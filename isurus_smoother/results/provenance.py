@@ -10,8 +10,9 @@ from isurus_core.output import sha256
 from isurus_core.readers.choosing import given_for
 from isurus_core.readers.from_tables import find_table, log_folder
 from isurus_core.readers.streams import KINDS
+from isurus_smoother.results.folders import with_names_only
 
-_BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
 _OWN_FILES = ("mission.yaml", "mission.yml", "metadata.yaml")
 
 
@@ -25,7 +26,7 @@ def files_beside(log_path: Path) -> list[Path]:
 
 def log_files(log_path: Path, mission: Mission) -> list[Path]:
     """The files of the recording itself, and not the results or notes that may lie among them."""
-    own = [path for path in files_beside(log_path) if path.name.lower() in _OWN_FILES or path.suffix in _BAG_SUFFIXES]
+    own = [path for path in files_beside(log_path) if path.name.lower() in _OWN_FILES or path.suffix in BAG_SUFFIXES]
     given = {name: given_for(mission.inputs, name) for name in KINDS}
     tables = (find_table(log_path, name, keys) for name, keys in given.items() if keys.use and not keys.topic)
     return [*(own or [log_path] * log_path.is_file()), *(path for path in tables if path)]
@@ -37,5 +38,5 @@ def provenance(inputs: Iterable[Path], mission: Mission, **settings: Any) -> dic
     return {
         "version": __version__,
         "inputs": [{"file": path.name, "bytes": path.stat().st_size, "sha256": sha256(path)} for path in files],
-        "settings": settings | {"mission": mission.model_dump(mode="json", exclude_none=True)},
+        "settings": settings | {"mission": with_names_only(mission.model_dump(mode="json", exclude_none=True))},
     }

@@ -12,20 +12,22 @@ from isurus_core.frames import ELLIPSE_95, ellipse, radius_95
 from isurus_core.track import Track
 from isurus_smoother.results.afloat import afloat_summary
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.marks import verdict_summary
 from isurus_smoother.results.tables import geodetic_columns
-from isurus_smoother.results.verdict import doubts
+from isurus_smoother.results.verdict import Verdict, doubts
 from isurus_smoother.solution import BeaconEstimate, Current, Residuals, Solution
 
 _WEAK_CURRENT_MPS = 0.1
 
 
-def summary(dive: Dive) -> dict[str, Any]:
+def summary(dive: Dive, verdict: Verdict) -> dict[str, Any]:
     solution, track = dive.solution, dive.solution.smoothed
     plane, residuals = solution.plane, solution.residuals
     return plain(
         {
             "format": 1,
             "method": solution.method,
+            "verdict": verdict_summary(verdict),
             "origin": plane and {"latitude": plane.latitude_deg, "longitude": plane.longitude_deg},
             "start_time": solution.start_s + track.time_s[0],
             "duration": track.time_s[-1] - track.time_s[0],

@@ -16,7 +16,7 @@ from isurus_core.findings import Finding
 from isurus_core.frames import radius_95
 from isurus_core.mission.files import dump_yaml
 from isurus_core.mission.schema import Method
-from isurus_core.output import result_folder
+from isurus_core.output import Claim, result_folder
 from isurus_sim.faults import with_faults
 from isurus_sim.flight import Flight, fly
 from isurus_sim.scenario import Scenario
@@ -25,9 +25,11 @@ from isurus_smoother.estimate import estimate
 from isurus_smoother.results.accuracy import SETTLING_S, Truth, true_error
 from isurus_smoother.results.csv_file import write_rows
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.folders import as_seen_from, without_folders
 from isurus_smoother.results.verdict import judge
 from isurus_smoother.solution import Solution
 from isurus_tools.campaign.cluster import Cluster, run_jobs
+from isurus_tools.campaign.earlier import other_flights
 from isurus_tools.campaign.flights_report import TERM, term_columns, write_campaign_report
 from isurus_tools.campaign.grid import Variant
 from isurus_tools.campaign.journal import Journal, Row, file_state, job_key
@@ -48,6 +50,7 @@ def run_campaign(
     out: Path,
     inputs: list[Path | None],
     accuracy_m: float | None = None,
+    replace_other: bool = False,
 ) -> list[Row]:
     """Every variant flies the same seeds, so that they differ by the change and not by luck."""
     if runs * len(variants) > MAX_RUNS:
@@ -57,7 +60,8 @@ def run_campaign(
     jobs = {}
     heads: list[Row] = []
     for variant in variants:
-        scenario_key = job_key(variant.number, variant.scenario.model_dump_json(), _grid_files(variant.scenario))
+        grids = _grid_paths(variant.scenario)
+        scenario_key = job_key(variant.number, variant.scenario.model_dump_json(), list(map(file_state, grids)))
         for seed in range(1, runs + 1):
             settings = seed, method, accuracy_m
             jobs[job_key(scenario_key, *settings)] = partial(score_flight, variant.scenario, *settings)
@@ -65,19 +69,24 @@ def run_campaign(
             heads.append(head | {"accuracy": accuracy_m})
 
     journal = Journal(out, "campaign")
-    with result_folder(out, "campaign", inputs) as folder:
+    scenarios = [variant.scenario for variant in variants]
+    other_input = partial(other_flights, scenarios=scenarios, runs=runs, method=method)
+    files = ["runs.csv", "report.html", *(variant.file for variant in variants)]
+    with result_folder(out, "campaign", inputs, Claim(files, other_input=other_input, replace=replace_other)) as folder:
         rows = [head | row for head, row in zip(heads, run_jobs(jobs, journal.read(), journal, cluster), strict=True)]
         if all("error" in row for row in rows):
             raise NoResultError(f"every run failed, the first because {rows[0]['error']}")
         for row in rows:
             if "error" in row:  # its job told nothing, and its faults may be the cause
-                row |= _faults(with_faults(variants[row["variant"] - 1].scenario, row["seed"]).simulation.faults)
-        columns = ["seed", "variant", *variants[0].labels, *_COLUMNS, *_DIAGNOSIS, *term_columns(rows)]
+                scenario = scenarios[row["variant"] - 1]
+                row |= _faults(with_faults(scenario, row["seed"]).simulation.faults)
+                row["error"] = without_folders(row["error"], _grid_paths(scenario))
+        columns = ["seed", "variant", *variants[0].labels, *_COLUMNS, *_DIAGNOSIS, *term_columns(rows), "state"]
         write_rows(folder / "runs.csv", columns, rows)
         (folder / "scenarios").mkdir()
         for variant in variants:
             keys = variant.scenario.model_dump(mode="json", exclude_unset=True)
-            text = dump_yaml(keys)
+            text = dump_yaml(as_seen_from((out / variant.file).parent, keys))
             heading = f"# Variant {variant.number} of {json.dumps(name)}, as flown by Isurus {__version__}\n"
             (folder / variant.file).write_text(heading + text, encoding="utf-8")
         write_campaign_report(folder / "report.html", name, variants, rows)
@@ -123,6 +132,7 @@ def score(flight: Flight, solution: Solution, accuracy_m: float | None) -> Row:
         "findings": " ".join(dict.fromkeys(finding.code for finding in dive.findings)),
         "verdict": verdict.headline,
         "level": verdict.level,
+        "state": verdict.state,
         **{TERM + name: round(share, 6) for name, share in term_coverage(solution, flight).items()},
     }
 
@@ -131,7 +141,7 @@ def _faults(faults: tuple[Fault, ...]) -> Row:
     return {"faults": "; ".join(map(str, faults)), "kinds": list(dict.fromkeys(fault.kind for fault in faults))}
 
 
-def _grid_files(scenario: Scenario) -> list[object]:
+def _grid_paths(scenario: Scenario) -> list[Path]:
     ocean = scenario.simulation.ocean
     grids = ocean.seabed.grid, *(keys.grid for keys in ocean.fields.values())
-    return [file_state(Path(grid.file)) for grid in grids if grid]
+    return [Path(grid.file) for grid in grids if grid]

@@ -12,6 +12,7 @@ from isurus_core.errors import InputError
 from isurus_core.mission.files import parse_yaml, read_text
 from isurus_sim.preflight import check
 from isurus_sim.scenario import Scenario
+from isurus_smoother.results.folders import without_folders
 
 MAX_VARIANTS = 1000
 Grid = dict[str, dict[str, Any]]  # for each dotted key, its values by their labels
@@ -64,8 +65,12 @@ def variants(scenario: Scenario, grid: Grid) -> list[Variant]:
             check(changed)
         except InputError as error:
             raise InputError(f"with {', '.join(f'{key}={label}' for key, label in labels.items())}: {error}") from None
-        made.append(Variant(number, labels, changed))
+        made.append(Variant(number, {key: _shown(key, label) for key, label in labels.items()}, changed))
     return made
+
+
+def _shown(key: str, label: str) -> str:
+    return Path(label).name if key.endswith(".file") else without_folders(label)
 
 
 def _label(value: Any) -> str:

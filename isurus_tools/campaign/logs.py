@@ -8,42 +8,65 @@ from pathlib import Path
 import numpy as np
 
 from isurus_core.errors import InputError
-from isurus_core.output import result_folder
-from isurus_smoother.pipeline import Delivery, Settings, dive_name, smooth_log, write_results
+from isurus_core.mission import load_mission
+from isurus_core.output import Claim, check_claim, result_folder, sha256
+from isurus_core.readers.times import CALENDAR_S
+from isurus_smoother.pipeline import Delivery, Settings, dive_name, smooth_into
 from isurus_smoother.report.page import Banner, Cell, Fact, Section, Table, Tone, duration, metres, write_page
 from isurus_smoother.results.csv_file import write_rows
+from isurus_smoother.results.earlier import other_log
+from isurus_smoother.results.folders import without_folders
 from isurus_smoother.results.provenance import files_beside
 from isurus_tools.campaign.cluster import Cluster, run_jobs
+from isurus_tools.campaign.earlier import other_logs
 from isurus_tools.campaign.journal import Journal, Row, file_state, job_key
 
-_COLUMNS = ("name", "verdict", "uncertainty_95", "worst_uncertainty_95", "duration", "warnings", "error")
+_COLUMNS = ("name", "verdict", "uncertainty_95", "worst_uncertainty_95", "duration", "warnings", "error", "state")
 _INDEX_FILES = ("runs.csv", "report.html")
+_ELSEWHERE: Row = {
+    "error": "its worker wrote the result to a disk that this machine does not see: give a shared folder as --out",
+    "exit_status": 2,
+}
 
 
 def smooth_logs(logs: Sequence[Path], settings: Settings, delivery: Delivery, cluster: Cluster, out: Path) -> list[Row]:
     """All paths in `settings` and `delivery` are absolute, since a worker may stand in another folder."""
     paths = list(dict.fromkeys(log.resolve() for log in logs))
     names, journal = folder_names(paths), Journal(out, "smooth")
-    with result_folder(out, "smooth", [*paths, *settings.files(paths[0])]) as folder:
+    _refuse_edits_of_one_dive(settings.mission)
+    claim = Claim(_INDEX_FILES, other_input=partial(other_logs, names=names), replace=delivery.replace)
+    with result_folder(out, "smooth", [*paths, *settings.files(paths[0])], claim) as folder:
         jobs, earlier, done = {}, journal.read(), {}
         for path, name in zip(paths, names, strict=True):
+            check_claim(out / name, "smooth", [path], delivery.claim(partial(other_log, log_path=path)))
             states = [file_state(file) for file in (*files_beside(path), *settings.files(path))]
             key = job_key(name, path, states, settings, delivery)
             jobs[key] = partial(smooth_one, path, settings, delivery, out.absolute() / name)
-            if key in earlier and (out / name / "summary.json").is_file():
+            if key in earlier and _is_delivered(earlier[key], out / name):
                 done[key] = earlier[key]
-        rows = [{"name": name} | row for name, row in zip(names, run_jobs(jobs, done, journal, cluster), strict=True)]
-        write_rows(folder / "runs.csv", _COLUMNS, rows)
-        _write_index(folder / "report.html", rows)
+        ended = zip(names, run_jobs(jobs, done, journal, cluster), strict=True)
+        rows = [
+            {"name": name} | (row if "error" in row or _is_delivered(row, out / name) else _ELSEWHERE)
+            for name, row in ended
+        ]
+        shown = [
+            row | {"error": without_folders(row["error"], [path, out / row["name"], *settings.files(path)])}
+            if "error" in row
+            else row
+            for path, row in zip(paths, rows, strict=True)
+        ]
+        write_rows(folder / "runs.csv", _COLUMNS, shown)
+        _write_index(folder / "report.html", shown)
     if not any("error" in row for row in rows):
         journal.path.unlink(missing_ok=True)
     return rows
 
 
 def smooth_one(log: Path, settings: Settings, delivery: Delivery, out: Path) -> Row:
-    with result_folder(out, "smooth", [log, delivery.truth, *settings.files(log)]) as folder:
-        dive, verdict = write_results(folder, smooth_log(log, settings), delivery)
+    dive, verdict = smooth_into(out, log, settings, delivery)
     return {
+        "summary_sha256": sha256(out / "summary.json"),
+        "state": verdict.state,
         "level": verdict.level,
         "verdict": verdict.headline,
         "uncertainty_95": float(np.nanmedian(dive.radius_95_m)),
@@ -53,6 +76,24 @@ def smooth_one(log: Path, settings: Settings, delivery: Delivery, out: Path) -> 
         "findings": [str(finding) for finding in dive.findings],
         "reasons": verdict.reasons,
     }
+
+
+def _is_delivered(row: Row, out: Path) -> bool:
+    """Whether the folder holds the result that the row tells of."""
+    return (out / "summary.json").is_file() and sha256(out / "summary.json") == row["summary_sha256"]
+
+
+def _refuse_edits_of_one_dive(mission_path: Path | None) -> None:
+    """A time that is no date counts from each log's own start, so the edit would be made to every dive."""
+    if mission_path is None:
+        return
+    edits = load_mission(mission_path).edits
+    times_s = [*(known.time for known in edits.positions), *(move.after for move in edits.moved_beacons)]
+    if any(time_s < CALENDAR_S for time_s in times_s):
+        raise InputError(
+            f"{mission_path} has edits.positions or edits.moved_beacons with no date, which would be applied to every"
+            " log: give their times as dates, or smooth that dive alone"
+        )
 
 
 def folder_names(paths: Sequence[Path]) -> list[str]:

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from isurus_tools.options import AccuracyOption, Method, MethodOption, OutOption, SchedulerOption, WorkersOption
+from isurus_tools.options import (
+    AccuracyOption,
+    Method,
+    MethodOption,
+    OutOption,
+    ReplaceOption,
+    SchedulerOption,
+    WorkersOption,
+)
 
 
 def command(
@@ -28,6 +36,7 @@ def command(
     accuracy: AccuracyOption = None,
     scheduler: SchedulerOption = None,
     workers: WorkersOption = None,
+    replace: ReplaceOption = False,
 ) -> None:
     """Fly and smooth a scenario many times, and report the true errors."""
     from isurus_sim.scenario import load_scenario, scenario_path
@@ -38,5 +47,5 @@ def command(
 
     cluster, path = Cluster(scheduler, workers), scenario_path(scenario)
     flown = variants(load_scenario(path), read_grid(grid, vary or []))
-    summary = banner(run_campaign(path.stem, flown, runs, method.value, cluster, out, [path, grid], accuracy))
+    summary = banner(run_campaign(path.stem, flown, runs, method.value, cluster, out, [path, grid], accuracy, replace))
     print(f"{summary.headline}.", *summary.sentences, f"Report: {out / 'report.html'}", sep="\n")

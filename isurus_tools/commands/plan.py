@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from isurus_core.errors import InputError
-from isurus_tools.options import AccuracyOption, OutOption
+from isurus_tools.options import AccuracyOption, OutOption, ReplaceOption
 
 
 def command(
@@ -16,6 +16,7 @@ def command(
     ],
     out: OutOption,
     accuracy: AccuracyOption = None,
+    replace: ReplaceOption = False,
 ) -> None:
     """Work out the error to expect along a planned mission, and what losing each beacon would cost."""
     from isurus_sim.scenario import scenario_path
@@ -23,7 +24,7 @@ def command(
 
     if accuracy is not None and not 0 < accuracy < math.inf:
         raise InputError(f"--accuracy is {accuracy:g}: it must be a number of metres above 0")
-    outlook = plan(scenario_path(scenario), accuracy, out)
+    outlook = plan(scenario_path(scenario), accuracy, out, replace)
     print(f"{outlook.headline}.", *outlook.sentences, sep="\n", flush=True)
     for finding in outlook.findings:
         print(finding, file=sys.stderr)

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from isurus_core.errors import InputError
+from isurus_tools.options import ReplaceOption
 
 
 def command(
@@ -30,12 +31,13 @@ def command(
         ),
     ] = None,
     show: Annotated[bool, typer.Option("--show", help="Print the scenario's file, and do not fly it.")] = False,
+    replace: ReplaceOption = False,
 ) -> None:
     """Fly a scenario without ROS, and record it."""
     from rich.console import Console
 
     from isurus_core.mission.files import read_text
-    from isurus_core.output import result_folder
+    from isurus_core.output import Claim, result_folder
     from isurus_sim.scenario import load_scenario, scenario_path
 
     path = scenario_path(scenario)
@@ -47,8 +49,10 @@ def command(
     from isurus_sim.recording import record
 
     loaded = load_scenario(path)
+    files = "bag/bag_0.mcap", "bag/metadata.yaml", "mission.yaml", "truth.csv", "truth.yaml"
+    claim = Claim(files, ["*"], identity=[f"{seed} {loaded.model_dump_json()}"], replace=replace)
     gc.freeze()  # else the collector walks all that was imported, again and again
-    with result_folder(out, "simulate", inputs=[path]) as folder, Console(stderr=True).status("flying") as status:
+    with result_folder(out, "simulate", [path], claim) as folder, Console(stderr=True).status("flying") as status:
         two_cores = (os.cpu_count() or 1) > 1
         dynamics = record(loaded, seed, folder, lambda time_s: status.update(f"{time_s / 60:.0f} min flown"), two_cores)
     assert dynamics.outcome

@@ -8,7 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from isurus_core.errors import InputError
-from isurus_tools.options import AccuracyOption, Method, MethodOption, OutOption, SchedulerOption, WorkersOption
+from isurus_tools.options import (
+    AccuracyOption,
+    Method,
+    MethodOption,
+    OutOption,
+    ReplaceOption,
+    SchedulerOption,
+    WorkersOption,
+)
 
 
 def command(
@@ -54,6 +62,7 @@ def command(
     ] = None,
     scheduler: SchedulerOption = None,
     workers: WorkersOption = None,
+    replace: ReplaceOption = False,
 ) -> None:
     """Turn each log into a track with its uncertainty, georeferenced samples, and a report."""
     from isurus_smoother.exports import parse_exports
@@ -70,7 +79,7 @@ def command(
     if many:
         mission, cast, tide = (path and path.absolute() for path in (mission, cast, tide))
     settings = Settings(mission, method.value, cast, use_ctd, tide, datum, tuple(map(Series.parse, georeference or ())))
-    delivery = Delivery(parse_exports(export or ()), truth, accuracy)
+    delivery = Delivery(parse_exports(export or ()), truth, accuracy, replace)
 
     if many:
         rows = smooth_logs(logs, settings, delivery, cluster, out)

@@ -9,7 +9,7 @@ import typer
 
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
-from isurus_tools.options import OutOption
+from isurus_tools.options import OutOption, ReplaceOption
 
 
 def _metres(least: float, most: float, text: str) -> Any:
@@ -37,6 +37,7 @@ def command(
     cast: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Take the sound speed profile from this CTD cast.")
     ] = None,
+    replace: ReplaceOption = False,
 ) -> None:
     """Locate beacons from a boat's pings, and write the mission file with them."""
     from isurus_tools.survey_in.boat import Boat
@@ -45,7 +46,7 @@ def command(
     given = forward, starboard, transducer_depth, gnss_sigma, down, range_offset
     if any(value is not None and math.isnan(value) for value in given):
         raise InputError("an option is nan, which is no number of metres")
-    summary = survey_in(pings, mission, Boat(*given), out, cast)
+    summary = survey_in(pings, mission, Boat(*given), out, cast, replace)
     for finding in summary["findings"]:
         print(Finding(**finding), file=sys.stderr)
     for name, found in summary["calibration"]["beacons"].items():

@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from isurus_core.output import result_folder
+from isurus_core.output import Claim, result_folder
 from isurus_sim.scenario import load_scenario, read_scenario
 from isurus_smoother.results.csv_file import write_csv
+from isurus_smoother.results.earlier import other_files
 from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
 from isurus_smoother.results.verdict import default_accuracy_m
@@ -18,13 +20,17 @@ from isurus_tools.plan.outlook import Case, Expected, Outlook, look_ahead
 from isurus_tools.plan.report import write_report
 
 
-def plan(path: Path, accuracy_m: float | None, out: Path) -> Outlook:
+def plan(path: Path, accuracy_m: float | None, out: Path, replace: bool = False) -> Outlook:
     scenario = read_scenario(path)
     # A plain mission is not held to the simulator's default vehicle, battery and seabed.
     if "simulation" in scenario.model_fields_set:
         scenario = load_scenario(path)
     accuracy_m = accuracy_m or default_accuracy_m(scenario)
-    with result_folder(out, "plan", [path]) as folder:
+    # A plan is made by editing one file and looking again, so that file is the same input whatever it says.
+    files = "summary.json", "route.csv", "report.html"
+    other_input = partial(other_files, paths=[path], what="the plan of another mission")
+    claim = Claim(files, identity=[str(path.resolve())], other_input=other_input, replace=replace)
+    with result_folder(out, "plan", [path], claim) as folder:
         outlook = look_ahead(scenario, accuracy_m)
         summary = _summary(outlook) | {"provenance": provenance([path], scenario, accuracy=accuracy_m)}
         (folder / "summary.json").write_text(json.dumps(plain(summary), indent=2) + "\n", encoding="utf-8")

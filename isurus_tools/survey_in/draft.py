@@ -10,9 +10,10 @@ import yaml
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission import Beacon, Mission, dump_mission
-from isurus_core.mission.files import parse_yaml, read_text, validate
+from isurus_core.mission.files import dump_yaml, parse_yaml, read_text, validate
 from isurus_core.mission.schema import MAX_BEACONS, Origin
 from isurus_sim.schema import Simulation, with_grids_from
+from isurus_smoother.results.folders import as_seen_from
 
 _PLACE_KEYS = {"north", "east", "latitude", "longitude"}
 
@@ -70,8 +71,10 @@ def read_draft(path: Path) -> Draft:
     return Draft(Mission(**own), ids, simulation, lacks_origin, bool(geodetic))
 
 
-def mission_text(mission: Mission, simulation: Simulation | None) -> str:
+def mission_text(mission: Mission, simulation: Simulation | None, folder: Path) -> str:
+    """Of a file that is to lie in `folder`."""
+    text = dump_yaml(as_seen_from(folder, yaml.safe_load(dump_mission(mission))))
     if simulation is None:
-        return dump_mission(mission)
-    keys = {"simulation": simulation.model_dump(mode="json", exclude_unset=True)}
-    return dump_mission(mission) + yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)
+        return text
+    keys = as_seen_from(folder, {"simulation": simulation.model_dump(mode="json", exclude_unset=True)})
+    return text + yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)

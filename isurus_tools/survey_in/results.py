@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ import numpy as np
 from isurus_core.findings import Finding
 from isurus_core.frames import ellipse
 from isurus_core.mission import Beacon, Mission
-from isurus_core.output import result_folder
+from isurus_core.output import Claim, result_folder
 from isurus_core.samples import GnssSample
 from isurus_nav.models.fixes import plane_through
 from isurus_smoother.results.csv_file import write_csv
+from isurus_smoother.results.earlier import other_files
+from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
 from isurus_tools.survey_in import model
@@ -34,10 +37,15 @@ _BOAT_TERMS = {"forward": model.FORWARD, "starboard": model.STARBOARD, "range_of
 _HEAD_TERMS = {"usbl_yaw": model.HEAD_YAW, "usbl_pitch": model.HEAD_PITCH, "usbl_roll": model.HEAD_ROLL}
 
 
-def survey_in(pings_path: Path, mission_path: Path, boat: Boat, out: Path, cast: Path | None = None) -> dict[str, Any]:
+def survey_in(
+    pings_path: Path, mission_path: Path, boat: Boat, out: Path, cast: Path | None = None, replace_other: bool = False
+) -> dict[str, Any]:
     """Writes the results, and returns the summary."""
     draft, given = read_draft(mission_path), [mission_path, *filter(None, [cast])]
-    with result_folder(out, "survey-in", [pings_path, *given]) as folder:
+    pings_files = boat_files(pings_path, draft.mission)
+    other_input = partial(other_files, paths=pings_files, what="the survey of other pings")
+    claim = Claim(("mission.yaml", "summary.json", "residuals.csv"), other_input=other_input, replace=replace_other)
+    with result_folder(out, "survey-in", [pings_path, *given], claim) as folder:
         findings = []
         if draft.lacks_origin:
             draft, finding = _with_origin(draft, pings_path, boat)
@@ -45,11 +53,9 @@ def survey_in(pings_path: Path, mission_path: Path, boat: Boat, out: Path, cast:
         draft, survey = _survey(draft, pings_path, boat, cast)
         findings += remarks(survey, draft)
         mission = _surveyed(draft, survey, bool(cast))
-        summary = _summary(survey, mission, findings)
-        summary["provenance"] = provenance(
-            [*boat_files(pings_path, draft.mission), *given], draft.mission, boat=asdict(boat)
-        )
-        (folder / "mission.yaml").write_text(mission_text(mission, draft.simulation), encoding="utf-8")
+        summary = _summary(survey, mission, list(findings_without_folders(findings, [pings_path, *given])))
+        summary["provenance"] = provenance([*pings_files, *given], draft.mission, boat=asdict(boat))
+        (folder / "mission.yaml").write_text(mission_text(mission, draft.simulation, out), encoding="utf-8")
         (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
         write_csv(folder / "residuals.csv", _residuals(survey, draft.mission))
     return summary

@@ -22,6 +22,7 @@ from isurus_core.compat import from_iso_8601
 from isurus_core.errors import NoResultError
 from isurus_core.payload import Altitude
 from isurus_smoother.exports import EXPORTS, possible_exports
+from isurus_smoother.results.verdict import judge
 from isurus_smoother.science.georeference import Placer
 from isurus_smoother.science.samples import Samples
 from isurus_smoother.science.soundings import soundings
@@ -166,7 +167,7 @@ def test_any_place_on_earth(tmp_path, latitude, longitude):
     table = soundings(Altitude(time_s=np.arange(100.0), altitude_m=np.full(100, 10.0)), placer, None)
     dive = replace(dive, samples={"soundings": Samples(table, {"datum": "the surface"})})
     for name in ("geojson", "geotiff"):
-        EXPORTS[name].write(tmp_path, dive)
+        EXPORTS[name].write(tmp_path, dive, judge(dive, None))
     lines = shapely.from_geojson((tmp_path / "trajectory.geojson").read_text())
     assert shapely.get_num_coordinates(lines) == 201 and lines.length < 0.1  # degrees: none circles the Earth
     with rasterio.open(tmp_path / "bathymetry.tif") as grid:

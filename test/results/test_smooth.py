@@ -76,15 +76,14 @@ def test_a_terminal_is_shown_that_the_work_goes_on(tmp_path, capsys, monkeypatch
     assert "Smoothing" in printed and "Writing the results" in printed
 
 
-def test_truth_and_accuracy_reach_the_report_only(tmp_path):
+def test_truth_reaches_the_report_only(tmp_path):
     log, out = write_tables(tmp_path / "log"), tmp_path / "out"
     pd.DataFrame({"time": TIME_S + START_S, "north": TIME_S, "east": 3.0}).to_csv(tmp_path / "truth.csv", index=False)
     assert isurus("smooth", log, "--out", out) == 0
     before = contents(out)
-    assert isurus("smooth", log, "--out", out, "--truth", tmp_path / "truth.csv", "--accuracy", 0.01) == 0
+    assert isurus("smooth", log, "--out", out, "--truth", tmp_path / "truth.csv") == 0
     assert [name for name in FILES if contents(out)[name] != before[name]] == ["report.html"]
-    page = (out / "report.html").read_text()
-    assert "Not usable at 0.01" in page and "3.00 m" in page
+    assert "3.00 m" in (out / "report.html").read_text()
 
 
 def test_a_ctd_moves_the_track_only_when_asked(tmp_path):
