@@ -57,7 +57,9 @@ def trial(case: Case, seed: int, folder: Path) -> dict[str, Any]:
     keys |= {"inputs": {"gnss": {"file": "gnss.csv"}}} if "gnss" in trip.logged else {}
     (folder / "mission.yaml").write_text(yaml.safe_dump(keys))
     cast = folder / "cast.csv" if case.cast else None
-    summary = survey_in(folder / "pings.csv", folder / "mission.yaml", case.boat, folder / "out", cast)
+    summary = survey_in(
+        folder / "pings.csv", folder / "mission.yaml", case.boat, folder / "out", cast, replace_other=True
+    )
     speed, scored = summary["calibration"]["sound_speed"], []
     for beacon, (north, east, depth) in zip(summary["calibration"]["beacons"].values(), trip.beacons, strict=True):
         error_m, too_deep_m = complex(beacon["north"] - north, beacon["east"] - east), beacon["depth"] - depth

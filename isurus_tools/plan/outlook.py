@@ -124,6 +124,12 @@ class Outlook:
                 ranking = "No beacon matters clearly more than the others. " * (len(dearest) > 1)
             errors = f"{metres(loss.live.rms_m)} live and {metres(loss.smoothed.rms_m)} smoothed"
             said.append(f"{ranking}Without {dearest[0]}, expect {errors}.")
+        lbl = self.scenario.simulation.sensors.lbl
+        if lbl and self.scenario.beacons and "simulation" not in self.scenario.model_fields_set:
+            said.append(
+                f"The mission describes no modem, so this takes a ping every {lbl.period:g} s, with {lbl.noise:g} m of"
+                f" noise and a reach of {metres(lbl.max_range)}. Give yours under simulation.sensors.lbl."
+            )
         return said
 
     @cached_property

@@ -11,6 +11,7 @@ from isurus_core.arrays import Bools, Floats
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
 from isurus_core.mission import Beacon, Mission
+from isurus_core.mission.quality import Quality
 from isurus_tools.survey_in import bearings, model
 from isurus_tools.survey_in.beliefs import Beliefs, Doubt, beliefs_of, draught_m
 from isurus_tools.survey_in.boat import Boat, Vectors
@@ -111,6 +112,8 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat, c
         beacon.id: located(rivals, floating, cov, index, beacon, sides[index], rough[index, 3], mission.sound_speed / 2)
         for index, beacon in enumerate(beacons)
     }
+    if boat.gnss_sigma_m is None:
+        found = {name: _with_lasting_error(each) for name, each in found.items()}
     return Survey(
         pings=pings,
         located=found,
@@ -121,6 +124,12 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat, c
         overruled=frozenset(doubt.subject for doubt in rivals[0].doubts if doubt.beacon is None),
         findings=[checked.finding] if checked.finding else [],
     )
+
+
+def _with_lasting_error(beacon: Located) -> Located:
+    """A GNSS error that outlasts the survey leaves no trace, so no place is surer than a plain receiver's fix."""
+    variances_m2, axes = np.linalg.eigh(beacon.cov_ne_m2)
+    return replace(beacon, cov_ne_m2=axes * np.maximum(variances_m2, Quality().gnss.sigma ** 2) @ axes.T)
 
 
 def _explanations(fit: Fit, beliefs: Beliefs) -> tuple[list[Rival], list[Side], list[Doubt]]:

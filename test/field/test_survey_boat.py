@@ -33,7 +33,7 @@ def codes_of(summary):
 def survey(folder, pings, keys, *options):
     """The summary, or the status of a failure."""
     (folder / "in.yaml").write_text(yaml.safe_dump(keys))
-    status = isurus("survey-in", pings, "--mission", folder / "in.yaml", "--out", folder / "out", *options)
+    status = isurus("survey-in", pings, "--mission", folder / "in.yaml", "--out", folder / "out", "--replace", *options)
     return status or json.loads((folder / "out" / "summary.json").read_text())
 
 

@@ -27,7 +27,7 @@ def run(tmp_path):
         write_pings(tmp_path / "pings.csv", trip, speed, 1)
         edit(pd.read_csv(tmp_path / "pings.csv")).to_csv(tmp_path / "pings.csv", index=False)
         (tmp_path / "in.yaml").write_text(mission)
-        files = tmp_path / "pings.csv", "--mission", tmp_path / "in.yaml", "--out", tmp_path / "out"
+        files = tmp_path / "pings.csv", "--mission", tmp_path / "in.yaml", "--out", tmp_path / "out", "--replace"
         if status := isurus("survey-in", *files, *options):
             return status
         summary = json.loads((tmp_path / "out" / "summary.json").read_text())
@@ -236,3 +236,8 @@ def test_pings_that_give_nothing_get_one_message_and_leave_nothing(run, tmp_path
     assert run(ORIGIN + B1 % "", edit=edit) == status
     assert words in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_only_a_stated_receiver_places_a_beacon_better_than_a_plain_fix(run):
+    assert run(ORIGIN + B1 % "")[1]["calibration"]["beacons"]["B1"]["sigma_minor"] == pytest.approx(1.5)
+    assert run(ORIGIN + B1 % "", options=["--gnss-sigma", 0.02])[0].beacons[0].sigma < 0.5
