@@ -34,7 +34,7 @@ def lines_section(dive: Dive, verdict: Verdict) -> Section | None:
     if unjudged:
         tables.append(table(f"Cannot be judged: {len(unjudged)} of {len(verdict.lines)}", unjudged, True))
     if good:
-        tables.append(table(f"Within {verdict.accuracy_m:g} m: {len(good)} of {len(verdict.lines)}", good, True))
+        tables.append(table(f"Passed at {verdict.accuracy_m:g} m: {len(good)} of {len(verdict.lines)}", good, True))
     notes = [] if planned else ["The mission has no plan, so these are the track's straight stretches."]
     return Section("Lines", [*notes, *tables])
 

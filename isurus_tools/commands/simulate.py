@@ -50,7 +50,8 @@ def command(
 
     loaded = load_scenario(path)
     files = "bag/bag_0.mcap", "bag/metadata.yaml", "mission.yaml", "truth.csv", "truth.yaml"
-    claim = Claim(files, ["*"], identity=[f"{seed} {loaded.model_dump_json()}"], replace=replace)
+    other = "a recording that is not known to be of this scenario and seed"
+    claim = Claim(files, ["*"], [f"{seed} {loaded.model_dump_json()}"], lambda _: other, replace)
     gc.freeze()  # else the collector walks all that was imported, again and again
     with result_folder(out, "simulate", [path], claim) as folder, Console(stderr=True).status("flying") as status:
         two_cores = (os.cpu_count() or 1) > 1

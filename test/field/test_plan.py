@@ -142,3 +142,10 @@ def test_beacons_are_ranked_by_the_error_that_grows_most():
 
     losses = {"A": case(1.1, 0.5105), "B": case(1.6, 0.51), "C": case(1.59, 0.5)}
     assert Outlook(None, 2.0, None, True, case(1.0, 0.5), losses, None, 0.0).dearest == ["B", "C"]
+
+
+def test_a_forecast_on_the_default_modem_says_so(tmp_path, capsys):
+    (tmp_path / "plain.yaml").write_text("plan: [{north: 50, east: 0}]\nbeacons: [{id: A, north: 0, east: 90}]\n")
+    for name, out, assumed in ((tmp_path / "plain.yaml", "a", True), ("demo", "b", False)):
+        assert isurus("plan", name, "--out", tmp_path / out) == 0
+        assert ("a ping every 2 s, with 0.3 m of noise" in capsys.readouterr().out) == assumed

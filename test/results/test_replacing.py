@@ -128,8 +128,8 @@ def test_a_recording_is_replaced_only_by_the_same_flight(tmp_path, refused):
     call, work = ("simulate", scenario, "--out", tmp_path / "dive"), "isurus_sim.recording.record"
     smooth = "smooth", tmp_path / "dive/bag", "--out", tmp_path / "dive/result"
     assert [isurus(*each) for each in (call, smooth, call, smooth)] == [0] * 4
-    assert "another input" in refused(work, *call, "--seed", 2)
-    assert "another input" in refused(work, "simulate", "demo", "--out", tmp_path / "dive")
+    assert "scenario and seed" in refused(work, *call, "--seed", 2)
+    assert "scenario and seed" in refused(work, "simulate", "demo", "--out", tmp_path / "dive")
     assert isurus(*call, "--seed", 2, "--replace") == 0
     assert "another log" in refused("isurus_smoother.pipeline.read_log", *smooth)
 
