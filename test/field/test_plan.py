@@ -145,7 +145,9 @@ def test_beacons_are_ranked_by_the_error_that_grows_most():
 
 
 def test_a_forecast_on_the_default_modem_says_so(tmp_path, capsys):
-    (tmp_path / "plain.yaml").write_text("plan: [{north: 50, east: 0}]\nbeacons: [{id: A, north: 0, east: 90}]\n")
+    (tmp_path / "plain.yaml").write_text(
+        "plan: [{north: 0, east: 0}, {north: 50, east: 0}]\nbeacons: [{id: A, north: 0, east: 90}]\n"
+    )
     for name, out, assumed in ((tmp_path / "plain.yaml", "a", True), ("demo", "b", False)):
         assert isurus("plan", name, "--out", tmp_path / out) == 0
         assert ("a ping every 2 s, with 0.3 m of noise" in capsys.readouterr().out) == assumed

@@ -55,7 +55,7 @@ def test_a_marked_table_has_the_same_numbers_and_a_last_column(poor, written):
         table = pd.read_csv(path)
         assert table.columns[-1] == "not_usable" and (table.not_usable == 1).all()
         assert table.iloc[:, :-1].equals(pd.read_csv(written / path.relative_to(poor)))
-    assert np.loadtxt(poor / "trajectory.csv", delimiter=",", skiprows=1).shape[1] == 11
+    assert np.loadtxt(poor / "trajectory.csv", delimiter=",", skiprows=1)[:, -1].all()
 
 
 def test_marked_exports_open_and_show_the_verdict(poor, written):
