@@ -9,6 +9,7 @@ from isurus_core.arrays import Floats, Ints
 from isurus_core.frames import wrap
 from isurus_core.log import is_within
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.gaps import longest_step_s
 from isurus_smoother.results.legs import is_long, line_legs, plan_ne_m
 from isurus_smoother.results.planned_depth import AFLOAT_M, is_at_depth, planned_band_m
 
@@ -18,6 +19,7 @@ _LEAST_HOLE_M = 3.0
 _MOST_CELLS = 5_000_000  # legs times instants, in the matching
 _STRAIGHT_RAD = np.radians(25.0)
 _SHORTEST_M = 20.0
+_LONGEST_BRIDGE_S = 60.0  # a longer gap ends a straight stretch
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ def survey_lines(dive: Dive) -> list[Line]:
         (line,) = _planned(points, rows, np.r_[points[:1], plan])
         lines = _measured(dive, rows, [replace(line, waypoints=(0, 1))] if line.length_m else [])
     else:
-        lines = _straight(points, rows, track.heading_rad[rows])
+        gaps = np.flatnonzero(np.diff(track.time_s[rows]) > max(_LONGEST_BRIDGE_S, longest_step_s(track.time_s[rows])))
+        parts = np.split(np.arange(len(rows)), gaps + 1)
+        lines = [line for part in parts for line in _straight(points[part], rows[part], track.heading_rad[rows[part]])]
+        lines = list(compress(lines, is_long(np.array([line.length_m for line in lines])))) if lines else []
     return [replace(line, number=number) for number, line in enumerate(lines, 1)]
 
 
@@ -144,4 +149,4 @@ def _straight(points: Floats, rows: Ints, heading_rad: Floats) -> list[Line]:
         if line.length_m >= _SHORTEST_M:
             lines.append(line)
         begin, mean_rad = index, now_rad
-    return list(compress(lines, is_long(np.array([line.length_m for line in lines])))) if lines else []
+    return lines

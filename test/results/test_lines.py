@@ -72,6 +72,12 @@ def test_a_hole_in_a_line_or_a_pass_beside_it_is_not_that_line():
     assert list(faults(judge(dive_of(beside, plan=plan_of(LONG)), 1.0))) == [(3, 4)]
 
 
+def test_a_long_gap_ends_a_straight_stretch():
+    track = track_through([(0, 0), (0, 400)])
+    verdict = judge(dive_of(track.take((track.time_s < 150) | (track.time_s > 250))), 1.0)
+    assert (verdict.state, [round(judged.line.length_m, -1) for judged in verdict.lines]) == ("in_part", [150, 150])
+
+
 @pytest.mark.parametrize(
     "keys", [{"plan": plan_of(LONG, depth=12)}, {"cruise_depth": 12}, {"undulation": {"shallow": 8, "deep": 14}}]
 )
