@@ -34,6 +34,7 @@ class SensorsNode(SimulatorNode):
             raise InputError(f"sensors: leave_out names {name}, which is not one of {', '.join(SENSORS)}")
         if self._ports and (self.lockstep or not self._out):
             raise InputError("sensors: ports need the parameter out, and cannot be run in lock-step")
+        left_out += ["leak"] * (self.scenario.simulation.sensors.leak is None)  # a common name for other topics
         self._published = {topic for name, topic in SENSORS.items() if name not in left_out} | {topics.HANDLED}
         self._pings: list[EchogramSample] = []
         self._wire: Wire | None = None

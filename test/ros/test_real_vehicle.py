@@ -1,6 +1,5 @@
 """The graph of a real vehicle with a minimal mission, closed round the simulator's hull on the wall clock."""
 
-import os
 import resource
 import signal
 import time
@@ -31,6 +30,7 @@ from isurus_tools.graph.table import SURVEY
 MISSION = {"start": {"north": 0, "east": 0, "sigma": 1}, "plan": [{"north": 500, "east": 0}], "cruise_depth": 0}
 OCEAN = {"seabed": {"depth": 20}, "fields": {"temperature": 13, "salinity": 35}}
 ERROR = DiagnosticStatus.ERROR
+NOISE = np.random.default_rng(1)
 
 
 class Vehicle:
@@ -101,7 +101,7 @@ def on_deck(sample):
     in_air = {
         CtdSample: {"conductivity_s_per_m": 0.0},
         AltitudeSample: {"altitude_m": np.nan},
-        DepthSample: {"depth_m": np.random.normal(0, 0.01)},
+        DepthSample: {"depth_m": NOISE.normal(0, 0.01)},
     }
     return sample._replace(**in_air.get(type(sample), {}))
 
@@ -213,7 +213,7 @@ def test_a_logger_that_dies_or_cannot_write_is_reported_and_goes_on_in_a_new_fil
         vehicle.probe.pause(1)
         ended_s = time.time()
     log, _ = read_log(tmp_path / "run/bag")
-    assert len(os.listdir(tmp_path / "run/bag")) == 3
+    assert len(list((tmp_path / "run/bag").iterdir())) == 3
     assert ended_s - log.start_s - log.attitude.time_s[-1] < 2 and log.attitude.time_s[-1] > 10
 
 
@@ -241,7 +241,7 @@ def test_a_second_publisher_of_actuators_is_an_error_and_one_stray_stamp_is_none
         vehicle.probe.pause(1.2)
         states.clear()
         for _ in range(50):
-            vehicle.publish(AttitudeSample(time.time(), np.random.normal(0, 0.01), 0, 0))
+            vehicle.publish(AttitudeSample(time.time(), NOISE.normal(0, 0.01), 0, 0))
             vehicle.probe.pause(0.02)
         assert np.median(np.diff([seconds(state) for state in states])) < 0.07
 
