@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from typing import Literal
 
 from isurus_core.mission.hardware import NmeaKeys
 from isurus_core.payload import AltitudeSample
@@ -18,12 +19,14 @@ _FRESH_S = 3.0
 
 
 class Nmea(Protocol):
-    """`magnetic` says that the mission adds a declination, so that the headings should not hold one already."""
+    """The mission adds `declination_deg` to the headings, so if there is one, they must not hold it already."""
 
-    def __init__(self, keys: NmeaKeys, magnetic: bool = False) -> None:
+    def __init__(self, keys: NmeaKeys, declination_deg: float | Literal["auto"] = 0.0) -> None:
         super().__init__()
-        self._keys, self._magnetic = keys, magnetic
-        self._preferred = ["HDG", "HDM", "HDT"] if magnetic else ["HDT", "HDG", "HDM"]
+        self._keys = keys
+        self._declination_deg = declination_deg
+        self._magnetic = bool(declination_deg)
+        self._preferred = ["HDG", "HDM", "HDT"] if self._magnetic else ["HDT", "HDG", "HDM"]
         self._latest: dict[str, tuple[float, float]] = {}  # the time and value of each heading and tilt
 
     def parse(self, line: str, time_s: float) -> list[Reading] | None:
@@ -53,7 +56,9 @@ class Nmea(Protocol):
         # One source at a time, or the heading would jump between true and magnetic.
         if kind != next(name for name in self._preferred if self._fresh(name, time_s) is not None):
             return None
-        twice = kind == "HDT" and self._magnetic
+        twice = kind == "HDT" and self._declination_deg == "auto"
+        if kind == "HDT" and self._declination_deg != "auto":
+            heading_deg -= self._declination_deg
         self.problem = "the headings are true already, but the mission adds a declination" if twice else ""
         return [attitude(time_s, heading_deg, self._fresh("pitch", time_s) or 0.0, self._fresh("roll", time_s) or 0.0)]
 

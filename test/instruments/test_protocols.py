@@ -145,8 +145,7 @@ def test_nmea_sentences():
 def test_a_declination_in_the_mission_is_not_applied_twice():
     nmea = make_protocol(NmeaKeys(), parse_mission("declination_deg: -2.1"))
     assert degrees(nmea.parse("$HCHDG,92.1,,,2.1,W*02", 0)[0]) == [92.1, 0, 0]
-    nmea.parse("$HEHDT,90.0,T*16", 10)
-    assert "true already" in nmea.problem
+    assert degrees(nmea.parse("$HEHDT,90.0,T*16", 10)[0]) == [92.1, 0, 0]
 
 
 @pytest.mark.parametrize(
