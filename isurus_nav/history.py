@@ -63,6 +63,11 @@ class InputHistory:
             return abs(sample.forward) + abs(sample.starboard) < MAX_THRUST and self._thrust.insert(sample)
         return False
 
+    def latest(self) -> list[NavInput]:
+        """Of each instrument."""
+        every = self.attitude, self._propeller, self._velocity, self._depth, self._thrust
+        return [series.samples[-1] for series in every if series.samples]
+
     def attitudes(self, after_s: float, until_s: float) -> list[AttitudeSample]:
         times_s = self.attitude.times_s
         return self.attitude.samples[bisect_right(times_s, after_s) : bisect_right(times_s, until_s)]

@@ -66,7 +66,7 @@ def starting_mission(recording: Recording) -> str:
         lines += ["# origin: {latitude: 0.0, longitude: 0.0}  # without it, results are local only"]
     lines += [
         "sound_speed: 1500.0  # m/s",
-        "declination_deg: 0.0  # east is positive; `auto` if the headings are magnetic",
+        "# declination_deg: auto  # if the headings are magnetic; 0 if they are true",
         "# start: {north: 0.0, east: 0.0, sigma: 5.0}",
     ]
     if len(log.propeller):

@@ -183,7 +183,8 @@ class Edits(Section):
 
 class ReadingKeys(Section):
     # East is positive. The readers replace "auto" by its value before an estimator sees the mission.
-    declination_deg: Annotated[float, Field(ge=-180, le=180)] | Literal["auto"] = 0.0
+    # Without it, the estimators allow for both true and magnetic headings.
+    declination_deg: Annotated[float, Field(ge=-180, le=180)] | Literal["auto"] | None = None
     # What the depth cell reads in air, in Pa. Without it the readers look for it, and the live nodes take 101325.
     surface_pressure: float | None = Field(None, ge=-5e4, le=2e5)
     water_density: float = Field(1025.0, ge=950, le=1300)  # kg/m^3

@@ -152,7 +152,7 @@ class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys):
     def declination_rad(self) -> float:
         if self.declination_deg == "auto":
             raise InputError("declination_deg is auto, but the place or the date is not known: give it as a number")
-        return math.radians(self.declination_deg)
+        return math.radians(self.declination_deg or 0.0)
 
     @property
     def fixed_beacons(self) -> tuple[Beacon, ...]:

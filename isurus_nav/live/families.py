@@ -8,10 +8,11 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
-from isurus_nav.live.bank import WARY, WARY_LOG_WEIGHT, Bank, empty_bank
+from isurus_nav.live.bank import WARY, WARY_LOG_WEIGHT, Bank, add_copy, empty_bank
 from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, RARE, Fault, FaultKind
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model
+from isurus_nav.models.north import MAGNETIC_SHARE, doubted_declination_rad
 from isurus_nav.models.prior import Prior
 
 GYRO_OFFSETS = 10  # a Kalman filter finds a heading that is up to 18 degrees off
@@ -94,7 +95,8 @@ def first_bank(model: Model, families: list[Family]) -> Bank:
     chosen = [
         (number, turn) for number, one in enumerate(families) if one.log_weight > -math.inf for turn in range(offsets)
     ]
-    bank = empty_bank(len(chosen), layout.size, len(model.sources))
+    declination_rad = doubted_declination_rad(layout.setup.mission, layout.setup.mission.plane)
+    bank = empty_bank(len(chosen) + bool(declination_rad), layout.size, len(model.sources))
     bank.size[0], bank.notes["placed_s"], bank.records["hit_s"] = len(chosen), -math.inf, -math.inf
     bank.records["outlier_rate"] = model.sources["outlier_rate"]
     slow = np.diag(layout.stationary_variance(layout.level_guess))
@@ -105,4 +107,16 @@ def first_bank(model: Model, families: list[Family]) -> Bank:
         if offsets > 1:
             bank.mean[slot, heading] = math.remainder(math.tau * turn / offsets, math.tau)
             bank.cov[slot, heading, heading] = (math.pi / offsets) ** 2
+    if declination_rad:
+        _allow_for_magnetic(bank, heading, declination_rad)
     return bank
+
+
+def _allow_for_magnetic(bank: Bank, heading: int, declination_rad: float) -> None:
+    """The first family gets a second hypothesis. There is no room to double the others, so each covers both."""
+    others = slice(1, bank.size[0])
+    bank.mean[others, heading] += MAGNETIC_SHARE * declination_rad
+    bank.cov[others, heading, heading] += MAGNETIC_SHARE * (1 - MAGNETIC_SHARE) * declination_rad**2
+    magnetic = add_copy(bank, bank, 0)
+    bank.mean[magnetic, heading] += declination_rad
+    bank.notes["log_weight"][magnetic] = math.log(MAGNETIC_SHARE / (1 - MAGNETIC_SHARE))

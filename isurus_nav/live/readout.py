@@ -58,6 +58,28 @@ def _noise_m2(model: Model, levels: Floats, begin: Record, end: Record) -> float
 
 
 @kernel
+def _other_north_rad(model: Model, bank: Bank, slot: int) -> float:
+    """By how much it turns the compass from the best one, if one takes it for true and one for magnetic; else 0."""
+    at, best = model.offsets[0], bank.slots[0]
+    if at.deviation < 0 or bank.notes[slot].family or bank.notes[best].family:
+        return 0.0
+    heading = at.heading_offset
+    apart_rad = bank.mean[slot, heading] - bank.mean[best, heading]
+    return apart_rad if apart_rad**2 > bank.cov[slot, heading, heading] + bank.cov[best, heading, heading] else 0.0
+
+
+@kernel
+def _north_doubt_rad2(model: Model, bank: Bank) -> float:
+    doubt_rad2 = 0.0
+    for rank in range(1, bank.size[0]):
+        apart_rad = _other_north_rad(model, bank, bank.slots[rank])
+        if apart_rad != 0:
+            odds = math.exp(bank.notes[bank.slots[rank]].log_weight)
+            doubt_rad2 = max(doubt_rad2, odds / (1 + odds) * apart_rad**2)
+    return doubt_rad2
+
+
+@kernel
 def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
     """Rivals nearby are averaged in. Distant ones only widen the ellipse: halfway to a mirror track is nowhere."""
     best_m, best_m2, best_shape_m2 = _position(model, bank, bank.slots[0], sums, sums)
@@ -70,7 +92,7 @@ def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
             total, offset_m = total + weight, offset_m + weight * apart_m
             size_m2 += weight * (own_size_m2 - best_m2 + along(apart_m, apart_m))
             shape_m2 += weight * (own_shape_m2 - best_shape_m2 + apart_m * apart_m)
-            if along(apart_m, apart_m) < NEAR_SIGMAS**2 * best_m2:
+            if along(apart_m, apart_m) < NEAR_SIGMAS**2 * best_m2 and not _other_north_rad(model, bank, slot):
                 near, near_offset_m = near + weight, near_offset_m + weight * apart_m
     out.shift_m, offset_m = near_offset_m * (1 / near), offset_m * (1 / total)
     aside_m = offset_m - out.shift_m
@@ -118,5 +140,6 @@ def read_motion(
         out.water_speed_mps = along(through_mps, cmath.rect(1.0, row[inputs.HEADING] + x[at.heading_offset]))
     out.current_north_mps, out.current_east_mps = pair(x, at.current).real * shrink, pair(x, at.current).imag * shrink
     out.turn_rate_radps, out.var_heading_rad2 = last[0].turn_rate_radps, cov[at.heading_offset, at.heading_offset]
+    out.var_heading_rad2 += _north_doubt_rad2(model, bank)
     for term in range(at.deviation, at.deviation + 4 if at.deviation >= 0 else at.deviation):
         out.var_heading_rad2 += cov[term, term] / 2  # the mean over all headings

@@ -52,6 +52,22 @@ class Shock:
         return layout[self.block] if self.beacon < 0 else layout.of_beacon(self.block, self.beacon)
 
 
+@dataclass(frozen=True)
+class Rival:
+    """Another fit that the dive does not rule out."""
+
+    layout: Layout
+    apart: Floats  # its states at each epoch, less those of the fit
+    weight: float
+
+    def covering(self, layout: Layout, states: Ints, epochs: slice) -> Floats:
+        """What it adds to the covariance of these states."""
+        here, there = layout.shared_with(self.layout)
+        apart = np.zeros((len(self.apart[epochs]), layout.size))
+        apart[:, here] = self.apart[epochs, there]
+        return self.weight * apart[:, states, None] * apart[:, None, states]
+
+
 class Fit:
     """Its arrays are replaced and never changed, so that a shallow copy can go its own way."""
 
@@ -61,6 +77,8 @@ class Fit:
         self.faults: tuple[Fault, ...] = ()
         self.shocks: tuple[Shock, ...] = ()
         self.states = first.states
+        self.north_rad = 0.0  # the declination that the prior adds to the headings, beyond the mission's
+        self.rival: Rival | None = None
         self._lay_out(first.layout, frozenset())
         self.trust = (first.verdicts <= REFLECTED)[self.chain.row_epochs].astype(float)
         self.modes = np.where(first.verdicts <= IN_BURST, first.verdicts, ACCEPTED)  # of each epoch
@@ -75,6 +93,7 @@ class Fit:
     def _lay_out(self, before: Layout, suspects: frozenset[str]) -> None:
         self.layout = layout = Layout(replace(self.dive.setup, suspects=suspects))
         self.chain, self.stated = Chain(layout, self.dive.epochs, self.dive.paths_m), Prior.of(layout)
+        self.stated.mean[layout.at.heading_offset] += self.north_rad
         here, there = layout.shared_with(before)
         states = np.zeros((len(self.states), layout.size))
         states[:, here] = self.states[:, there]
@@ -90,6 +109,14 @@ class Fit:
     def dropping(self, blocks: frozenset[str]) -> "Fit":
         fit = copy(self)
         fit._lay_out(self.layout, self.layout.setup.suspects - blocks)
+        return fit
+
+    def with_north(self, north_rad: float) -> "Fit":
+        fit = copy(self)
+        mean = self.stated.mean.copy()
+        mean[self.layout.at.heading_offset] += north_rad - self.north_rad
+        fit.stated = replace(self.stated, mean=mean)
+        fit.north_rad = north_rad
         return fit
 
     @property
@@ -114,7 +141,8 @@ class Fit:
     @property
     def kept(self) -> Ints:
         """The states whose covariance is wanted at every epoch."""
-        return np.concatenate([self.layout[name] for name in ("position", "scale", "dive_drift", "current")])
+        names = "position", "scale", "depth_offset", "dive_drift", "current"
+        return np.concatenate([self.layout[name] for name in names])
 
     def prior(self, yields: bool = False) -> Prior:
         """As the mission states it, but wide where a fault is admitted, or where nothing is stated."""
@@ -158,6 +186,11 @@ class Fit:
         moved_m2 = self._step(self.kept)
         spread_m2 = np.mean(self.smoothed.kept_cov[:, [0, 1], [0, 1]])
         self.settled = bool(moved_m2 < SETTLED_M**2 + SETTLED_SHARE**2 * spread_m2)
+        if self.rival:
+            self.smoothed.kept_cov[:] += self.rival.covering(self.layout, self.kept, slice(None))
+            self.filtered.last_cov[:] += self.rival.covering(self.layout, np.arange(self.layout.size), slice(-1, None))[
+                0
+            ]
 
     def _step(self, kept: Ints | None = None) -> float:
         self.filtered, self.smoothed = linear.solve(self.problem(), kept)

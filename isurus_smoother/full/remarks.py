@@ -31,7 +31,7 @@ _UNSEEN = {
     "beacon_drifts": "a beacon that drifts slowly",
     "gnss_bias": "an error of the GNSS that outlasts the dive, beyond `quality.gnss.bias`",
     "dvl_turn": "a DVL that is turned in its mount",
-    "compass_bias": "a missing declination",
+    "compass_bias": "headings that are all turned by many degrees",
     "speed_per_rpm": "a speed factor that is far off",
     "start": "a wrong `start`",
     "track_clock": "a beacon's places that are stamped a second or two off",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats, Ints
+from isurus_core.doctor import legs
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
 from isurus_core.log import Fixes, Log, Ranges, Usbl
@@ -15,6 +16,7 @@ from isurus_core.pings import Pings
 from isurus_core.track import Track
 from isurus_nav.live.navigator import FullNavigator, is_adrift
 from isurus_nav.models.faults import SWAY, SWING
+from isurus_nav.models.north import doubted_declination_rad
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
@@ -26,6 +28,7 @@ from isurus_smoother.full.fill import fill, position_covs
 from isurus_smoother.full.first_pass import FirstPass, first_pass
 from isurus_smoother.full.jumps import first_fit
 from isurus_smoother.full.mirrors import best_side
+from isurus_smoother.full.north import North, north_remarks, settle_north
 from isurus_smoother.full.prepared import prepare
 from isurus_smoother.full.remarks import remarks
 from isurus_smoother.full.residuals import Verdicts, beacon_paths
@@ -53,6 +56,7 @@ class _Pass(NamedTuple):
     first: FirstPass
     diagnosis: Diagnosis
     mirrors: list[tuple[float, Floats]]
+    north: North
 
 
 def _relative(log: Log, mission: Mission, pings: Pings, measured: int) -> Solution:
@@ -84,7 +88,7 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         covs += _covering(offset_m, max(share, COVERING_SHARE) if share > LIKELY_RIVAL else share)
     for offset_m in passed.diagnosis.close_calls_m:
         covs += _covering(offset_m, COVERING_SHARE)
-    found = (*causes(passed.diagnosis, amended), *echoes(fit))
+    found = (*causes(passed.diagnosis, amended), *echoes(fit), *north_remarks(fit, passed.north))
     swings = [one for one in passed.diagnosis.admitted if one.fault.kind in (SWING, SWAY)]
     if swings and (swing_m(fit) < SURE_SWING_M or swings[0].log_odds < 0):
         swung_m, fit = fit.states[:, place], without(fit, swings[0].fault)
@@ -119,6 +123,7 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
     """The real-time track is the first pass's, on the log and the mission as they were given."""
     amended, tracks = Amendments(), []
     known: list[Admitted] = []
+    declination_rad = doubted_declination_rad(mission, legs.place(log, mission), log.start_s)
     while True:
         pings, epoch_rows, causal, dive = prepare(*amended.applied(log, mission))
         first, track = first_pass(causal, started=mission.start is not None)
@@ -131,10 +136,11 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
             if amended != Amendments():
                 continue
         fit, mirrors = best_side(first_fit(dive, first))
+        fit, north = settle_north(fit, declination_rad)
         diagnosis = diagnose(fit, known)
         further = amended.after(diagnosis.fit)
         if further == amended or len(tracks) == MOST_PASSES:
-            return _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors), amended, tracks[0])
+            return _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north), amended, tracks[0])
         suspects = [Admitted(fault, one.log_odds) for one in diagnosis.admitted for fault in (one.fault, *one.rivals)]
         amended, known = further, [one for one in suspects if one.fault.kind.name in AMENDED]
 
