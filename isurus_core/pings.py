@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from isurus_core.samples import RangeKind, RangeSample, RangeVerdict
 
 MAX_RANGE_M = 15_000.0
 USUAL_OF = 15  # an instrument's usual sigma is the median of so many of its last
+Distance = TypeVar("Distance", float, Floats)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +85,24 @@ def pings_of(ranges: Ranges, mission: Mission, usbl: Usbl | None = None) -> Ping
         by_usbl=np.arange(len(ranges)) >= others,
         beacon_ned_m=ranges.beacon_ned_m,
     )
+
+
+def same_ping_s(range_m: Distance, mission: Mission) -> Distance:
+    """How far apart two reports of one ping may be stamped: one as it was sent, and one after its reply."""
+    return 1.0 + 2 * range_m / mission.sound_speed
+
+
+def each_once(pings: Pings, mission: Mission) -> Pings:
+    """A range that a USBL reports too, with its bearing, gets a fault."""
+    fault = pings.fault.copy()
+    usable = fault == ""
+    for beacon in np.unique(pings.beacon[pings.by_usbl & usable]):
+        its = usable & (pings.beacon == beacon)
+        usbl_s = np.sort(pings.time_s[its & pings.by_usbl])
+        reach_s = same_ping_s(pings.range_m, mission)
+        twice = np.searchsorted(usbl_s, pings.time_s + reach_s) > np.searchsorted(usbl_s, pings.time_s - reach_s)
+        fault[its & twice & ~pings.by_usbl] = "same_ping"
+    return replace(pings, fault=fault)
 
 
 def for_paper(pings: Pings, mission: Mission) -> Pings:

@@ -7,7 +7,7 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats, Ints, Strings
 from isurus_core.log import Log
 from isurus_core.mission import Mission
-from isurus_core.pings import USED, Pings, pings_of
+from isurus_core.pings import USED, Pings, each_once, pings_of
 from isurus_nav.models import inputs
 from isurus_smoother.solution import Residuals
 
@@ -58,7 +58,7 @@ def is_covered(log: Log, time_s: Floats) -> Bools:
 
 def covered_pings(log: Log, mission: Mission) -> Pings:
     """One for each range, a USBL's too. Those that no attitude sample covers carry a fault."""
-    pings = pings_of(log.ranges, mission, log.usbl)
+    pings = each_once(pings_of(log.ranges, mission, log.usbl), mission)
     outside = np.isfinite(pings.time_s) & ~is_covered(log, pings.time_s)
     return replace(pings, fault=np.where(outside & (pings.fault == ""), "outside_log", pings.fault))
 

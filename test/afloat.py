@@ -64,7 +64,7 @@ def with_usbl(flown, seed=1, askew_deg=(3.0, 0.0, 0.0), on_vehicle=False, elevat
     return flown.with_log(usbl=usbl, beacons=beacons).with_mission(**keys)
 
 
-def _fixes(time_s, place_m, source=""):
+def fixes_at(time_s, place_m, source=""):
     none = np.full(len(time_s), np.nan)
     return streams.Fixes(
         time_s, none, none, place_m.real, place_m.imag, np.column_stack([none] * 3), np.full(len(time_s), source)
@@ -77,7 +77,7 @@ def with_fixes(flown, seed=1, late_s=0.0, turn_deg=0.0, every_s=3.0, burst_s=(0,
     place_m = (_vehicle(flown, at_s)[0] - (60 + 30j)) * np.exp(1j * np.radians(turn_deg)) + 60 + 30j
     wild = rng.random(len(at_s)) < 0.08
     place_m += (1.2 + 15 * wild) * _white(rng, len(at_s)) + 0.8 * _slow(rng, at_s, 120)
-    return flown.with_log(fixes=_fixes(at_s + late_s, place_m + 20 * ((burst_s[0] < at_s) & (at_s < burst_s[1]))))
+    return flown.with_log(fixes=fixes_at(at_s + late_s, place_m + 20 * ((burst_s[0] < at_s) & (at_s < burst_s[1]))))
 
 
 def escorted(flown, seed=1, one_way=False, ahead_s=0.006, drift=1.5e-6):

@@ -14,7 +14,18 @@ from isurus_core import beacon_tracks
 from isurus_core.arrays import Floats
 from isurus_core.log import BeaconTracks, Fixes, Ranges, Usbl
 from isurus_core.mission import Mission
-from isurus_core.pings import USUAL_OF, Ping, Pings, excess_sigma_m, only_ping, pings_of, pings_of_sample, plain_ping
+from isurus_core.mission.schema import MAX_BEACONS
+from isurus_core.pings import (
+    USUAL_OF,
+    Ping,
+    Pings,
+    excess_sigma_m,
+    only_ping,
+    pings_of,
+    pings_of_sample,
+    plain_ping,
+    same_ping_s,
+)
 from isurus_core.samples import BeaconSample, FixSample, RangeSample, UsblSample
 from isurus_nav.history import KEEP_S, MAX_LATE_S, Series
 from isurus_nav.kernel import Records
@@ -52,6 +63,7 @@ class Hearing:
         self.awaited: list[_Awaited] = []
         self._sigmas_m: deque[float] = deque(maxlen=USUAL_OF)
         self._fixes: dict[str, list[FixSample]] = {}
+        self._pinged: deque[tuple[Ping, bool]] = deque(maxlen=MAX_BEACONS)  # each with whether a USBL gave it
 
     def add_place(self, sample: BeaconSample) -> None:
         if track := self._tracks.get(sample.beacon):
@@ -61,7 +73,7 @@ class Hearing:
     def add_ping(self, sample: RangeSample | UsblSample, now_s: float) -> Iterator[Heard]:
         plain = plain_ping(sample, self.mission) if isinstance(sample, RangeSample) and not self._tracks else None
         if plain and plain.arrival_s >= now_s - MAX_LATE_S:
-            yield Heard(measured.of_plain_ping(plain, self._excess_sigma_m(plain)), plain)
+            yield self._once(measured.of_plain_ping(plain, self._excess_sigma_m(plain)), plain, False)
             return
         usbl = _stream(Usbl, [sample]) if isinstance(sample, UsblSample) else None
         pings = (
@@ -118,4 +130,14 @@ class Hearing:
         for angle in measured.of_usbl(one.usbl, tracks, self.mission) if one.usbl else ():
             if angle["source"][0] != measured.UNUSABLE:
                 yield Heard(angle)
-        yield Heard(made, one.ping)
+        yield self._once(made, one.ping, one.usbl is not None)
+
+    def _once(self, made: Records, ping: Ping, by_usbl: bool) -> Heard:
+        """A modem with a USBL's head may report one reply both as a range, and as a range with its bearing."""
+        reach_s = same_ping_s(ping.range_m, self.mission)
+        for other, other_by_usbl in self._pinged:
+            apart_s = abs(ping.time_s - other.time_s)
+            if other_by_usbl != by_usbl and other.beacon == ping.beacon and apart_s < reach_s:
+                return Heard(None, ping._replace(fault="same_ping"))
+        self._pinged.append((ping, by_usbl))
+        return Heard(made, ping)

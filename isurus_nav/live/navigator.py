@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission import Mission
-from isurus_core.mission.schema import Origin
+from isurus_core.mission.schema import Origin, Start
 from isurus_core.pings import Ping
 from isurus_core.samples import (
     BeaconSample,
@@ -30,7 +30,9 @@ from isurus_nav.live.timeline import Timeline
 from isurus_nav.models import epochs, fixes, inputs
 from isurus_nav.models.blocks import TOTALS, TOTALS_OF_PLATFORM
 from isurus_nav.models.declaration import Setup
+from isurus_nav.models.north import doubted_declination_rad
 from isurus_nav.models.prior import centre_m
+from isurus_nav.models.repeats import RepeatWatch
 from isurus_nav.models.sources import INSTRUMENTS, SOURCE_NUMBER
 from isurus_nav.models.water import layers_down_to
 
@@ -69,14 +71,21 @@ class FullNavigator:
 
     def reset(self) -> None:
         self._begin(started=is_adrift(self._mission) and self.plane is None)
-        if self.plane:
-            self._set_plane(self.plane)
+
+    def _placed(self) -> Mission:
+        """The mission, with the origin that the fixes gave if it has none."""
+        if self.plane is None or self._mission.origin:
+            return self._mission
+        origin = Origin(latitude=self.plane.latitude_deg, longitude=self.plane.longitude_deg)
+        return self._mission.model_copy(update={"origin": origin})
 
     def _begin(self, started: bool) -> None:
         # Any instrument may yet speak, and the vehicle may go to any depth.
         foreign = set().union(*TOTALS_OF_PLATFORM.values()) - TOTALS_OF_PLATFORM[self._mission.platform]
-        setup = Setup(self._mission, frozenset([*TOTALS, *SOURCE_NUMBER]) - foreign, layers_down_to(self._mission))
-        self._filter, self._hearing = BankFilter(setup, started), Hearing(self._mission)
+        placed = self._placed()
+        setup = Setup(placed, frozenset([*TOTALS, *SOURCE_NUMBER]) - foreign, layers_down_to(placed))
+        self._filter, self._hearing = BankFilter(setup, started), Hearing(placed)
+        self._repeats = RepeatWatch(placed)
         self._timeline = Timeline(self._mission, self._filter.model)
         self._waiting: list[_Waiting] = []
         # Before the first measurement, and after each one that is applied. The first is never a gap.
@@ -153,7 +162,9 @@ class FullNavigator:
 
     def _take(self, heard: Iterable[Heard]) -> None:
         for measured, ping in heard:
-            if (measured is None or not self._insert(measured, ping)) and ping:
+            if measured is not None and self._repeats.is_repeat(measured):
+                self._verdicts += [ping.verdict("same_ping")] if ping else []
+            elif (measured is None or not self._insert(measured, ping)) and ping:
                 self._verdicts.append(ping.verdict(ping.fault or "duplicate"))
 
     def _agrees(self, fix: GnssSample) -> bool:
@@ -161,8 +172,18 @@ class FullNavigator:
         return before is not None and fixes.fixes_agree(before, fix)
 
     def _set_plane(self, plane: TangentPlane) -> None:
-        origin = Origin(latitude=plane.latitude_deg, longitude=plane.longitude_deg)
-        self.plane, self._hearing.mission = plane, self._mission.model_copy(update={"origin": origin})
+        self.plane = plane
+        self._hearing.mission = self._placed()
+
+    def _begin_again_here(self, last: NavEstimate) -> None:
+        """The bank learns of the declination only as it begins, and until now the place on Earth was not known."""
+        held = self._timeline.history.latest()
+        start = Start(north=last.north_m, east=last.east_m, sigma=math.sqrt(last.var_north_m2 + last.var_east_m2))
+        self._mission = self._mission.model_copy(update={"start": start, "origin": self._placed().origin})
+        self._centre_m = centre_m(self._mission)
+        self._begin(started=True)
+        for sample in held:
+            self.add(sample)
 
     def _settle_frame(self, sample: FixSample | BeaconSample) -> None:
         """A mission that has no frame takes that of the places which it is given."""
@@ -170,14 +191,16 @@ class FullNavigator:
             return
         fix = GnssSample(sample.time_s, sample.latitude_deg, sample.longitude_deg)
         on_earth = fixes.is_fix(fix) and self._agrees(fix)
-        if self._from_here and (on_earth or math.isfinite(sample.north_m + sample.east_m)):
-            self._begin(started=False)
         if on_earth:
             self._set_plane(TangentPlane(fix.latitude_deg, fix.longitude_deg))
+        if self._from_here and (on_earth or math.isfinite(sample.north_m + sample.east_m)):
+            self._begin(started=False)
 
     def _add_fix(self, sample: GnssSample) -> None:
         if self.plane is None and self._from_here and self._last and fixes.is_fix(sample) and self._agrees(sample):
             self._set_plane(fixes.plane_through(sample, complex(self._last.north_m, self._last.east_m)))
+            if doubted_declination_rad(self._mission, self.plane):
+                self._begin_again_here(self._last)
         if self.plane and (place_m := fixes.locate(sample, self.plane)) is not None:
             self._add_place("gnss", sample.time_s, place_m, float(fixes.fix_sigma_m(sample.sigma_m, self._mission)))
 
@@ -187,7 +210,7 @@ class FullNavigator:
             later = self._waiting[bisect_left(self._waiting, _Waiting(time_s // spacing_s * spacing_s)) :]
             if any(other.source == source and other.time_s <= time_s for other in later):
                 return
-        self._insert(epochs.measurements(source, time_s, place_m.real, place_m.imag, sigma=sigma_m))
+        self._take([Heard(epochs.measurements(source, time_s, place_m.real, place_m.imag, sigma=sigma_m))])
 
     def _beat(self, time_s: float) -> None:
         """Adds the beats that are due, and forgets what can no longer be rewound to."""

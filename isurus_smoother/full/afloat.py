@@ -41,8 +41,22 @@ def _heads(fit: Fit, solution: Solution) -> Iterator[Finding]:
             )
 
 
+def _repeats(solution: Solution) -> Iterator[Finding]:
+    for rows, words, others in (
+        (solution.fixes, "acoustic fixes", "the bearings, ranges or other fixes of their time"),
+        (solution.residuals, "ranges", "a USBL's own ranges, or the fixes"),
+    ):
+        if rows and (count := np.sum(rows.reason == "same_ping")) >= FEWEST:
+            message = (
+                f"{count} of {len(rows)} {words} are left out, since they seem to come from the same pings as "
+                f"{others}. Each ping counts once."
+            )
+            yield Finding("same_pings", "info", message, "Nothing is needed.")
+
+
 def afloat_remarks(fit: Fit, solution: Solution) -> Iterator[Finding]:
     yield from _heads(fit, solution)
+    yield from _repeats(solution)
     check_fixes = "Check their coordinates and their clock, and run `isurus doctor` on the log."
     for rows, name, words, cure in (
         (solution.bearings, "bearings", "bearings", _CHECK_BEARINGS),

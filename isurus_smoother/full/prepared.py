@@ -17,6 +17,7 @@ from isurus_nav.models import epochs, fixes, measured
 from isurus_nav.models.blocks import FIX_SOURCES, TOTALS
 from isurus_nav.models.declaration import Setup
 from isurus_nav.models.prior import centre_m
+from isurus_nav.models.repeats import find_repeats, is_repeat
 from isurus_nav.models.sources import FIRST_BEACON, INSTRUMENTS, SOURCE_NUMBER, sources_of
 from isurus_nav.models.sums import vehicle_of
 from isurus_nav.models.water import layers_down_to
@@ -34,7 +35,7 @@ def _places(log: Log, mission: Mission) -> dict[str, tuple[Floats, Floats, Float
     return places
 
 
-def _spaced(time_s: Floats, name: str) -> Bools:
+def spaced(time_s: Floats, name: str) -> Bools:
     spacing_s = INSTRUMENTS[SOURCE_NUMBER[name]].spacing_s
     return np.diff(time_s // spacing_s, prepend=-math.inf) > 0 if spacing_s else np.ones(len(time_s), bool)
 
@@ -50,7 +51,7 @@ def _parts(log: Log, mission: Mission, pings: Pings) -> Iterator[tuple[Records, 
     for beats in (epochs.beats(time_s[0], time_s), epochs.measurements(SOURCE_NUMBER["beat"], time_s[[0, -1]])):
         yield beats, np.full(len(beats), -1)
     for name, (at_s, north_m, east_m, sigma_m) in _places(log, mission).items():
-        rows = np.flatnonzero(is_covered(log, at_s) & _spaced(at_s, name))
+        rows = np.flatnonzero(is_covered(log, at_s) & spaced(at_s, name))
         made = epochs.measurements(
             SOURCE_NUMBER[name], at_s, north_m - centre.real, east_m - centre.imag, sigma=sigma_m
         )
@@ -61,20 +62,23 @@ def _parts(log: Log, mission: Mission, pings: Pings) -> Iterator[tuple[Records, 
     placed = is_covered(log, log.fixes.time_s) & np.isfinite(local_m(log.fixes, mission.plane))
     for number, source in enumerate(dict.fromkeys(log.fixes.source[placed].tolist())):
         rows = np.flatnonzero(placed & (log.fixes.source == source))
-        rows = rows[_spaced(log.fixes.time_s[rows], FIX_SOURCES[0])]
+        rows = rows[spaced(log.fixes.time_s[rows], FIX_SOURCES[0])]
         yield measured.of_fixes(log.fixes.take(rows), number, mission), rows
 
 
 def measurements_of(log: Log, mission: Mission, pings: Pings) -> tuple[Records, Ints]:
     """In time order, the first and the last enclosing the attitude samples; and the row that each comes from.
 
-    A ping that its beacon's track does not cover is given that fault.
+    A ping that its beacon's track does not cover, or that a fix repeats, is given that fault.
     """
     parts, rows = zip(*_parts(log, mission, pings), strict=True)
     made = np.concatenate(parts, dtype=epochs.MEASUREMENT)
     order = np.lexsort((made["since_s"], made["source"], made["time_s"]))
     order = order[made["source"][order] != measured.UNUSABLE]
-    return made[order], np.concatenate(rows)[order]
+    made, own_rows = made[order], np.concatenate(rows)[order]
+    twice = is_repeat(made, find_repeats(made, mission))
+    pings.fault[own_rows[twice & (made["source"] >= FIRST_BEACON)]] = "same_ping"
+    return made[~twice], own_rows[~twice]
 
 
 @dataclass(frozen=True)

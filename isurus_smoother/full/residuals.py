@@ -14,10 +14,12 @@ from isurus_nav.kernel import Records
 from isurus_nav.live.bank import IN_BURST, REFLECTED
 from isurus_nav.models import measurements, sources
 from isurus_nav.models.algebra import add_pair
+from isurus_nav.models.blocks import FIX_SOURCES
 from isurus_nav.models.measurements.angles import RANGE
 from isurus_nav.models.model import Model
 from isurus_nav.models.prior import centre_m
 from isurus_smoother.full.fit import Fit
+from isurus_smoother.full.prepared import spaced
 from isurus_smoother.inputs import is_covered, residuals_of
 from isurus_smoother.solution import BeaconPath, BearingResiduals, FixResiduals, Residuals
 
@@ -69,8 +71,13 @@ class Verdicts:
         place_m, miss_m = local_m(fixes, self._fit.dive.mission.plane), np.full(len(fixes), complex(np.nan, np.nan))
         axis = self._fit.dive.epochs["ellipse"]["axis"][epochs[::2]]
         miss_m[self._epoch_rows[epochs[::2]]] = axis * self._residual_m[rows].view(complex)
-        faults = [~np.isfinite(place_m), ~is_covered(self._log, fixes.time_s)]
-        reasons = self._reasons(np.select(faults, ["impossible_value", "outside_log"], "same_second"), rows, epochs)
+        unused = np.select(
+            [~np.isfinite(place_m), ~is_covered(self._log, fixes.time_s)], ["impossible_value", "outside_log"], ""
+        ).astype("U20")
+        for source in np.unique(fixes.source):
+            its = (fixes.source == source) & (unused == "")
+            unused[its] = np.where(spaced(fixes.time_s[its], FIX_SOURCES[0]), "same_ping", "same_second")
+        reasons = self._reasons(unused, rows, epochs)
         return FixResiduals(
             time_s=fixes.time_s,
             source=fixes.source,
