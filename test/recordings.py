@@ -195,8 +195,11 @@ def lab_topics(dive):
     }
 
 
-def write_bag(topics, path, storage="mcap", compression=None, store=None):
-    """`storage` is mcap, sqlite3 or ros1. `compression` is rosbag2's mode, or ROS 1's format."""
+def write_bag(topics, path, storage="mcap", compression=None, store=None, order=list, clock=float):
+    """`storage` is mcap, sqlite3 or ros1. `compression` is rosbag2's mode, or ROS 1's format.
+
+    `order` rearranges the rows, and `clock` gives what the recorder's clock reads at each time.
+    """
     ros1 = storage == "ros1"
     store = store or typestore(ros1)
     if ros1:
@@ -209,11 +212,14 @@ def write_bag(topics, path, storage="mcap", compression=None, store=None):
         if compression:
             writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     serialize, connections = store.serialize_ros1 if ros1 else store.serialize_cdr, {}
+    in_time = sorted((row for rows in topics for row in rows), key=lambda row: row[0])
     with writer:
-        for received_s, name, kind, values in sorted((row for rows in topics for row in rows), key=lambda row: row[0]):
+        for received_s, name, kind, values in order(in_time):
             if (name, kind) not in connections:
                 connections[name, kind] = writer.add_connection(name, kind, typestore=store)
-            writer.write(connections[name, kind], round(received_s * 1e9), serialize(build(store, kind, values), kind))
+            writer.write(
+                connections[name, kind], round(clock(received_s) * 1e9), serialize(build(store, kind, values), kind)
+            )
     return path
 
 

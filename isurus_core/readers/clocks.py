@@ -6,11 +6,14 @@ from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
 from isurus_core.readers import daytime
 from isurus_core.readers.choosing import or_leave_out
+from isurus_core.readers.limits import MAX_PAUSE_S
 from isurus_core.readers.source import Source
 from isurus_core.readers.streams import SHARED_BY, Raw, instruments, take
 from isurus_core.readers.times import CALENDAR_S, show_time
 
-MAX_SILENCE_S = 3600.0  # a longer one parts two recordings
+MAX_SILENCE_S = 3600.0  # what lies beyond a longer one is a further part of the recording, or has wrong times
+_FEWEST_IN_PART = 10
+_LEAST_FAR_SHARE = 0.05
 _LEAST_STEP_S = 0.25
 _MAX_STEPS = 100
 _REMOTE = ("fixes", "beacons", "usbl")  # often logged on another craft
@@ -220,6 +223,25 @@ def main_span(time_s: Floats) -> tuple[float, float]:
     edges = np.r_[0, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1, len(time_s)]
     run = np.diff(edges).argmax()
     return float(time_s[edges[run]]), float(time_s[edges[run + 1] - 1])
+
+
+def recorded_span(sources: dict[str, Source]) -> tuple[float, float]:
+    """From the first part of the recording to its last, however long it paused.
+
+    A part is a run of attitude samples that another instrument shares. Others are only stamped wrongly.
+    """
+    time_s = sources["attitude"].time_s
+    others_s = [sources[name].time_s for name in ("propeller", "velocity", "depth") if name in sources]
+    main_s = main_span(time_s)
+    ends_s = [*main_s]
+    for part_s in np.split(time_s, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1):
+        if len(part_s) < _FEWEST_IN_PART:
+            continue
+        shared = not others_s or any(np.any((other_s >= part_s[0]) & (other_s <= part_s[-1])) for other_s in others_s)
+        far = max(part_s[0] - main_s[1], main_s[0] - part_s[-1]) > MAX_PAUSE_S
+        if shared and not (far and len(part_s) < _LEAST_FAR_SHARE * len(time_s)):
+            ends_s += [float(part_s[0]), float(part_s[-1])]
+    return min(ends_s), max(ends_s)
 
 
 def set_aside_strays(sources: dict[str, Source], span_s: tuple[float, float], findings: list[Finding]) -> None:

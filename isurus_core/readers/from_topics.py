@@ -155,7 +155,7 @@ def _parts(
         dropped["damaged"] += len(sound) - len(received_s)
     raw = topic_map.quantities(columns) | {"received": received_s}
     if (time_s := topic_map.time_s(columns)) is not None:
-        raw["time"] = time_s
+        raw["time"] = channel.mended(time_s, sound)
     raw = as_arrays(raw, len(received_s))
     raw = fields.one_to_a_row(raw, stream, channel.topic) if stream in KINDS else raw
     adapter, frames = Adapter(stream, channel.topic, given, topic_map.standard, mission, tree), raw["frame_id"]

@@ -1,6 +1,7 @@
 """The most that the readers take, each well above what a 20 h dive brings."""
 
 MAX_DURATION_S = 7 * 86400.0
+MAX_PAUSE_S = 86400.0  # across a longer one, the estimators' variances outgrow their digits
 MAX_SAMPLES = 20_000_000  # of one stream: 20 h at 270 Hz
 MAX_TABLE_BYTES = 2**30
 MAX_RECORD_BYTES = 2**30  # one message or chunk of a bag, unpacked

@@ -8,25 +8,38 @@ from pathlib import Path
 
 import numpy as np
 
+from isurus_core.arrays import Floats
 from isurus_core.doctor.checks import check_log, settle_declination
 from isurus_core.doctor.depth import WRONG_DEPTH
 from isurus_core.doctor.dry import out_of_water
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.findings import Finding, gravest_first
 from isurus_core.log import Log
+from isurus_core.messages.topics import NAV_STATE
 from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import parse_yaml
 from isurus_core.mission.reading import Input
-from isurus_core.readers import choosing, clocks, edits, from_tables, from_topics, own_bags, readings, stamps
-from isurus_core.readers.bags import Bag, Channel, holds_bag, read_bag
+from isurus_core.readers import (
+    choosing,
+    clocks,
+    continuity,
+    edits,
+    from_tables,
+    from_topics,
+    own_bags,
+    readings,
+    stamps,
+)
+from isurus_core.readers.bags import Bag, Channel, holds_bag, read_bag, steps
 from isurus_core.readers.build import build_log
 from isurus_core.readers.folder import unread_files
 from isurus_core.readers.from_tables import log_folder
-from isurus_core.readers.limits import MAX_DURATION_S
+from isurus_core.readers.limits import MAX_DURATION_S, MAX_PAUSE_S
 from isurus_core.readers.mounts import with_mounts
 from isurus_core.readers.source import Source
 from isurus_core.readers.streams import FURTHER, KINDS, Raw, take
 from isurus_core.readers.table import MissingColumnError
+from isurus_core.readers.times import show_time
 from isurus_core.readers.transforms import LINK_PATHS, FrameTree, is_moving_tf
 
 _CLOCK_STREAMS = ("attitude", "propeller", "velocity", "depth")  # those by which the log's clock is settled
@@ -76,6 +89,7 @@ def examine(path: Path, mission_path: Path | None = None, also_read: Iterable[Pa
         mission_path = next(named, None)
     opened = _open(path, mission_path)
     home = mission_path.parent if mission_path else log_folder(path)
+    _mend_steps_forward(opened, home)
     read = [
         *also_read,
         *([mission_path] if mission_path else []),
@@ -119,7 +133,8 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
     if (table := log_folder(path) / name).is_file():
         series = Source(table.name, from_tables.read_table(table), every_row=True)
     else:
-        bag = _read_bag(bag_path, mission, home or log_folder(path), name) if bag_path else None
+        bag = _read_bag(bag_path, mission, home or log_folder(path), name, _CLOCK_STREAMS) if bag_path else None
+        _mend_steps_forward(_Opened(path, bag, mission), home or log_folder(path))
         filled = [channel for channel in (bag.channels if bag else ()) if len(channel)]
         found = [channel for channel in filled if choosing.is_named(channel.topic, name)]
         if len({channel.topic for channel in found}) != 1:
@@ -154,7 +169,9 @@ def _numbers(channel: Channel) -> Raw:
     raw["received"] = channel.received_s
     if "header.stamp.nanosec" in columns:
         raw["time"] = columns["header.stamp.sec"] + columns["header.stamp.nanosec"] / 1e9
-    return take(raw, from_topics.fitting(channel, []))
+    sound = from_topics.fitting(channel, [])
+    raw = take(raw, sound)
+    return raw | {"time": channel.mended(raw["time"], sound)} if "time" in raw else raw
 
 
 def _open(path: Path, mission_path: Path | None) -> _Opened:
@@ -197,14 +214,10 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     _settle_clocks(sources, mission, findings)
     first_s = 0.0
     if "attitude" in sources and len(sources["attitude"].time_s):
-        first_s = clocks.main_span(sources["attitude"].time_s)[0]
+        first_s = clocks.recorded_span(sources)[0]
         mission = edits.cut_to_window(sources, mission, first_s, findings)
-        span_s = clocks.main_span(sources["attitude"].time_s)
-        if span_s[1] - span_s[0] > MAX_DURATION_S:
-            raise InputError(
-                f"{path} lasts {(span_s[1] - span_s[0]) / 86400:,.1f} days, past the limit of "
-                f"{MAX_DURATION_S / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
-            )
+        span_s = clocks.recorded_span(sources)
+        _check_length(path, sources["attitude"].time_s, span_s)
         clocks.set_aside_strays(sources, span_s, findings)
     log, mission = edits.edit_log(build_log(sources, mission, opened.own, findings), mission, first_s, findings)
     mission = settle_declination(log, mission, findings)
@@ -230,6 +243,21 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     return Recording(log, mission, opened.mission_source, bag, labels, tables, skipped)
 
 
+def _check_length(path: Path, time_s: Floats, span_s: tuple[float, float]) -> None:
+    time_s = time_s[(time_s >= span_s[0]) & (time_s <= span_s[1])]
+    if len(paused := np.flatnonzero(np.diff(time_s) > MAX_PAUSE_S)):
+        before_s, after_s = time_s[paused[0] : paused[0] + 2]
+        raise InputError(
+            f"{path} pauses for over a day, from {show_time(before_s)} to {show_time(after_s)}, so it holds several "
+            "dives, or its clock was set; choose a part with edits.window"
+        )
+    if span_s[1] - span_s[0] > MAX_DURATION_S:
+        raise InputError(
+            f"{path} lasts {(span_s[1] - span_s[0]) / 86400:,.1f} days, past the limit of "
+            f"{MAX_DURATION_S / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
+        )
+
+
 def _find_bag(path: Path) -> Path | None:
     if not path.exists():
         raise InputError(f"there is no log at {path}")
@@ -239,8 +267,24 @@ def _find_bag(path: Path) -> Path | None:
     return next((folder for folder in (path, path / "bag") if holds_bag(folder)), None)
 
 
-def _read_bag(path: Path, mission: Mission, home: Path, series: str | None = None) -> Bag:
-    for_streams = partial(from_topics.wanted_fields, mission.inputs, _CLOCK_STREAMS if series else _STREAMS)
+def _mend_steps_forward(opened: _Opened, home: Path) -> None:
+    """The bag is read once more for this, but only if all its topics fall silent together."""
+    bag_path = _find_bag(opened.path)
+    if not (opened.bag and bag_path and (silences := steps.silences(opened.bag.channels))):
+        return
+    witnesses = _read_bag(bag_path, opened.mission, home, NAV_STATE.name, continuity.WATCHED)
+    sources = _sources(replace(opened, bag=witnesses), list(continuity.WATCHED), [])
+    live = next((each for each in witnesses.channels if each.type == NAV_STATE.type and each.layout), None)
+    streams = {name: source.raw for name, source in sources.items() if "received" in source.raw}
+    series = list(continuity.series_of(streams, _numbers(live) if live else None))
+    found = [silence for silence in silences if continuity.no_time_passed(silence, series)]
+    opened.bag.findings.extend(steps.mend_steps_forward(opened.bag.channels, found))
+
+
+def _read_bag(
+    path: Path, mission: Mission, home: Path, series: str | None = None, streams: Iterable[str] = _STREAMS
+) -> Bag:
+    for_streams = partial(from_topics.wanted_fields, mission.inputs, list(streams))
 
     def wanted(topic: str, message_type: str) -> set[str] | None:
         fields = for_streams(topic, message_type)

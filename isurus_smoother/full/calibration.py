@@ -115,6 +115,9 @@ def current_of(fit: Fit) -> Current | None:
         return None
     beats = np.flatnonzero(fit.dive.source == SOURCE_NUMBER["beat"])
     beats = beats[np.diff(fit.dive.time_s[beats], prepend=-np.inf) > 0]
+    beats = beats[
+        fit.smoothed.kept_cov[beats, -1, -1] + fit.smoothed.kept_cov[beats, -2, -2] >= 0
+    ]  # not in a long pause
     north_mps, east_mps = fit.states[beats][:, fit.layout["current"]].T / (1 + fit.states[0, fit.layout.at.scale])
     # An error of the heading passes for a current across the track.
     aside_mps = _unmodelled(fit, "deviation") * np.abs(fit.dive.epochs["now"]["sums"]["velocity_mps"][beats])

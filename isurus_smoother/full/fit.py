@@ -184,7 +184,8 @@ class Fit:
     def finish(self) -> None:
         """A last step, with covariances."""
         moved_m2 = self._step(self.kept)
-        spread_m2 = np.mean(self.smoothed.kept_cov[:, [0, 1], [0, 1]])
+        # In a pause of hours, a variance is the difference of two huge numbers, and may have either sign.
+        spread_m2 = np.mean(np.abs(self.smoothed.kept_cov[:, [0, 1], [0, 1]]))
         self.settled = bool(moved_m2 < SETTLED_M**2 + SETTLED_SHARE**2 * spread_m2)
         if self.rival:
             self.smoothed.kept_cov[:] += self.rival.covering(self.layout, self.kept, slice(None))

@@ -16,6 +16,7 @@ from isurus_core.readers.bags import mcap, ros1, sqlite
 from isurus_core.readers.bags.channel import Channel, Channels, Outcome, Wanted
 from isurus_core.readers.bags.definitions import Definitions
 from isurus_core.readers.bags.packing import ZSTD_MAGIC, pieces
+from isurus_core.readers.bags.steps import mend_steps_back
 from isurus_core.readers.times import show_time
 
 _STORAGE = re.compile(r"(?!\.)(.*?)(?:_(\d+))?\.(?:mcap|db3|bag)(?:\.zstd|\.active)?", re.IGNORECASE)
@@ -54,10 +55,13 @@ def read_bag(path: Path, wanted: Wanted, message_files: Iterable[Path] = ()) -> 
     findings: list[Finding] = []
     stated = _read_metadata(path / "metadata.yaml", findings) if path.is_dir() else _Stated()
     files = _storage_files(path, stated, findings) if path.is_dir() else [path]
+    if 0 < len(stated.files) < len(files):  # it was written before the recorder went on in further files
+        stated = _Stated()
     channels = Channels(wanted, Definitions(message_files))
     found, counts = channels.found.values(), []
     with progress(f"Reading {path.name}") as advance:
         for number, file in enumerate(files):
+            channels.count_before_file = sum(map(len, found))
             outcome = _read_file(file, channels, partial(lambda n, share: advance((n + share) / len(files)), number))
             counts.append(outcome.stated_count)
             if outcome.cut:
@@ -71,6 +75,7 @@ def read_bag(path: Path, wanted: Wanted, message_files: Iterable[Path] = ()) -> 
             message = f"{count:,} messages were read, but the bag says that it holds {expected:,}"
             findings.append(Finding("count_mismatch", "warning", message, "Check that all of the bag was copied."))
             break
+    findings += mend_steps_back(list(found), channels.falls)
     return Bag(sorted(found, key=lambda channel: channel.topic), findings)
 
 

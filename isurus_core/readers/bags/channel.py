@@ -3,10 +3,11 @@
 from array import array
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Bools, Floats
 from isurus_core.errors import InputError
 from isurus_core.readers.bags.decode import Columns, Layout, decode, join
 from isurus_core.readers.bags.definitions import Definitions, is_standard
@@ -16,6 +17,8 @@ from isurus_core.readers.limits import MAX_SAMPLES
 # From a topic and its type to the fields to decode: None for none, and "*" for every single number.
 Wanted = Callable[[str, str], Collection[str] | None]
 _BATCH_BYTES = 2**21
+LEAST_FALL_NS = 250_000_000  # a recorder's threads put its messages out of order by less
+MOST_FALLS = 100
 
 
 class Channel:
@@ -29,13 +32,46 @@ class Channel:
         self._pending: list[bytes] = []
         self._pending_bytes = 0
         self._batches: list[Columns] = []
+        self._moves: list[tuple[int, float]] = []  # the first row after each step of the clock, and what mends it
 
     def __len__(self) -> int:
         return len(self.received_ns)
 
     @property
     def received_s(self) -> Floats:
-        return np.array(self.received_ns) / 1e9
+        """On a clock that takes no steps."""
+        return np.array(self.received_ns) / 1e9 + self._moved_s
+
+    @property
+    def _moved_s(self) -> Floats:
+        moved_s = np.zeros(len(self))
+        for row, by_s in self._moves:
+            moved_s[row:] += by_s
+        return moved_s
+
+    def move(self, first_row: int, by_s: float) -> None:
+        self._moves.append((first_row, by_s))
+
+    def mended(self, stamp_s: Floats, rows: Bools) -> Floats:
+        """The stamps of these rows, each moved by the steps that its own clock had taken by then.
+
+        A message may have been on its way during a step, and a sensor with a clock of its own takes none.
+        """
+        stamped = np.isfinite(stamp_s) & (stamp_s != 0)
+        if not self._moves or not stamped.any():
+            return stamp_s
+        moved_s = self._moved_s[rows]
+        ahead_s = np.where(stamped, stamp_s - self.received_s[rows], 0.0)
+        undisturbed_s = ahead_s[stamped & (moved_s == 0)]
+        usual_s = np.median(undisturbed_s) if len(undisturbed_s) else 0.0
+        scatter_s = np.percentile(np.abs(undisturbed_s - usual_s), 90) if len(undisturbed_s) else 0.0
+        shift_s = moved_s
+        miss_s = np.abs(ahead_s + moved_s - usual_s) - scatter_s
+        for other_s in np.unique(np.r_[0.0, self._moved_s]):
+            other_miss_s = np.abs(ahead_s + other_s - usual_s)
+            shift_s = np.where(other_miss_s < miss_s, other_s, shift_s)
+            miss_s = np.minimum(other_miss_s, miss_s)
+        return stamp_s + shift_s * stamped
 
     def keep(self, data: bytes) -> None:
         if data[:4] == ZSTD_MAGIC and not self.ros1:  # rosbag2's compression by message
@@ -73,6 +109,13 @@ class Channel:
         self._pending, self._pending_bytes = [], 0
 
 
+class Fall(NamedTuple):
+    """A place where a message was received before the one that was written last."""
+
+    counts: dict[Channel, int]  # the messages of each topic until then
+    opens_a_file: bool
+
+
 @dataclass
 class Channels:
     """A bag's topics, over all its files."""
@@ -80,6 +123,16 @@ class Channels:
     wanted: Wanted
     definitions: Definitions
     found: dict[tuple[str, str], Channel] = field(default_factory=dict)
+    falls: list[Fall] = field(default_factory=list)
+    last_ns: int = -(2**63)  # the receipt of the message that was written last
+    count_before_file: int = 0
+
+    def receive(self, channel: Channel, received_ns: int) -> None:
+        if received_ns < self.last_ns - LEAST_FALL_NS and len(self.falls) < MOST_FALLS:
+            counts = {each: len(each) for each in self.found.values()}
+            self.falls.append(Fall(counts, sum(counts.values()) == self.count_before_file))
+        self.last_ns = received_ns
+        channel.received_ns.append(received_ns)
 
     def open(self, topic: str, message_type: str, encoding: str, definition: str) -> Channel:
         """`encoding` is that of the messages, and `definition` is empty if the bag has none."""

@@ -79,6 +79,7 @@ class _Parser:
     def _records(self, data: bytes, kept: dict[Channel, list[bytes]]) -> bool:
         at, size, sound = 0, len(data), True
         by_id, message_head = self._by_id, _MESSAGE_HEAD.unpack_from
+        receive = self._channels.receive
         while at < size:
             if data[at] == _MESSAGE:
                 _, length, number, received_ns = message_head(data, at)
@@ -89,7 +90,7 @@ class _Parser:
                 if channel is None:
                     sound = False
                 else:
-                    channel.received_ns.append(received_ns)
+                    receive(channel, received_ns)
                     if channel.layout:
                         kept[channel].append(data[at + 31 : end])
             else:

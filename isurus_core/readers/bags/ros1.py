@@ -72,7 +72,7 @@ def _records(chunk: bytes, channels: Channels, by_id: dict[bytes, Channel]) -> b
                 by_id[header[b"conn"]] = channels.open(*(text.decode(errors="replace") for text in texts))
             elif header[b"op"] == _MESSAGE and (channel := by_id.get(header[b"conn"])) is not None:
                 seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-                channel.received_ns.append(seconds * 10**9 + nanoseconds)
+                channels.receive(channel, seconds * 10**9 + nanoseconds)
                 if channel.layout:
                     channel.keep(chunk[middle + 4 : at])
             else:

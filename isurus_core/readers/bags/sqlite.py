@@ -35,7 +35,7 @@ def read(path: Path, channels: Channels, advance: Advance) -> Outcome:
             database = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
             database.text_factory = lambda text: text.decode(errors="replace")
             database.execute("PRAGMA writable_schema = ON")  # or a file that is cut short is refused whole
-            _messages(database, _topics(database, channels), outcome, advance)
+            _messages(database, channels, outcome, advance)
         except (sqlite3.DatabaseError, UnicodeDecodeError):
             outcome.cut = True
     return outcome
@@ -53,7 +53,8 @@ def _topics(database: sqlite3.Connection, channels: Channels) -> dict[int, Chann
     }
 
 
-def _messages(database: sqlite3.Connection, by_id: dict[int, Channel], outcome: Outcome, advance: Advance) -> None:
+def _messages(database: sqlite3.Connection, channels: Channels, outcome: Outcome, advance: Advance) -> None:
+    by_id = _topics(database, channels)
     last = 0
     with suppress(sqlite3.DatabaseError):
         last = database.execute("SELECT max(id) FROM messages").fetchone()[0] or 0
@@ -69,7 +70,7 @@ def _messages(database: sqlite3.Connection, by_id: dict[int, Channel], outcome: 
                     continue
                 outcome.damaged += skip > 0
                 row, skip, channel = number, 0, by_id[topic]
-                channel.received_ns.append(received_ns)
+                channels.receive(channel, received_ns)
                 if channel.layout:
                     channel.keep(data or b"")
                 if last and not row % 4096:
