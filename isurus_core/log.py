@@ -14,6 +14,8 @@ from typing_extensions import Self
 from isurus_core.arrays import Bools, Floats, Ints, Strings
 from isurus_core.findings import Finding
 
+COVERING_SIGMAS = 1.8  # an error of so many sigmas lies just inside the 95 % interval
+
 
 def _empty(*shape: int, dtype: type = np.float64) -> Any:
     return field(default_factory=lambda: np.empty((0, *shape), dtype))
@@ -126,6 +128,21 @@ class Thrust(Stream):
 
 
 @dataclass(frozen=True)
+class DepthDoubt:
+    """What had to be assumed to make depths of a pressure."""
+
+    zero_sigma_m: float = 0.0
+    scale_sigma: float = 0.0  # as a share of the depth
+    other_zero_m: float = 0.0  # to add to every depth if gauge and absolute pressure were mistaken for each other
+    other_is_likely: bool = False
+    assumed_pascals_per_m: float | None = None  # if nothing gave the water's density
+
+    def sigma_m(self, depth_m: Floats) -> Floats:
+        other_m = self.other_is_likely * self.other_zero_m / COVERING_SIGMAS
+        return np.sqrt(self.zero_sigma_m**2 + other_m**2 + (self.scale_sigma * depth_m) ** 2)
+
+
+@dataclass(frozen=True)
 class Log:
     start_s: float  # the log's own clock where time_s is 0
     attitude: Attitude = field(default_factory=Attitude)
@@ -143,6 +160,7 @@ class Log:
     beacons: BeaconTracks = field(default_factory=BeaconTracks)
     usbl: Usbl = field(default_factory=Usbl)
     thrust: Thrust = field(default_factory=Thrust)
+    depth_doubt: DepthDoubt = DepthDoubt()
 
     @property
     def under_water_s(self) -> Floats:

@@ -1,6 +1,9 @@
 """What every estimator makes, and every writer takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.log import Stream
@@ -17,3 +20,12 @@ class Track(Stream):
     pitch_rad: Floats
     roll_rad: Floats
     cov_ne_m2: Floats  # (n, 2, 2)
+    # These three are zeros unless they are given.
+    depth_sigma_m: Floats = field(default_factory=partial(np.empty, 0))
+    tide_m: Floats = field(default_factory=partial(np.empty, 0))  # of the sea over the beacons, if the dive shows one
+    tide_sigma_m: Floats = field(default_factory=partial(np.empty, 0))
+
+    def __post_init__(self) -> None:
+        for name in "depth_sigma_m", "tide_m", "tide_sigma_m":
+            if len(getattr(self, name)) != len(self):
+                object.__setattr__(self, name, np.zeros(len(self)))

@@ -100,6 +100,7 @@ class _Builder:
                 raw["time"][known], readings_pa, unit_known, self.own, self.mission, self.source.label
             )
             raw["depth"][known] = law.depth_m(readings_pa)
+            self.source.law = law
             self.findings.extend(law.findings)
         self.source.dropped["impossible_value"] += int((np.isnan(raw["depth"]) & ~faulty).sum())
         self._leave_out(np.isnan(raw["depth"]), "possible value")

@@ -26,14 +26,17 @@ def recorded_mission(bag: Bag) -> str | None:
     return None
 
 
+def is_simulated(channels: Sequence[Channel]) -> bool:
+    return any(len(channel) and choosing.is_named(channel.topic, topics.TRUTH.name) for channel in channels)
+
+
 def as_our_logger_kept_it(
     mission: Mission, recorded: dict[str, Any], channels: Sequence[Channel], home: Path, folder: Path
 ) -> Mission:
     """Our bags hold their own definitions, and under our name for it a sensor that `inputs` did not find."""
     filled = [channel for channel in channels if len(channel)]
-    simulated = any(choosing.is_named(channel.topic, topics.TRUTH.name) for channel in filled)
     # The first release's logger, whose missions have no `record`, also put a remapped sensor there.
-    maybe_remapped = not simulated and "record" not in recorded
+    maybe_remapped = not is_simulated(channels) and "record" not in recorded
     changed: dict[str, Input] = {}
     for stream in KINDS:
         given = choosing.given_for(mission.inputs, stream)

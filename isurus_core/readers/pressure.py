@@ -13,7 +13,7 @@ from isurus_core.mission.reading import Input
 from isurus_core.readers.elementwise import Value, only_if
 
 GRAVITY_MPS2 = 9.80665
-_AIR_PA = (5e4, 1.05e5)  # from 5,500 m up to a strong high at the sea
+AIR_PA = (5e4, 1.05e5)  # from 5,500 m up to a strong high at the sea
 _THIN_AIR_PA = SURFACE_PRESSURE_PA - 3000  # above this, the live node and our logs keep the standard zero
 # What air reads in each unit, where it cannot be taken for another.
 _UNITS = {"kPa": (1e3, 50, 120), "hPa or mbar": (100.0, 500, 1200), "bar": (1e5, 0.5, 1.2), "psi": (6894.757, 13, 17)}
@@ -26,6 +26,7 @@ class Law(NamedTuple):
     surface_pa: float
     pascals_per_m: float
     findings: tuple[Finding, ...] = ()
+    lowest_pa: float = math.nan  # the lowest steady reading
 
     def depth_m(self, pressure: Value) -> Value:
         """NaN where the pressure is impossible."""
@@ -80,7 +81,7 @@ class LiveCell:
 def _law(steady: Floats, fastest: float, unit_known: bool, own: bool, mission: Mission, label: str) -> Law:
     """`fastest` is in the cell's units a second."""
     pascals_per_m, factor, findings = mission.water_density * GRAVITY_MPS2, 1.0, []
-    if not unit_known and steady.min() < _AIR_PA[0]:
+    if not unit_known and steady.min() < AIR_PA[0]:
         cure = "Give the unit, as in inputs.depth.fields: {pressure: {unit: kPa}}."
         for unit, (pascals, least, most) in _UNITS.items():
             if least <= steady.min() <= most and fastest * pascals / pascals_per_m < _FASTEST_MPS:
@@ -93,27 +94,28 @@ def _law(steady: Floats, fastest: float, unit_known: bool, own: bool, mission: M
                 message = f"{label} stays between {steady.min():.4g} and {steady.max():.4g}, which in Pa is no dive"
                 findings.append(Finding("pressure_unit", "error", message, cure))
     surface_pa = mission.surface_pressure
+    steady_pa = steady * factor
+    lowest_pa = float(np.median(steady_pa[steady_pa <= steady_pa.min() + 200]))
     if surface_pa is None:
-        surface_pa = _find_surface(steady * factor, unit_known, own, label, findings)
-    return Law(factor, surface_pa, pascals_per_m, tuple(findings))
+        surface_pa = _find_surface(lowest_pa, unit_known, own, label, findings)
+    return Law(factor, surface_pa, pascals_per_m, tuple(findings), lowest_pa)
 
 
 def _air_or_deeper(lowest: float, unit_known: bool) -> bool:
-    return lowest >= _AIR_PA[0] or (not unit_known and any(low <= lowest <= high for _, low, high in _UNITS.values()))
+    return lowest >= AIR_PA[0] or (not unit_known and any(low <= lowest <= high for _, low, high in _UNITS.values()))
 
 
-def _find_surface(steady_pa: Floats, unit_known: bool, own: bool, label: str, findings: list[Finding]) -> float:
-    lowest_pa = float(np.median(steady_pa[steady_pa <= steady_pa.min() + 200]))
+def _find_surface(lowest_pa: float, unit_known: bool, own: bool, label: str, findings: list[Finding]) -> float:
     cure = "If that is wrong, give what the cell reads in air as surface_pressure, in Pa."
-    if lowest_pa < _AIR_PA[0]:
+    if lowest_pa < AIR_PA[0]:
         zero_pa = lowest_pa if lowest_pa < -1000 else 0.0
         message = f"{label} falls to {lowest_pa:,.0f} Pa, so it is taken for gauge pressure, {zero_pa:,.0f} Pa in air"
         plain = unit_known and abs(lowest_pa) < 5000
         findings.append(Finding("gauge_pressure", "info" if plain else "warning", message, cure))
         return zero_pa
     # A floating vehicle's cell is some way under water. Our logs keep the zero they were flown with, if it is near.
-    if lowest_pa > _AIR_PA[1] or abs(lowest_pa - SURFACE_PRESSURE_PA) < 500 or (own and lowest_pa > _THIN_AIR_PA):
-        if lowest_pa > _AIR_PA[1] and not own:
+    if lowest_pa > AIR_PA[1] or abs(lowest_pa - SURFACE_PRESSURE_PA) < 500 or (own and lowest_pa > _THIN_AIR_PA):
+        if lowest_pa > AIR_PA[1] and not own:
             message = f"{label} never reads as low as air, so the surface is taken to be at the standard 101.3 kPa"
             findings.append(Finding("surface_pressure", "info", message, cure))
         return SURFACE_PRESSURE_PA

@@ -18,17 +18,19 @@ from isurus_core.log import Log
 from isurus_core.messages.topics import NAV_STATE
 from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import parse_yaml
-from isurus_core.mission.reading import Input
+from isurus_core.mission.reading import Input, Window
 from isurus_core.readers import (
     choosing,
     clocks,
     continuity,
+    depths,
     edits,
     from_tables,
     from_topics,
     own_bags,
     readings,
     stamps,
+    surface,
 )
 from isurus_core.readers.bags import Bag, Channel, holds_bag, read_bag, steps
 from isurus_core.readers.build import build_log
@@ -66,6 +68,7 @@ class _Opened:
     own: bool = False  # our logger recorded it
     # For each stream, the topics or tables that were found to be something else.
     passed_over: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    simulated_density: float | None = None  # by which our simulator made the pressures, whatever its ocean held
 
 
 def read_log(path: Path, mission_path: Path | None = None, also_read: Iterable[Path] = ()) -> tuple[Log, Mission]:
@@ -193,7 +196,8 @@ def _open(path: Path, mission_path: Path | None) -> _Opened:
     if (mission.inputs, mission.message_files) != (read_with.inputs, read_with.message_files):
         bag = _read_bag(bag_path, mission, home)
     passed_over = defaultdict(set, own_bags.not_heard(mission, keys, bag.channels))
-    return _Opened(path, bag, mission, source, True, passed_over)
+    density = keys.get("water_density", Mission().water_density) if own_bags.is_simulated(bag.channels) else None
+    return _Opened(path, bag, mission, source, True, passed_over, density)
 
 
 def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
@@ -212,6 +216,7 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     findings += unread_files(path, mission, labels, [*also_read, *refused], bag is not None, opened.own)
     mission = with_mounts(mission, {name: source.mount for name, source in sources.items() if source.mount})
     _settle_clocks(sources, mission, findings)
+    uncut = {name: source.copy() for name, source in sources.items()} if mission.edits.window != Window() else {}
     first_s = 0.0
     if "attitude" in sources and len(sources["attitude"].time_s):
         first_s = clocks.recorded_span(sources)[0]
@@ -219,7 +224,8 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
         span_s = clocks.recorded_span(sources)
         _check_length(path, sources["attitude"].time_s, span_s)
         clocks.set_aside_strays(sources, span_s, findings)
-    log, mission = edits.edit_log(build_log(sources, mission, opened.own, findings), mission, first_s, findings)
+    log = _with_true_depths(build_log(sources, mission, opened.own, findings), sources, uncut, opened, findings)
+    log, mission = edits.edit_log(log, mission, first_s, findings)
     mission = settle_declination(log, mission, findings)
     log = replace(log, out_of_water_s=out_of_water(log, mission, findings))
     findings += _unmatched_clocks(path, bag, mission)
@@ -241,6 +247,24 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     dropped = {name: dict(+source.dropped) for name, source in sources.items() if source.dropped.total()}
     log = replace(log, findings=tuple(gravest_first(findings)), dropped=dropped)
     return Recording(log, mission, opened.mission_source, bag, labels, tables, skipped)
+
+
+def _with_true_depths(
+    log: Log, sources: dict[str, Source], uncut: dict[str, Source], opened: _Opened, findings: list[Finding]
+) -> Log:
+    """`uncut` are the sources as they were before a window, which may have cut off the surface."""
+    cell, mission = sources.get("depth"), opened.mission
+    if not (cell and cell.law and len(log.depth)):
+        return log
+    if mission.surface_pressure is None:
+        zero = surface.find_zero(log, cell.law, mission, opened.own, cell.label)
+        if zero.other_pa is not None and uncut:
+            whole = build_log(uncut, mission, opened.own, [])
+            zero = surface.zero_of_the_whole(whole, uncut["depth"].law or cell.law, mission, opened.own, cell.label)
+        log = depths.with_zero(log, cell.law, zero, findings)
+    if mission.water_density == opened.simulated_density:
+        return log
+    return depths.with_density(log, cell.law, mission, findings)
 
 
 def _check_length(path: Path, time_s: Floats, span_s: tuple[float, float]) -> None:

@@ -12,13 +12,13 @@ from isurus_nav.live.families import exchanged
 from isurus_nav.models.algebra import value
 from isurus_nav.models.inputs import SURFACE_M
 from isurus_nav.models.sources import FIRST_BEACON
+from isurus_smoother.depths import AFLOAT_M
 from isurus_smoother.full.fit import Fit
 
 LINEAR_LATENESS_S = 0.6  # over longer, a vehicle that turns does not go straight
 LINEAR_LATENCY_S = 2.0  # the same of finished fixes, which are coarser
 LINEAR_TURN_RAD = 0.1  # the other terms of the calibration were summed with the DVL as it was stated
 AMENDED = ("range_clock", "range_stamp", "dvl_turn", "fix_latency")
-AFLOAT_M = 0.2  # the depth of a cell while the antenna is clear
 FEWEST_FIXES = 10
 
 

@@ -86,7 +86,7 @@ def _tide(found: _Found) -> Cause:
     level_m = found.series("depth_offset")
     rise_m = level_m[-1] - level_m[0]
     clause = f"the sea {'rose' if rise_m > 0 else 'fell'} {abs(rise_m):.1f} m over the beacons during the dive"
-    cure = "Each depth counts from the sea surface at its own time. Give `--tide` to reduce soundings to a datum."
+    cure = "The vehicle's depths count from the surface at their own time. `--tide` reduces soundings to a known datum."
     return Cause("tide", clause, cure)
 
 

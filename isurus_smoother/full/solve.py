@@ -18,6 +18,7 @@ from isurus_nav.live.navigator import FullNavigator, is_adrift
 from isurus_nav.models.faults import SWAY, SWING
 from isurus_nav.models.north import doubted_declination_rad
 from isurus_nav.models.sources import SOURCE_NUMBER
+from isurus_smoother.depths import AFLOAT_M
 from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
 from isurus_smoother.full.calibration import calibration_of, current_of, dive_currents
@@ -32,6 +33,7 @@ from isurus_smoother.full.north import North, north_remarks, settle_north
 from isurus_smoother.full.prepared import prepare
 from isurus_smoother.full.remarks import remarks
 from isurus_smoother.full.residuals import Verdicts, beacon_paths
+from isurus_smoother.full.sea_level import with_sea_level
 from isurus_smoother.inputs import residuals_of
 from isurus_smoother.replay import replay
 from isurus_smoother.solution import Solution
@@ -48,6 +50,12 @@ _RELATIVE = Finding(
     "No start, GNSS or ranges place this dive, so north and east count from where it began.",
     "Give `start` in the mission file, or a known position among its edits.",
 )
+
+
+class Solved(NamedTuple):
+    solution: Solution
+    log_evidence: float = 0.0  # with the odds of its faults, to compare with a fit of the same measurements
+    has_faults: bool = False
 
 
 class _Pass(NamedTuple):
@@ -96,6 +104,9 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         fit.finish()
         problem, covs = fit.problem(), covs + _covering(fit.states[:, place] - swung_m)
     track, reckoned_m = fill(fit, covs)
+    track = with_sea_level(track, fit, passed.diagnosis.admitted, check.widening(blocks), log)
+    if amended.cell_offset_m:
+        track = replace(track, depth_sigma_m=np.hypot(track.depth_sigma_m, AFLOAT_M))
     verdicts = Verdicts(fit, problem.residuals, log, passed.pings, passed.epoch_rows)
     solution = Solution(
         method="full",
@@ -119,7 +130,7 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
     return replace(solution, findings=(*found, *remarks(passed.diagnosis, rivals, solution)))
 
 
-def smooth_full(log: Log, mission: Mission) -> Solution:
+def _smoothed(log: Log, mission: Mission) -> Solved:
     """The real-time track is the first pass's, on the log and the mission as they were given."""
     amended, tracks = Amendments(), []
     known: list[Admitted] = []
@@ -130,7 +141,7 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
         tracks.append(track)
         if first is None:
             solution = _relative(log, mission, pings, int(np.sum(dive.source != SOURCE_NUMBER["beat"])))
-            return solution if is_adrift(mission) else replace(solution, realtime=tracks[0])
+            return Solved(solution if is_adrift(mission) else replace(solution, realtime=tracks[0]))
         if len(tracks) == 1:
             amended = Amendments(first.family.exchanged, cell_offset_m(log, mission))
             if amended != Amendments():
@@ -140,15 +151,22 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
         diagnosis = diagnose(fit, known)
         further = amended.after(diagnosis.fit)
         if further == amended or len(tracks) == MOST_PASSES:
-            return _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north), amended, tracks[0])
+            solution = _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north), amended, tracks[0])
+            log_odds = sum(one.fault.kind.log_odds for one in diagnosis.admitted)
+            return Solved(solution, diagnosis.fit.log_evidence() + log_odds, bool(diagnosis.admitted))
         suspects = [Admitted(fault, one.log_odds) for one in diagnosis.admitted for fault in (one.fault, *one.rivals)]
         amended, known = further, [one for one in suspects if one.fault.kind.name in AMENDED]
 
 
-def solve_full(log: Log, mission: Mission) -> Solution:
-    solution = smooth_full(log, mission)
+def smooth_full(log: Log, mission: Mission) -> Solution:
+    return _smoothed(log, mission).solution
+
+
+def solve_full(log: Log, mission: Mission) -> Solved:
+    solved = _smoothed(log, mission)
     if (
         is_adrift(mission) and len(log.gnss) and not len(log.fixes)
     ):  # the live filter would have taken its origin from the fixes
-        return replace(solution, realtime=replay(log, mission, FullNavigator(mission)))
-    return solution
+        realtime = replay(log, mission, FullNavigator(mission))
+        return solved._replace(solution=replace(solved.solution, realtime=realtime))
+    return solved

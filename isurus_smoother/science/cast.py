@@ -25,6 +25,7 @@ class Profile:
 
     depth_m: Floats
     sound_speed_mps: Floats
+    column: seawater.Column | None = None  # if it has the temperature and the salinity
 
 
 def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -> Profile:
@@ -37,13 +38,16 @@ def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -
     if "depth" not in found and "pressure" not in found:
         raise InputError(f"{path} has no column depth or pressure")
     depth_m = found["depth"] if "depth" in found else -gsw.z_from_p(found["pressure"], latitude_deg)
+    dbar = found["pressure"] if "pressure" in found else seawater.pressure_dbar(depth_m, latitude_deg)
+    salinity = found.get("salinity")
+    if salinity is None and "temperature" in found and "conductivity" in found:
+        salinity = seawater.salinity(found["conductivity"], found["temperature"], dbar)
+    celsius = found.get("temperature")
     if "sound_speed" in found:
         speed_mps = found["sound_speed"]
     elif "speed" in found and "temperature" not in found:  # beside a temperature, it is likelier the winch's
         speed_mps = found["speed"]
-    elif "temperature" in found and ("salinity" in found or "conductivity" in found):
-        celsius, dbar = found["temperature"], seawater.pressure_dbar(depth_m, latitude_deg)
-        salinity = found["salinity"] if "salinity" in found else seawater.salinity(found["conductivity"], celsius, dbar)
+    elif celsius is not None and salinity is not None:
         if not np.mean((salinity < 50) & (celsius < 42)) > 0.5:
             raise InputError(f"{path} does not describe natural water: give degrees Celsius, and S/m or salinity")
         speed_mps = seawater.sound_speed_mps(salinity, celsius, dbar)
@@ -53,7 +57,8 @@ def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -
         raise InputError(f"{path} gives sound speeds outside 1300 to 1700 m/s: check its units")
     if not np.mean((depth_m > -2) & (depth_m < 12_000)) > 0.5:
         raise InputError(f"{path} gives depths outside 0 to 12,000 m: depth is positive down, and pressure is in dbar")
-    return Profile(depth_m, speed_mps)
+    column = None if celsius is None or salinity is None else seawater.Column.of(dbar, salinity, celsius)
+    return Profile(depth_m, speed_mps, column)
 
 
 def _read_cnv(path: Path) -> dict[str, Floats]:

@@ -15,7 +15,7 @@ from isurus_core.payload import SIZE_CENTRES_M, Altitude, Ctd, Echogram, Plankto
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.ctd import process_ctd
 from isurus_smoother.science.georeference import Placer, beam_body
-from isurus_smoother.science.soundings import SURFACE_DATUM, TIDE_DATUM, Tide, soundings
+from isurus_smoother.science.soundings import BEACON_DATUM, SURFACE_DATUM, TIDE_DATUM, Tide, soundings
 
 BUILT_IN = ("ctd", "soundings", "echogram_down", "echogram_up", "plankton")
 
@@ -40,13 +40,28 @@ def payload_samples(log: Log, placer: Placer, tide: Tide | None, datum: str | No
         if isinstance(stream, Ctd):
             made[name] = _ctd(stream, placer)
         elif isinstance(stream, Altitude):
-            notes = {"datum": (datum or TIDE_DATUM) if tide else SURFACE_DATUM}
+            own_datum = BEACON_DATUM if placer.track.tide_m.any() else SURFACE_DATUM
+            notes = {"datum": (datum or TIDE_DATUM) if tide else own_datum}
             made["soundings"] = Samples(soundings(stream, placer, tide, log.out_of_water_s), notes)
         elif isinstance(stream, Echogram):
             made[name] = _echogram(stream, placer, upward=name == "echogram_up")
         elif isinstance(stream, Plankton):
             made[name] = _plankton(stream, placer)
-    return {name: marked(made[name], log) for name in BUILT_IN if name in made and made[name].count}
+    return {
+        name: marked(_with_depth_uncertainty(made[name], placer), log)
+        for name in BUILT_IN
+        if name in made and made[name].count
+    }
+
+
+def _with_depth_uncertainty(samples: Samples, placer: Placer) -> Samples:
+    """That of the vehicle's depth, in a last column, unless the samples have one of their own."""
+    if "depth_uncertainty_95" in samples.table:
+        return samples
+    track = placer.track
+    sigma_m = np.interp(samples.table["time"] - placer.start_s, track.time_s, track.depth_sigma_m)
+    column = np.where(np.isfinite(samples.table["depth"]), 1.96 * sigma_m, np.nan)
+    return Samples({**samples.table, "depth_uncertainty_95": column}, samples.notes)
 
 
 def marked(samples: Samples, log: Log) -> Samples:

@@ -12,6 +12,7 @@ from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import ProfilePoint
 from isurus_core.payload import Ctd
+from isurus_core.readers.depths import in_measured_water
 from isurus_core.samples import RangeKind
 from isurus_smoother.science.cast import Profile
 from isurus_smoother.science.ctd import process_ctd
@@ -34,6 +35,7 @@ def vehicle_profile(log: Log, mission: Mission) -> Profile:
 
 def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, source: str) -> tuple[Log, Mission]:
     """The mission gets the profile, through which each ping's ray is traced, and its mean along the dive's paths."""
+    log = in_measured_water(log, mission, profile.column) if profile.column else log
     flown_m = np.percentile(log.depth.depth_m, np.linspace(2, 98, 25)) if len(log.depth) else np.zeros(1)
     beacons_m = np.array([beacon.depth for beacon in mission.beacons] or [np.median(flown_m)])
     path_m = np.linspace(flown_m[:, None], beacons_m[None, :], 50)

@@ -16,7 +16,8 @@ from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.georeference import Placer, beam_body
 
-SURFACE_DATUM = "the sea surface at the time of each sounding (no tide applied)"
+SURFACE_DATUM = "the sea surface during the dive (no tide applied)"
+BEACON_DATUM = "the level of the sea at which the beacons' depths were stated (the tide that the dive shows is applied)"
 TIDE_DATUM = "the zero of the tide table"
 _NEVER = np.empty((0, 2))
 _WINDOW = 9  # soundings, in the running median
@@ -55,7 +56,10 @@ def soundings(altitude: Altitude, placer: Placer, tide: Tide | None, dry_s: Floa
     mount, keys = placer.mission.mounts.echosounder, placer.mission.science
     places = placer.place(altitude.time_s, mount.lever_body_m + altitude.altitude_m[:, None] * beam_body(mount))
     table = placer.columns(places)
-    tide_m = tide.at(table["time"]) if tide else np.zeros(len(places))
+    track = placer.track
+    tide_m = tide.at(table["time"]) if tide else np.interp(altitude.time_s, track.time_s, track.tide_m)
+    vehicle_sigma_m = np.maximum(np.interp(altitude.time_s, track.time_s, track.depth_sigma_m), keys.depth_sigma)
+    tide_sigma_m = np.interp(altitude.time_s, track.time_s, track.tide_sigma_m) * (tide is None)
     depth_m = places.ned_m[:, 2] - tide_m
 
     suspect = is_within(altitude.time_s, dry_s)
@@ -67,7 +71,8 @@ def soundings(altitude: Altitude, placer: Placer, tide: Tide | None, dry_s: Floa
         cov_m2, offset_m = places.cov_ne_m2[known], places.offset_ned_m[known]
         variance_m2[known] = (
             scatter_m**2
-            + keys.depth_sigma**2
+            + vehicle_sigma_m[known] ** 2
+            + tide_sigma_m[known] ** 2
             + (keys.altitude_sigma_share * offset_m[:, 2]) ** 2
             + np.radians(keys.tilt_sigma_deg) ** 2 * (offset_m[:, :2] ** 2).sum(axis=1)
             # On a slope, the right depth in the wrong place is a wrong depth.
@@ -78,7 +83,7 @@ def soundings(altitude: Altitude, placer: Placer, tide: Tide | None, dry_s: Floa
         "depth": depth_m,
         "depth_uncertainty_95": 1.96 * np.sqrt(variance_m2),
         "altitude": altitude.altitude_m,
-        **({"tide": tide_m} if tide else {}),
+        **({"tide": tide_m} if tide or track.tide_m.any() else {}),
         "suspect": suspect,
     }
 

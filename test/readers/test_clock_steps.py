@@ -35,11 +35,11 @@ def logged(flight, folder, ahead_s=lambda time_s: 0, kept=lambda time_s: True):
     ticks = [tick for tick in ticks if kept(tick.truth.time_s)]
     first_s = ticks[0].truth.time_s
     with BagWriter(folder, dump_mission(mission), EPOCH_NS + round((first_s + ahead_s(first_s)) * 1e9)) as bag:
-        for truth, samples, estimate, *_ in ticks:
+        for truth, samples, live, *_ in ticks:
             epoch_ns = EPOCH_NS + round(ahead_s(truth.time_s) * 1e9)
             if epoch_ns != bag.encoder.epoch_ns:
                 bag.encoder = Encoder(epoch_ns, "", mission)
-            bag.record(truth.time_s, [*samples, estimate])
+            bag.record(truth.time_s, [*samples, live])
     return folder
 
 
