@@ -45,7 +45,7 @@ _MEASURED = {
     "temperature_raw": ("temperature as read", "degree_C", ""),
     "conductivity_raw": ("conductivity as read", "S m-1", ""),
     "salinity_raw": ("practical salinity from the readings, not corrected", "1", ""),
-    "depth_uncertainty_95": ("half width of the 95 % interval of the seabed's depth", "m", ""),
+    "depth_uncertainty_95": ("half width of the 95 % interval of the depth", "m", ""),
     "altitude": ("range to the seabed along the beam", "m", ""),
     "tide": ("height of the sea surface above the datum", "m", ""),
     "suspect": ("1 for a spike or a sounding in air, which is left out of grids", "1", ""),

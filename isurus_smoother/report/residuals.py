@@ -20,6 +20,7 @@ _PALE = "#b3bec9"
 _REASONS = {
     "outlier": "far off",
     "same_second": "within a second of another",
+    "same_ping": "counted already",
     "burst": "in a false run",
     "not_started": "before a start",
     "impossible_value": "impossible",

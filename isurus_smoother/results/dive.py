@@ -24,6 +24,7 @@ _SYMPTOMS = {
     "usbl_askew": ("bearing_offset",),
     "fix_latency": ("clocks_differ",),
     "track_clock": ("clocks_differ",),
+    "surface_from_ranges": ("surface_unknown",),
 }
 
 

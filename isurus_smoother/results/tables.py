@@ -24,6 +24,7 @@ def track_table(track: Track, solution: Solution) -> Table:
         "cov_north_east": track.cov_ne_m2[:, 0, 1],
         "var_east": track.cov_ne_m2[:, 1, 1],
         **geodetic_columns(solution.plane, track.north_m, track.east_m),
+        "depth_uncertainty_95": 1.96 * track.depth_sigma_m,
     }
 
 
