@@ -9,6 +9,7 @@ from typing_extensions import Self
 
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
+from isurus_core.mission.calibration import CalibrationKeys
 from isurus_core.mission.control import ControlKeys
 from isurus_core.mission.hardware import HardwareKeys
 from isurus_core.mission.quality import Quality
@@ -106,7 +107,7 @@ class PaperTuning(Section):
     gate: float = Field(16.0, gt=0)  # on the squared innovation over its variance
 
 
-class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys):
+class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKeys):
     format: Literal[1] = 1
     origin: Origin | None = None
     sound_speed: float = Field(1500.0, ge=1300, le=1700)

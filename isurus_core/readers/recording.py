@@ -20,6 +20,7 @@ from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import parse_yaml
 from isurus_core.mission.reading import Input, Window
 from isurus_core.readers import (
+    calibrated,
     choosing,
     clocks,
     continuity,
@@ -69,6 +70,7 @@ class _Opened:
     # For each stream, the topics or tables that were found to be something else.
     passed_over: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     simulated_density: float | None = None  # by which our simulator made the pressures, whatever its ocean held
+    notes: tuple[Finding, ...] = ()
 
 
 def read_log(path: Path, mission_path: Path | None = None, also_read: Iterable[Path] = ()) -> tuple[Log, Mission]:
@@ -87,10 +89,10 @@ def read_log(path: Path, mission_path: Path | None = None, also_read: Iterable[P
 
 def examine(path: Path, mission_path: Path | None = None, also_read: Iterable[Path] = ()) -> Recording:
     """As `read_log`, but a log that cannot be smoothed is returned too, with findings that say why."""
-    if mission_path is None and path.is_dir():
-        named = (each for each in sorted(path.iterdir()) if each.name.lower() in ("mission.yaml", "mission.yml"))
-        mission_path = next(named, None)
+    mission_path = mission_path or _mission_in(path)
     opened = _open(path, mission_path)
+    if opened.mission.calibrated_on:
+        opened = replace(opened, mission=_for_this_dive(opened))
     home = mission_path.parent if mission_path else log_folder(path)
     _mend_steps_forward(opened, home)
     read = [
@@ -99,6 +101,11 @@ def examine(path: Path, mission_path: Path | None = None, also_read: Iterable[Pa
         *(home / each for each in opened.mission.message_files),
     ]
     recording, given = _assemble(opened, read), opened.mission.inputs.depth
+    if (dive := calibrated.taught_by(recording.log, opened.mission)) is not None:
+        opened = replace(
+            opened, mission=calibrated.as_before(opened.mission, dive), notes=(calibrated.OWN_CALIBRATION,)
+        )
+        recording = _assemble(opened, read)
     refused, unused = list[Finding](), 0
     # A depth that the rest of the log contradicts gives way to the next likeliest, unless the user asked for it.
     while not (given.topic or given.file or given.fields):
@@ -177,6 +184,21 @@ def _numbers(channel: Channel) -> Raw:
     return raw | {"time": channel.mended(raw["time"], sound)} if "time" in raw else raw
 
 
+def _mission_in(path: Path) -> Path | None:
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    return next((each for each in files if each.name.lower() in ("mission.yaml", "mission.yml")), None)
+
+
+def _for_this_dive(opened: _Opened) -> Mission:
+    """A calibrated mission holds nothing of any one dive, so that comes from the log's own missions."""
+    mission = opened.mission
+    if beside := _mission_in(opened.path):
+        mission = calibrated.for_this_dive(mission, load_mission(beside))
+    if opened.bag and (recorded := own_bags.recorded_mission(opened.bag)):
+        mission = calibrated.for_this_dive(mission, parse_mission(recorded, f"the mission recorded in {opened.path}"))
+    return mission
+
+
 def _open(path: Path, mission_path: Path | None) -> _Opened:
     bag_path = _find_bag(path)
     mission, source = (load_mission(mission_path), str(mission_path)) if mission_path else (Mission(), None)
@@ -202,7 +224,7 @@ def _open(path: Path, mission_path: Path | None) -> _Opened:
 
 def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     path, bag, mission = opened.path, opened.bag, opened.mission
-    findings = list(bag.findings) if bag else []
+    findings = [*opened.notes, *(bag.findings if bag else ())]
     sources = _sources(opened, _STREAMS, findings)
     if bag is None and not sources and not opened.passed_over["depth"]:
         held = ", ".join(sorted(each.name for each in path.iterdir())[:20]) or "nothing"

@@ -99,7 +99,7 @@ def _likeness(heard: Records, fixes: Records, mission: Mission) -> _Likeness:
         read, implied = _read_and_implied(its_heard, its_fixes, mission)
         one = _jitter(its_heard["time_s"], read)
         other = _jitter(its_fixes["time_s"], implied)
-        best = max(best, abs(one @ other) / math.sqrt((one @ one) * (other @ other) + 1e-12))
+        best = max(best, abs(float(one @ other)) / math.sqrt((one @ one) * (other @ other) + 1e-12))
     return _Likeness(best, len(sparse))
 
 

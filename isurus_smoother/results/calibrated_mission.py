@@ -5,13 +5,14 @@ import textwrap
 from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from isurus_core.frames import ellipse
 from isurus_core.mission import Mission
+from isurus_core.mission.calibration import MOST_DIVES, ROUTE_KEYS, Keys, changes
 from isurus_core.mission.files import dump_yaml
+from isurus_core.readers.calibrated import marks_of
 from isurus_core.samples import RangeKind
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.verdict import doubts, has_restless_beacons
@@ -21,8 +22,6 @@ FILE_NAME = "calibrated_mission.yaml"
 COMPASS_TERMS = ("compass_bias", "deviation_sin", "deviation_cos", "deviation_sin_2", "deviation_cos_2")
 # What may change from one dive to the next, as one sigma.
 _WATER_MPS, _COMPASS_DEG, _DEVIATION_DEG, _HEAD_DEG = 5.0, 0.5, 0.2, 0.5
-
-Keys = dict[str, Any]
 
 
 def write_calibrated_mission(path: Path, dive: Dive) -> None:
@@ -35,12 +34,21 @@ def calibrated(dive: Dive) -> tuple[Keys, list[str]]:
     """The mission's keys, and sentences on what was done to them."""
     mission = dive.given_mission or dive.mission
     keys = mission.model_dump(mode="json", exclude_unset=True, exclude_none=True, include=set(Mission.model_fields))
-    remarks = ["Its edits are left out, since they belong to this dive."] if keys.pop("edits", None) else []
+    remarks = [
+        "It has no route, start or edits, since those belong to one dive. To fly with it, add the next dive's. When a"
+        " log is smoothed with it, they come from that log's own mission."
+    ]
+    for name in (*ROUTE_KEYS, "edits"):
+        keys.pop(name, None)
+    earlier = keys.pop("calibrated_on", [])
+    before = deepcopy(keys)
+    keys.pop("start", None)
     if mission.message_files:
         remarks.append("Its message files are looked for from the folder that it lies in.")
     if "beacons" in keys:  # one that an edit moved has a row for each place, and the last counts
         latest = {_first_name(beacon["id"], mission): beacon for beacon in keys["beacons"]}
         keys["beacons"] = [beacon | {"id": name} for name, beacon in latest.items()]
+        before["beacons"] = [beacon for beacon in before["beacons"] if beacon["id"] in latest]
     as_given, taught = deepcopy(keys), []
     if doubts(dive):
         why = "the dive's uncertainty is not believed"
@@ -52,16 +60,14 @@ def calibrated(dive: Dive) -> tuple[Keys, list[str]]:
             [*_beacons(keys, dive), *_sound_speed(keys, dive, mission)],
         )
         _instruments(keys, dive, mission)
-    if keys == as_given:
-        return keys, [f"This is the mission as it was given, because {why}.", *taught, *remarks]
     opening = (
         "This is the mission with what the dive determined, for the next dive. Each sigma is one standard deviation,"
-        " widened for what may change until then. Smoothing the same log with it would count that log twice."
+        " widened for what may change until then. Leave calibrated_on as it is: it keeps a log from counting twice."
     )
-    remarks = [opening, *taught, *remarks]
-    if mission.start:
-        remarks.append("The start is as it was given. Change it if the next dive begins elsewhere.")
-    return keys, remarks
+    if keys == as_given:
+        opening = f"This is the mission as it was given, because {why}."
+    this_dive = marks_of(dive.log) | {"changes": list(changes(before, deepcopy(keys)))}
+    return keys | {"calibrated_on": [*earlier, this_dive][-MOST_DIVES:]}, [opening, *taught, *remarks]
 
 
 def head_angles(dive: Dive) -> dict[str, dict[str, Parameter]]:
