@@ -1,10 +1,12 @@
 """The method of Matos, Cruz and Pereira: it takes the beacons, the sound speed and the noise levels as given."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from isurus_core.arrays import Floats
+from isurus_core.doctor import legs
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
 from isurus_core.frames import ellipse
@@ -14,6 +16,7 @@ from isurus_core.pings import for_paper
 from isurus_core.track import Track
 from isurus_nav.history import MAX_LATE_S
 from isurus_nav.models import inputs
+from isurus_nav.models.north import doubted_declination_rad
 from isurus_nav.paper import filter as kalman
 from isurus_nav.paper.navigator import PaperNavigator
 from isurus_smoother import rts
@@ -68,6 +71,20 @@ def _as_given(mission: Mission) -> Calibration:
 
 
 def solve_paper(log: Log, mission: Mission) -> Solution:
+    """Where no range holds the track, its ellipses also cover headings that are magnetic."""
+    solution = _solve(log, mission)
+    declination_rad = doubted_declination_rad(mission, legs.place(log, mission), log.start_s)
+    if not declination_rad or solution.residuals.accepted.any():
+        return solution
+    magnetic = _solve(log, mission.model_copy(update={"declination_deg": math.degrees(declination_rad)}))
+    return replace(
+        solution,
+        smoothed=solution.smoothed.covering(magnetic.smoothed),
+        realtime=solution.realtime.covering(magnetic.realtime),
+    )
+
+
+def _solve(log: Log, mission: Mission) -> Solution:
     settings = kalman.settings_of(mission)
     rows = input_rows(log, mission, causal=True)
     time_s = log.attitude.time_s

@@ -141,8 +141,7 @@ class Fit:
     @property
     def kept(self) -> Ints:
         """The states whose covariance is wanted at every epoch."""
-        names = "position", "scale", "depth_offset", "dive_drift", "current"
-        return np.concatenate([self.layout[name] for name in names])
+        return np.concatenate([self.layout[name] for name in ("position", "scale", "dive_drift", "current")])
 
     def prior(self, yields: bool = False) -> Prior:
         """As the mission states it, but wide where a fault is admitted, or where nothing is stated."""

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from isurus_core.declination import east_or_west
 from isurus_core.findings import Finding
+from isurus_core.track import COVERING_SHARE
 from isurus_nav.models.north import MAGNETIC_SHARE
 from isurus_smoother.full.fit import PRIOR_REACH, Fit, Rival
 from isurus_smoother.full.trials import MATTERS_M, refit
@@ -17,7 +18,6 @@ from isurus_smoother.full.trials import MATTERS_M, refit
 _PRIOR_LOG_ODDS = math.log(MAGNETIC_SHARE / (1 - MAGNETIC_SHARE))
 _MEASURED_SHARE = 0.2  # of the prior's sigma: a heading that is known so well owes nothing to its prior
 _LIKELY_SHARE = 0.01
-_COVERING_SHARE = 0.3  # the weight at which the rival lies well inside the 95 % ellipse
 _SAY = "Set declination_deg to auto if the headings are magnetic, or to 0 if they are true."
 
 
@@ -63,7 +63,7 @@ def settle_north(fit: Fit, declination_rad: float) -> tuple[Fit, North]:
     best, other = (magnetic, true) if share > 0.5 else (true, magnetic)
     chosen = copy(best)
     if min(share, 1 - share) > _LIKELY_SHARE:
-        chosen.rival = Rival(best.layout, other.states - best.states, max(min(share, 1 - share), _COVERING_SHARE))
+        chosen.rival = Rival(best.layout, other.states - best.states, max(min(share, 1 - share), COVERING_SHARE))
     chosen.yields = True
     chosen.converge()
     return chosen, North(declination_rad, share)

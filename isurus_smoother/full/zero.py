@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from isurus_core.findings import Finding
 from isurus_core.log import Depth, Log
 from isurus_core.mission import Mission
@@ -12,7 +10,6 @@ from isurus_smoother.full.trials import LOG_ODDS_PER_ROW
 from isurus_smoother.solution import Solution
 
 _SETTLED_LOG_ODDS = 5.0
-_COVERING_SHARE = 0.3
 
 
 def solve_at_best_zero(log: Log, mission: Mission) -> tuple[Solution, Log]:
@@ -27,7 +24,8 @@ def solve_at_best_zero(log: Log, mission: Mission) -> tuple[Solution, Log]:
     log_odds = other.log_evidence - first.log_evidence
     stated = all("depth" in beacon.model_fields_set for beacon in mission.fixed_beacons)
     if not (stated and abs(log_odds) > _SETTLED_LOG_ODDS + LOG_ODDS_PER_ROW * len(solution.residuals)):
-        return _covering(solution, other.solution) if doubt.other_is_likely else solution, log
+        covered = replace(solution, smoothed=solution.smoothed.covering(other.solution.smoothed))
+        return covered if doubt.other_is_likely else solution, log
     if log_odds < 0 and not doubt.other_is_likely:
         return solution, log
     if log_odds > 0:
@@ -39,10 +37,3 @@ def solve_at_best_zero(log: Log, mission: Mission) -> tuple[Solution, Log]:
     )
     finding = Finding("surface_from_ranges", "info", message, "Give what the cell reads in air as `surface_pressure`.")
     return replace(solution, findings=(finding, *solution.findings)), log
-
-
-def _covering(solution: Solution, other: Solution) -> Solution:
-    track = solution.smoothed
-    apart_m = np.column_stack([other.smoothed.north_m - track.north_m, other.smoothed.east_m - track.east_m])
-    cov_m2 = track.cov_ne_m2 + _COVERING_SHARE * apart_m[:, :, None] * apart_m[:, None]
-    return replace(solution, smoothed=replace(track, cov_ne_m2=cov_m2))

@@ -15,7 +15,7 @@ from isurus_core.payload import SIZE_CENTRES_M, Altitude, Ctd, Echogram, Plankto
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.ctd import process_ctd
 from isurus_smoother.science.georeference import Placer, beam_body
-from isurus_smoother.science.soundings import BEACON_DATUM, SURFACE_DATUM, TIDE_DATUM, Tide, soundings
+from isurus_smoother.science.soundings import START_DATUM, SURFACE_DATUM, TIDE_DATUM, Tide, soundings
 
 BUILT_IN = ("ctd", "soundings", "echogram_down", "echogram_up", "plankton")
 
@@ -40,7 +40,7 @@ def payload_samples(log: Log, placer: Placer, tide: Tide | None, datum: str | No
         if isinstance(stream, Ctd):
             made[name] = _ctd(stream, placer)
         elif isinstance(stream, Altitude):
-            own_datum = BEACON_DATUM if placer.track.tide_m.any() else SURFACE_DATUM
+            own_datum = START_DATUM if placer.track.tide_m.any() else SURFACE_DATUM
             notes = {"datum": (datum or TIDE_DATUM) if tide else own_datum}
             made["soundings"] = Samples(soundings(stream, placer, tide, log.out_of_water_s), notes)
         elif isinstance(stream, Echogram):

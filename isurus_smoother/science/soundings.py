@@ -17,7 +17,7 @@ from isurus_smoother.results.tables import Table
 from isurus_smoother.science.georeference import Placer, beam_body
 
 SURFACE_DATUM = "the sea surface during the dive (no tide applied)"
-BEACON_DATUM = "the level of the sea at which the beacons' depths were stated (the tide that the dive shows is applied)"
+START_DATUM = "the sea surface as the dive began (the tide that the ranges show is applied)"
 TIDE_DATUM = "the zero of the tide table"
 _NEVER = np.empty((0, 2))
 _WINDOW = 9  # soundings, in the running median

@@ -48,6 +48,11 @@ def test_what_the_dive_can_tell_is_settled(place, magnetic, aid):
     assert np.degrees(abs(wrap(solution.smoothed.heading_rad - dive.heading_rad))).mean() < 1.5
 
 
+def test_the_papers_method_covers_both_too():
+    dive = flown(SEATTLE, True, beacons="", dvl=True)
+    assert dive.error(estimate(dive.log, dive.mission, "paper").smoothed).coverage > 0.95
+
+
 @pytest.mark.parametrize("keys", [{"declination_deg": 0}, {"quality": {"compass": {"bias_deg": 0.1}}}])
 def test_headings_that_are_vouched_for_are_not_doubted(keys):
     dive = flown(SEATTLE, False, beacons="", dvl=True, **keys)

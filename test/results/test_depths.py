@@ -154,7 +154,7 @@ def sounded(rise_m, tide=None, **keys):
 
 def test_a_tide_that_the_dive_shows_is_taken_out_of_the_soundings():
     error_m, stated_m = sounded(4.0)
-    assert np.sqrt(np.mean(error_m**2)) < 0.5 and np.mean(error_m < stated_m) > 0.95 and np.median(stated_m) < 1.2
+    assert np.sqrt(np.mean(error_m**2)) < 0.3 and np.mean(error_m < stated_m) > 0.95 and np.median(stated_m) < 0.8
 
 
 def test_a_tide_table_is_not_applied_twice():
