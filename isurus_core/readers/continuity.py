@@ -62,7 +62,7 @@ def _line(since_s: Floats, values: Floats) -> tuple[float, float, float] | None:
     return value, rate, float(np.sort(np.abs(values - value - rate * since_s))[-2])
 
 
-def _testimony(series: Series, step: Step) -> Literal["no time passed", "time passed", "cannot tell"]:
+def _testimony(series: Series, step: Step) -> Literal["stopped", "same place", "leapt", "cannot tell"]:
     since_s = series.received_s - step.at_s
     later = since_s > step.size_s / 2
     before = _line(since_s[~later], series.values[~later])
@@ -75,13 +75,15 @@ def _testimony(series: Series, step: Step) -> Literal["no time passed", "time pa
     doubt = series.least + 2 * sum(scatters) + abs(rates[1] - rates[0]) * max(2 * usual_s, 1.0)
     miss = abs(values[1] - values[0])
     if miss > 3 * doubt:
-        return "time passed"
+        return "leapt"
     least_moved = min(np.abs(rates)) * step.size_s * (rates[0] * rates[1] > 0)
     moving = min(np.abs(rates)) * max(_SAMPLES * usual_s, _SPAN_S) > 3 * max(scatters) + series.least
-    return "no time passed" if series.of_place and moving and miss < doubt < least_moved / 3 else "cannot tell"
+    if not series.of_place:
+        return "cannot tell"
+    return "stopped" if moving and miss < doubt < least_moved / 3 else "same place"
 
 
 def no_time_passed(step: Step, every: list[Series]) -> bool:
-    """Some measure of the place that was changing steadily is unchanged across the silence, and nothing has leapt."""
-    said = {_testimony(series, step) for series in every}
-    return "no time passed" in said and "time passed" not in said
+    """Two measures of the place are unchanged across the silence, though one was changing steadily; and none leapt."""
+    said = [_testimony(series, step) for series in every]
+    return "stopped" in said and "leapt" not in said and said.count("stopped") + said.count("same place") >= 2

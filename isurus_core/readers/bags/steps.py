@@ -33,6 +33,11 @@ class Step(NamedTuple):
         return Finding("clock_step", "warning", message, cure)
 
 
+def _busiest(channels: Iterable[Channel]) -> Channel:
+    """A sensor before any other, since it comes one message at a time."""
+    return max(channels, key=lambda channel: (channel.layout is not None, len(channel)))
+
+
 def _period_s(received_s: Floats) -> float:
     """Messages may come in bursts, so this is the usual mean of several."""
     return float(np.median(received_s[_RUN - 1 :] - received_s[: 1 - _RUN])) / (_RUN - 1)
@@ -63,7 +68,7 @@ def _step_back(fall: Fall, channels: Sequence[Channel]) -> Step | None:
     across = [channel for channel, row in rows.items() if _RUN <= row <= len(channel) - _RUN]
     if not across:
         return None
-    channel = max(across, key=lambda channel: (channel.layout is not None, len(channel)))
+    channel = _busiest(across)
     before_s, after_s = np.split(channel.received_s, [rows[channel]])
     period_s = _period_s(before_s)
     steps_s = np.r_[np.diff(before_s[-_RUN:]), np.diff(after_s[:_RUN])]
@@ -96,7 +101,7 @@ def silences(channels: Iterable[Channel]) -> list[Step]:
     filled = [channel for channel in channels if len(channel) >= 2 * _RUN]
     if not filled:
         return []
-    busiest_s = np.sort(max(filled, key=len).received_s)
+    busiest_s = np.sort(_busiest(filled).received_s)
     period_s = _period_s(busiest_s)
     rows = np.flatnonzero(np.diff(busiest_s) > max(_LEAST_SILENCE_S, _SILENT_PERIODS * period_s))
     found = []
