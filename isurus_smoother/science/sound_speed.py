@@ -48,6 +48,7 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
     # A range in metres was computed with the mission's old sound speed, and must now be with its new one.
     scale = np.where(log.ranges.kind == RangeKind.RANGE, speed_mps / mission.sound_speed, 1.0)
     ranges = replace(log.ranges, value=log.ranges.value * scale, sigma=log.ranges.sigma * scale)
+    usbl = replace(log.usbl, range_m=log.usbl.range_m * speed_mps / mission.sound_speed)
     message = (
         f"The sound speed's prior is {speed_mps:.1f} ± {sigma_mps:.1f} m/s, from {source}"
         f" ({depth_m[0]:.1f} to {depth_m[-1]:.1f} m deep), in place of the mission's {mission.sound_speed:g} m/s."
@@ -61,7 +62,7 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
         "sound_speed_sigma": round(float(sigma_mps), 2),
         "sound_speed_profile": points,
     }
-    return replace(log, ranges=ranges, findings=findings), mission.model_copy(update=measured)
+    return replace(log, ranges=ranges, usbl=usbl, findings=findings), mission.model_copy(update=measured)
 
 
 def _layers(profile: Profile, deepest_m: float, source: str) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from results_helpers import track_through
 from benchmarks.science import salinity_spike, sounding_errors
 from isurus_core import seawater
 from isurus_core.errors import InputError
-from isurus_core.log import Depth, Log
+from isurus_core.log import Depth, Log, Usbl
 from isurus_core.mission import Mission
 from isurus_core.mission.science import Science
 from isurus_core.payload import Altitude, Ctd
@@ -141,6 +141,12 @@ def test_the_prior_is_the_mean_between_vehicle_and_beacons():
     assert (whole.sound_speed, whole.sound_speed_sigma) == pytest.approx((1480, 1), abs=0.05)
     _, shallow = with_measured_sound_speed(log, mission, Profile(depth_m[:21], 1500 - depth_m[:21]), "cast")
     assert abs(shallow.sound_speed - 1480) < 1.1 * shallow.sound_speed_sigma
+
+
+def test_a_usbls_ranges_follow_a_measured_sound_speed():
+    log = Log(0.0, usbl=Usbl(np.zeros(1), np.array(["BOAT"]), np.array([300.0]), np.zeros(1), np.zeros(1)))
+    measured, _ = with_measured_sound_speed(log, Mission(), Profile(np.arange(9.0), np.full(9, 1450.0)), "cast")
+    assert measured.usbl.range_m == pytest.approx([290])
 
 
 CNV = """* Sea-Bird SBE 19plus Data File:
