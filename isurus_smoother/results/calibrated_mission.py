@@ -62,7 +62,7 @@ def calibrated(dive: Dive) -> tuple[Keys, list[str]]:
         _instruments(keys, dive, mission)
     opening = (
         "This is the mission with what the dive determined, for the next dive. Each sigma is one standard deviation,"
-        " widened for what may change until then. Leave calibrated_on as it is: it keeps a log from counting twice."
+        " widened for what may change until then. Its last key keeps a log from counting twice, so leave that as it is."
     )
     if keys == as_given:
         opening = f"This is the mission as it was given, because {why}."
