@@ -8,25 +8,41 @@ from pathlib import Path
 
 import numpy as np
 
+from isurus_core.arrays import Floats
 from isurus_core.doctor.checks import check_log, settle_declination
 from isurus_core.doctor.depth import WRONG_DEPTH
 from isurus_core.doctor.dry import out_of_water
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.findings import Finding, gravest_first
 from isurus_core.log import Log
+from isurus_core.messages.topics import NAV_STATE
 from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import parse_yaml
-from isurus_core.mission.reading import Input
-from isurus_core.readers import choosing, clocks, edits, from_tables, from_topics, own_bags, readings, stamps
-from isurus_core.readers.bags import Bag, Channel, holds_bag, read_bag
+from isurus_core.mission.reading import Input, Window
+from isurus_core.readers import (
+    calibrated,
+    choosing,
+    clocks,
+    continuity,
+    depths,
+    edits,
+    from_tables,
+    from_topics,
+    own_bags,
+    readings,
+    stamps,
+    surface,
+)
+from isurus_core.readers.bags import Bag, Channel, holds_bag, read_bag, steps
 from isurus_core.readers.build import build_log
 from isurus_core.readers.folder import unread_files
 from isurus_core.readers.from_tables import log_folder
-from isurus_core.readers.limits import MAX_DURATION_S
+from isurus_core.readers.limits import MAX_DURATION_S, MAX_PAUSE_S
 from isurus_core.readers.mounts import with_mounts
 from isurus_core.readers.source import Source
 from isurus_core.readers.streams import FURTHER, KINDS, ONLY_LIVE, Raw, take
 from isurus_core.readers.table import MissingColumnError
+from isurus_core.readers.times import show_time
 from isurus_core.readers.transforms import LINK_PATHS, FrameTree, is_moving_tf
 
 _CLOCK_STREAMS = ("attitude", "propeller", "velocity", "depth")  # those by which the log's clock is settled
@@ -53,6 +69,8 @@ class _Opened:
     own: bool = False  # our logger recorded it
     # For each stream, the topics or tables that were found to be something else.
     passed_over: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    simulated_density: float | None = None  # by which our simulator made the pressures, whatever its ocean held
+    notes: tuple[Finding, ...] = ()
 
 
 def read_log(path: Path, mission_path: Path | None = None, also_read: Iterable[Path] = ()) -> tuple[Log, Mission]:
@@ -71,17 +89,23 @@ def read_log(path: Path, mission_path: Path | None = None, also_read: Iterable[P
 
 def examine(path: Path, mission_path: Path | None = None, also_read: Iterable[Path] = ()) -> Recording:
     """As `read_log`, but a log that cannot be smoothed is returned too, with findings that say why."""
-    if mission_path is None and path.is_dir():
-        named = (each for each in sorted(path.iterdir()) if each.name.lower() in ("mission.yaml", "mission.yml"))
-        mission_path = next(named, None)
+    mission_path = mission_path or _mission_in(path)
     opened = _open(path, mission_path)
+    if opened.mission.calibrated_on:
+        opened = replace(opened, mission=_for_this_dive(opened))
     home = mission_path.parent if mission_path else log_folder(path)
+    _mend_steps_forward(opened, home)
     read = [
         *also_read,
         *([mission_path] if mission_path else []),
         *(home / each for each in opened.mission.message_files),
     ]
     recording, given = _assemble(opened, read), opened.mission.inputs.depth
+    if (dive := calibrated.taught_by(recording.log, opened.mission)) is not None:
+        opened = replace(
+            opened, mission=calibrated.as_before(opened.mission, dive), notes=(calibrated.OWN_CALIBRATION,)
+        )
+        recording = _assemble(opened, read)
     refused, unused = list[Finding](), 0
     # A depth that the rest of the log contradicts gives way to the next likeliest, unless the user asked for it.
     while not (given.topic or given.file or given.fields):
@@ -119,7 +143,8 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
     if (table := log_folder(path) / name).is_file():
         series = Source(table.name, from_tables.read_table(table), every_row=True)
     else:
-        bag = _read_bag(bag_path, mission, home or log_folder(path), name) if bag_path else None
+        bag = _read_bag(bag_path, mission, home or log_folder(path), name, _CLOCK_STREAMS) if bag_path else None
+        _mend_steps_forward(_Opened(path, bag, mission), home or log_folder(path))
         filled = [channel for channel in (bag.channels if bag else ()) if len(channel)]
         found = [channel for channel in filled if choosing.is_named(channel.topic, name)]
         if len({channel.topic for channel in found}) != 1:
@@ -154,7 +179,24 @@ def _numbers(channel: Channel) -> Raw:
     raw["received"] = channel.received_s
     if "header.stamp.nanosec" in columns:
         raw["time"] = columns["header.stamp.sec"] + columns["header.stamp.nanosec"] / 1e9
-    return take(raw, from_topics.fitting(channel, []))
+    sound = from_topics.fitting(channel, [])
+    raw = take(raw, sound)
+    return raw | {"time": channel.mended(raw["time"], sound)} if "time" in raw else raw
+
+
+def _mission_in(path: Path) -> Path | None:
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    return next((each for each in files if each.name.lower() in ("mission.yaml", "mission.yml")), None)
+
+
+def _for_this_dive(opened: _Opened) -> Mission:
+    """A calibrated mission holds nothing of any one dive, so that comes from the log's own missions."""
+    mission = opened.mission
+    if beside := _mission_in(opened.path):
+        mission = calibrated.for_this_dive(mission, load_mission(beside))
+    if opened.bag and (recorded := own_bags.recorded_mission(opened.bag)):
+        mission = calibrated.for_this_dive(mission, parse_mission(recorded, f"the mission recorded in {opened.path}"))
+    return mission
 
 
 def _open(path: Path, mission_path: Path | None) -> _Opened:
@@ -176,12 +218,13 @@ def _open(path: Path, mission_path: Path | None) -> _Opened:
     if (mission.inputs, mission.message_files) != (read_with.inputs, read_with.message_files):
         bag = _read_bag(bag_path, mission, home)
     passed_over = defaultdict(set, own_bags.not_heard(mission, keys, bag.channels))
-    return _Opened(path, bag, mission, source, True, passed_over)
+    density = keys.get("water_density", Mission().water_density) if own_bags.is_simulated(bag.channels) else None
+    return _Opened(path, bag, mission, source, True, passed_over, density)
 
 
 def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     path, bag, mission = opened.path, opened.bag, opened.mission
-    findings = list(bag.findings) if bag else []
+    findings = [*opened.notes, *(bag.findings if bag else ())]
     sources = _sources(opened, _STREAMS, findings)
     if bag is None and not sources and not opened.passed_over["depth"]:
         held = ", ".join(sorted(each.name for each in path.iterdir())[:20]) or "nothing"
@@ -195,18 +238,16 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     findings += unread_files(path, mission, labels, [*also_read, *refused], bag is not None, opened.own)
     mission = with_mounts(mission, {name: source.mount for name, source in sources.items() if source.mount})
     _settle_clocks(sources, mission, findings)
+    uncut = {name: source.copy() for name, source in sources.items()} if mission.edits.window != Window() else {}
     first_s = 0.0
     if "attitude" in sources and len(sources["attitude"].time_s):
-        first_s = clocks.main_span(sources["attitude"].time_s)[0]
+        first_s = clocks.recorded_span(sources)[0]
         mission = edits.cut_to_window(sources, mission, first_s, findings)
-        span_s = clocks.main_span(sources["attitude"].time_s)
-        if span_s[1] - span_s[0] > MAX_DURATION_S:
-            raise InputError(
-                f"{path} lasts {(span_s[1] - span_s[0]) / 86400:,.1f} days, past the limit of "
-                f"{MAX_DURATION_S / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
-            )
+        span_s = clocks.recorded_span(sources)
+        _check_length(path, sources["attitude"].time_s, span_s)
         clocks.set_aside_strays(sources, span_s, findings)
-    log, mission = edits.edit_log(build_log(sources, mission, opened.own, findings), mission, first_s, findings)
+    log = _with_true_depths(build_log(sources, mission, opened.own, findings), sources, uncut, opened, findings)
+    log, mission = edits.edit_log(log, mission, first_s, findings)
     mission = settle_declination(log, mission, findings)
     log = replace(log, out_of_water_s=out_of_water(log, mission, findings))
     findings += _unmatched_clocks(path, bag, mission)
@@ -230,6 +271,39 @@ def _assemble(opened: _Opened, also_read: list[Path]) -> Recording:
     return Recording(log, mission, opened.mission_source, bag, labels, tables, skipped)
 
 
+def _with_true_depths(
+    log: Log, sources: dict[str, Source], uncut: dict[str, Source], opened: _Opened, findings: list[Finding]
+) -> Log:
+    """`uncut` are the sources as they were before a window, which may have cut off the surface."""
+    cell, mission = sources.get("depth"), opened.mission
+    if not (cell and cell.law and len(log.depth)):
+        return log
+    if mission.surface_pressure is None:
+        zero = surface.find_zero(log, cell.law, mission, opened.own, cell.label)
+        if zero.other_pa is not None and uncut:
+            whole = build_log(uncut, mission, opened.own, [])
+            zero = surface.zero_of_the_whole(whole, uncut["depth"].law or cell.law, mission, opened.own, cell.label)
+        log = depths.with_zero(log, cell.law, zero, findings)
+    if mission.water_density == opened.simulated_density:
+        return log
+    return depths.with_density(log, cell.law, mission, findings)
+
+
+def _check_length(path: Path, time_s: Floats, span_s: tuple[float, float]) -> None:
+    time_s = time_s[(time_s >= span_s[0]) & (time_s <= span_s[1])]
+    if len(paused := np.flatnonzero(np.diff(time_s) > MAX_PAUSE_S)):
+        before_s, after_s = time_s[paused[0] : paused[0] + 2]
+        raise InputError(
+            f"{path} pauses for over a day, from {show_time(before_s)} to {show_time(after_s)}, so it holds several "
+            "dives, or its clock was set; choose a part with edits.window"
+        )
+    if span_s[1] - span_s[0] > MAX_DURATION_S:
+        raise InputError(
+            f"{path} lasts {(span_s[1] - span_s[0]) / 86400:,.1f} days, past the limit of "
+            f"{MAX_DURATION_S / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
+        )
+
+
 def _find_bag(path: Path) -> Path | None:
     if not path.exists():
         raise InputError(f"there is no log at {path}")
@@ -239,8 +313,24 @@ def _find_bag(path: Path) -> Path | None:
     return next((folder for folder in (path, path / "bag") if holds_bag(folder)), None)
 
 
-def _read_bag(path: Path, mission: Mission, home: Path, series: str | None = None) -> Bag:
-    for_streams = partial(from_topics.wanted_fields, mission.inputs, _CLOCK_STREAMS if series else _STREAMS)
+def _mend_steps_forward(opened: _Opened, home: Path) -> None:
+    """The bag is read once more for this, but only if all its topics fall silent together."""
+    bag_path = _find_bag(opened.path)
+    if not (opened.bag and bag_path and (silences := steps.silences(opened.bag.channels))):
+        return
+    witnesses = _read_bag(bag_path, opened.mission, home, NAV_STATE.name, continuity.WATCHED)
+    sources = _sources(replace(opened, bag=witnesses), list(continuity.WATCHED), [])
+    live = next((each for each in witnesses.channels if each.type == NAV_STATE.type and each.layout), None)
+    streams = {name: source.raw for name, source in sources.items() if "received" in source.raw}
+    series = list(continuity.series_of(streams, _numbers(live) if live else None))
+    found = [silence for silence in silences if continuity.no_time_passed(silence, series)]
+    opened.bag.findings.extend(steps.mend_steps_forward(opened.bag.channels, found))
+
+
+def _read_bag(
+    path: Path, mission: Mission, home: Path, series: str | None = None, streams: Iterable[str] = _STREAMS
+) -> Bag:
+    for_streams = partial(from_topics.wanted_fields, mission.inputs, list(streams))
 
     def wanted(topic: str, message_type: str) -> set[str] | None:
         fields = for_streams(topic, message_type)

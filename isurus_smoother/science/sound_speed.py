@@ -12,6 +12,7 @@ from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import ProfilePoint
 from isurus_core.payload import Ctd
+from isurus_core.readers.depths import in_measured_water
 from isurus_core.samples import RangeKind
 from isurus_smoother.science.cast import Profile
 from isurus_smoother.science.ctd import process_ctd
@@ -34,6 +35,7 @@ def vehicle_profile(log: Log, mission: Mission) -> Profile:
 
 def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, source: str) -> tuple[Log, Mission]:
     """The mission gets the profile, through which each ping's ray is traced, and its mean along the dive's paths."""
+    log = in_measured_water(log, mission, profile.column) if profile.column else log
     flown_m = np.percentile(log.depth.depth_m, np.linspace(2, 98, 25)) if len(log.depth) else np.zeros(1)
     beacons_m = np.array([beacon.depth for beacon in mission.beacons] or [np.median(flown_m)])
     path_m = np.linspace(flown_m[:, None], beacons_m[None, :], 50)
@@ -46,6 +48,7 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
     # A range in metres was computed with the mission's old sound speed, and must now be with its new one.
     scale = np.where(log.ranges.kind == RangeKind.RANGE, speed_mps / mission.sound_speed, 1.0)
     ranges = replace(log.ranges, value=log.ranges.value * scale, sigma=log.ranges.sigma * scale)
+    usbl = replace(log.usbl, range_m=log.usbl.range_m * speed_mps / mission.sound_speed)
     message = (
         f"The sound speed's prior is {speed_mps:.1f} ± {sigma_mps:.1f} m/s, from {source}"
         f" ({depth_m[0]:.1f} to {depth_m[-1]:.1f} m deep), in place of the mission's {mission.sound_speed:g} m/s."
@@ -59,7 +62,7 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
         "sound_speed_sigma": round(float(sigma_mps), 2),
         "sound_speed_profile": points,
     }
-    return replace(log, ranges=ranges, findings=findings), mission.model_copy(update=measured)
+    return replace(log, ranges=ranges, usbl=usbl, findings=findings), mission.model_copy(update=measured)
 
 
 def _layers(profile: Profile, deepest_m: float, source: str) -> tuple[Floats, Floats]:
