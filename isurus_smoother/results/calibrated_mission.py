@@ -15,6 +15,7 @@ from isurus_core.mission.files import dump_yaml
 from isurus_core.readers.calibrated import marks_of
 from isurus_core.samples import RangeKind
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.folders import with_names_only
 from isurus_smoother.results.verdict import doubts, has_restless_beacons
 from isurus_smoother.solution import Parameter
 
@@ -34,6 +35,7 @@ def calibrated(dive: Dive) -> tuple[Keys, list[str]]:
     """The mission's keys, and sentences on what was done to them."""
     mission = dive.given_mission or dive.mission
     keys = mission.model_dump(mode="json", exclude_unset=True, exclude_none=True, include=set(Mission.model_fields))
+    keys |= with_names_only({name: keys[name] for name in ("inputs", "message_files") if name in keys})
     remarks = [
         "It has no route, start or edits, since those belong to one dive. To fly with it, add the next dive's. When a"
         " log is smoothed with it, they come from that log's own mission."

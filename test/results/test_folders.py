@@ -39,7 +39,7 @@ def test_a_season_names_its_failed_logs_without_their_folders(home, capsys):
     assert str(broken / "attitude.csv") in capsys.readouterr().err
     errors = pd.read_csv(out / "runs.csv").error
     assert errors[1].startswith("attitude.csv, line 2") and errors[3] == "there is no log at absent"
-    assert leaks(out) in ([], ["calibrated_mission.yaml"])  # which must name the files that the user's mission does
+    assert not leaks(out)
 
 
 def test_a_scenarios_files_are_still_found_from_a_result(home):

@@ -1,6 +1,7 @@
 # An undulating section, 1,900 m north through a temperature front, with the whole payload on. The front
 # changes the sound speed along the way, so a chain of beacons keeps every range short.
 origin: {latitude: 63.45, longitude: 10.35}
+declination_deg: 0  # its compass gives true headings
 sound_speed: 1485
 sound_speed_sigma: 10
 start: {north: 0, east: 0, sigma: 1}
