@@ -1,4 +1,4 @@
-"""Writes CSV that a spreadsheet opens safely, many times faster than `csv` or pandas write floats."""
+"""Writes CSV that a spreadsheet opens safely."""
 
 import math
 import re
@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from isurus_smoother.results import numerals
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -25,14 +23,13 @@ def write_csv(path: Path, columns: Columns, exact: Collection[str] = ()) -> None
     """A number that is not finite leaves its cell empty. Those of the columns in `exact` keep every digit."""
     rows = len(next(iter(columns.values())))
     step = max(_CELLS_AT_ONCE // len(columns), 1)
-    with path.open("wb") as file:
-        file.write((",".join(map(text_cell, columns)) + "\n").encode())
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(text_cell, columns)) + "\n")
         for first in range(0, rows, step):
-            cells = [_cells(name, values[first : first + step], name in exact) for name, values in columns.items()]
-            comma = np.full((1, cells[0].shape[1]), ord(","), np.uint8)
-            lines = np.concatenate([part for column in cells for part in (column, comma)])
-            lines[-1] = ord("\n")
-            file.write(lines.T.tobytes().translate(None, b"\0"))
+            printed = [_printed(name, values[first : first + step], name in exact) for name, values in columns.items()]
+            forms, cells = zip(*printed, strict=True)
+            line = ",".join(forms) + "\n"
+            file.writelines(map(line.__mod__, zip(*cells, strict=True)))
 
 
 def write_rows(path: Path, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -53,14 +50,18 @@ def text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
-def _cells(name: str, values: NDArray[Any], exact: bool) -> numerals.Characters:
-    if values.dtype.kind == "f" and exact:
-        return numerals.of_texts([repr(each).removesuffix(".0") * math.isfinite(each) for each in values.tolist()])
-    if values.dtype.kind == "f":
-        form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")
-        return numerals.of_numbers(values.astype(float), form)
+def _printed(name: str, values: NDArray[Any], exact: bool) -> tuple[str, list[Any]]:
+    """A column's part of a line's format, and its cells. One format for a line is faster than one for each cell."""
+    cells = values.tolist()
     if values.dtype.kind in "iub":
-        return numerals.of_texts([f"{value:d}" for value in values.tolist()])
-    texts = list(map(str, values.tolist()))
-    safe = {text: text_cell(text) for text in set(texts)}
-    return numerals.of_texts([safe[text] for text in texts])
+        return "%d", cells
+    if values.dtype.kind != "f":
+        texts = list(map(str, cells))
+        safe = {text: text_cell(text) for text in set(texts)}
+        return "%s", [safe[text] for text in texts]
+    if exact:
+        return "%s", [repr(cell).removesuffix(".0") if math.isfinite(cell) else "" for cell in cells]
+    form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")
+    if np.isfinite(values).all():
+        return form, cells
+    return "%s", [form % cell if math.isfinite(cell) else "" for cell in cells]
