@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import yaml
 
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.schema import Scenario
-from isurus_sim.second_core import Writer, writer_alongside
+from isurus_sim.second_core import write_alongside
 from isurus_sim.survey import Survey, Tick
 
 _BATCH_TICKS = 100
@@ -53,17 +52,14 @@ def record(
     on_two_cores: bool = False,
 ) -> Dynamics:
     """Flies into `folder`, and returns the dynamics as they ended. `progress` is told the simulated time."""
-    with writer_alongside() if on_two_cores else nullcontext(_writer_here()) as write:
-        survey = Survey(scenario, seed)
-        write(scenario, seed, survey.mission, folder, _batches(iter(survey), progress))
+    if on_two_cores:
+        write = write_alongside
+    else:
+        from isurus_sim.recorder import write_ticks as write  # its imports take half a second
+    survey = Survey(scenario, seed)
+    write(scenario, seed, survey.mission, folder, _batches(iter(survey), progress))
     (folder / "truth.yaml").write_text(true_values(survey.dynamics, seed), encoding="utf-8")
     return survey.dynamics
-
-
-def _writer_here() -> Writer:
-    from isurus_sim.recorder import write_ticks  # its imports take half a second
-
-    return write_ticks
 
 
 def _batches(flying: Iterator[Tick], progress: Callable[[float], None] | None) -> Iterator[list[Tick]]:

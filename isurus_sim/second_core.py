@@ -1,88 +1,67 @@
 """Another process writes the recording, which is a quarter of the work, while this one flies on."""
 
-import pickle
-import subprocess
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from functools import partial
+from itertools import chain
+from multiprocessing.queues import Queue
 from pathlib import Path
+from queue import Full
+from typing import Any
 
-from isurus_core.errors import IsurusError, NoResultError
+from isurus_core.errors import NoResultError
 from isurus_core.mission import Mission
 from isurus_core.samples import NavEstimate
 from isurus_core.vehicle import ActuatorSample, TruthSample
+from isurus_core.worker import FRESH, worker
 from isurus_sim.schema import Scenario
 from isurus_sim.survey import Tick
 
-Writer = Callable[[Scenario, int, Mission, Path, Iterable[Sequence[Tick]]], None]
-
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _MOST_BATCHES_AHEAD = 200
+_inbox: Queue  # in the other process, which can only be given a queue as it starts
 
 
-@contextmanager
-def writer_alongside() -> Iterator[Writer]:
-    """Gives a `write_ticks` that the other process carries out. That process is ended with the block."""
-    command, pipe = [sys.executable, "-c", _PROGRAM, *sys.path], subprocess.PIPE
-    # In a session of its own, Ctrl-C does not reach it.
-    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
-    sender = ThreadPoolExecutor(1)
-    try:
-        yield partial(_write, process, sender)
-    finally:
-        process.kill()
-        sender.shutdown()
-        with suppress(BrokenPipeError), process:  # closes the pipes, and waits
-            pass
-
-
-def _write(
-    process: subprocess.Popen[bytes],
-    sender: ThreadPoolExecutor,
-    scenario: Scenario,
-    seed: int,
-    mission: Mission,
-    folder: Path,
-    batches: Iterable[Sequence[Tick]],
+def write_alongside(
+    scenario: Scenario, seed: int, mission: Mission, folder: Path, batches: Iterable[Sequence[Tick]]
 ) -> None:
-    assert process.stdin and process.stdout
-    sent: deque[Future[int]] = deque(
-        [sender.submit(process.stdin.write, pickle.dumps((scenario, seed, mission, folder)))]
-    )
-    with suppress(BrokenPipeError):  # its answer says why
-        for ticks in batches:
-            # Plain tuples are pickled three times as fast as named ones.
-            plain = [
-                (tuple(truth), sensed, tuple(nav), verdicts, tuple(fins))
-                for truth, sensed, nav, verdicts, fins in ticks
-            ]
-            sent.append(sender.submit(process.stdin.write, pickle.dumps(plain)))
-            while sent and (sent[0].done() or len(sent) > _MOST_BATCHES_AHEAD):
-                sent.popleft().result()
-        sender.submit(process.stdin.close).result()
-    if answer := process.stdout.read():
-        raise pickle.loads(answer)
-    if process.wait():
-        raise NoResultError(f"the process that writes the recording ended early, with status {process.returncode}")
+    """As `write_ticks`."""
+    queue = FRESH.Queue(_MOST_BATCHES_AHEAD)
+    queue.cancel_join_thread()  # after a failure nobody reads the rest
+    with worker(partial(_receive_from, queue)) as writer:
+        written = writer.submit(_write, scenario, seed, mission, folder)
+        for batch in chain(map(_plain, batches), [None]):
+            while not written.done():
+                with suppress(Full):
+                    queue.put(batch, timeout=0.1)
+                    break
+            if written.done():
+                break
+        try:
+            written.result()
+        except BrokenExecutor:
+            raise NoResultError("the process that writes the recording ended early") from None
 
 
-def _batches() -> Iterator[list[Tick]]:
-    with suppress(EOFError):
-        while True:
-            yield [
-                Tick(TruthSample(*truth), sensed, NavEstimate(*nav), verdicts, ActuatorSample(*fins))
-                for truth, sensed, nav, verdicts, fins in pickle.load(sys.stdin.buffer)
-            ]
+def _plain(ticks: Sequence[Tick]) -> list[tuple[Any, ...]]:
+    """Plain tuples are pickled three times as fast as named ones."""
+    return [(tuple(truth), sensed, tuple(nav), verdicts, tuple(fins)) for truth, sensed, nav, verdicts, fins in ticks]
 
 
-def serve() -> None:
+def _receive_from(queue: Queue) -> None:
+    global _inbox
+    _inbox = queue
+
+
+def _received() -> Iterator[list[Tick]]:
+    for batch in iter(_inbox.get, None):
+        yield [
+            Tick(TruthSample(*truth), sensed, NavEstimate(*nav), verdicts, ActuatorSample(*fins))
+            for truth, sensed, nav, verdicts, fins in batch
+        ]
+
+
+def _write(scenario: Scenario, seed: int, mission: Mission, folder: Path) -> None:
     from isurus_sim.recorder import write_ticks
 
-    try:
-        scenario, seed, mission, folder = pickle.load(sys.stdin.buffer)
-        write_ticks(scenario, seed, mission, folder, _batches())
-    except (IsurusError, OSError) as error:
-        pickle.dump(error, sys.stdout.buffer)
+    write_ticks(scenario, seed, mission, folder, _received())

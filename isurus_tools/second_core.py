@@ -3,10 +3,8 @@
 Numba compiles on one core. Whatever the other process has not yet put in the cache, this one compiles itself.
 """
 
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,25 +13,23 @@ from isurus_core.jit import numba
 from isurus_core.log import Attitude, Log, Propeller
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Start
+from isurus_core.worker import worker
 from isurus_nav.live.filter import BankFilter
 from isurus_smoother.full.fill import fill
 from isurus_smoother.full.first_pass import FirstPass
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.prepared import prepare
 
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import compile_fit; compile_fit()"
-
 
 class _OnFirstCompile(numba.core.event.Listener):  # type: ignore[misc,name-defined]
-    process: subprocess.Popen[bytes] | None = None
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._begun = False
 
     def on_start(self, event: Any) -> None:
-        self.process = self.process or subprocess.Popen(
-            [sys.executable, "-c", _PROGRAM, *sys.path],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
+        if not self._begun:
+            self._begun = True
+            self._stack.enter_context(worker()).submit(compile_fit)
 
     def on_end(self, event: Any) -> None:
         pass
@@ -41,14 +37,8 @@ class _OnFirstCompile(numba.core.event.Listener):  # type: ignore[misc,name-defi
 
 @contextmanager
 def fit_compiled_alongside() -> Iterator[None]:
-    listener = _OnFirstCompile()
-    try:
-        with numba.core.event.install_listener("numba:compile", listener):
-            yield
-    finally:
-        if listener.process:
-            listener.process.kill()
-            listener.process.wait()
+    with ExitStack() as stack, numba.core.event.install_listener("numba:compile", _OnFirstCompile(stack)):
+        yield
 
 
 def compile_fit() -> None:

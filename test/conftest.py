@@ -1,5 +1,4 @@
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -20,17 +19,3 @@ def shared_data():
     if not path.is_dir():
         pytest.skip("the recordings in ../shared/data are absent")
     return path
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """The child processes that a test starts."""
-    processes = []
-
-    class Noted(subprocess.Popen):
-        def __init__(self, *arguments, **options):
-            super().__init__(*arguments, **options)
-            processes.append(self)
-
-    monkeypatch.setattr(subprocess, "Popen", Noted)
-    return processes

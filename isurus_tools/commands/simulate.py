@@ -1,7 +1,6 @@
 """`isurus simulate`."""
 
 import gc
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -38,6 +37,7 @@ def command(
 
     from isurus_core.mission.files import read_text
     from isurus_core.output import Claim, result_folder
+    from isurus_core.worker import core_count
     from isurus_sim.scenario import load_scenario, scenario_path
 
     path = scenario_path(scenario)
@@ -54,7 +54,7 @@ def command(
     claim = Claim(files, ["*"], [f"{seed} {loaded.model_dump_json()}"], lambda _: other, replace)
     gc.freeze()  # else the collector walks all that was imported, again and again
     with result_folder(out, "simulate", [path], claim) as folder, Console(stderr=True).status("flying") as status:
-        two_cores = (os.cpu_count() or 1) > 1
+        two_cores = core_count() > 1
         dynamics = record(loaded, seed, folder, lambda time_s: status.update(f"{time_s / 60:.0f} min flown"), two_cores)
     assert dynamics.outcome
     ending = f"{dynamics.outcome} after {dynamics.truth.time_s / 60:.1f} min"

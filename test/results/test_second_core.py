@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from multiprocessing import active_children
 
 import pytest
 
@@ -35,18 +36,11 @@ def test_it_compiles_the_very_loops_that_a_dive_needs_and_not_the_live_filter(tm
     assert done.stdout == "[0, 1, 1, 1, 1]\n[1, 1, 1, 1, 1]\n", done.stderr
 
 
-def test_one_is_started_by_the_first_compiling_and_finishes(started, tmp_path, monkeypatch):
-    (tmp_path / "numpy.py").write_text("raise SystemExit(3)")  # a user's own file, in the folder that they work in
-    monkeypatch.chdir(tmp_path)
-    with fit_compiled_alongside():
-        assert not started
+def test_one_is_started_by_the_first_compiling_and_does_not_outlive_the_command():
+    with pytest.raises(KeyboardInterrupt), fit_compiled_alongside():
+        assert not active_children()
         for number in 1, 1.0:
             numba.njit(lambda x: x)(number)
-        assert [process.wait() for process in started] == [0]
-
-
-def test_it_does_not_outlive_the_command(started):
-    with pytest.raises(KeyboardInterrupt), fit_compiled_alongside():
-        numba.njit(lambda x: x)(1)
+        assert len(active_children()) == 1
         raise KeyboardInterrupt
-    assert [process.poll() for process in started] == [-9]
+    assert not active_children()

@@ -1,6 +1,7 @@
 """The process that writes the recording while the command flies on."""
 
 import errno
+from multiprocessing import active_children
 
 import pytest
 
@@ -33,16 +34,21 @@ def test_its_errors_are_raised_here(tmp_path):
     assert raised.value.errno == errno.ENOSPC
 
 
-def test_its_death_is_no_success(tmp_path, started):
-    with pytest.raises(NoResultError, match="ended early, with status -9"):
-        record(load_scenario("demo"), 1, tmp_path, lambda _: started[0].kill(), on_two_cores=True)
+def test_its_death_is_no_success(tmp_path):
+    def kill(time_s):
+        for process in active_children():
+            process.kill()
+
+    with pytest.raises(NoResultError, match="ended early"):
+        record(load_scenario("demo"), 1, tmp_path, kill, on_two_cores=True)
 
 
-def test_an_interruption_ends_it(tmp_path, started):
+def test_an_interruption_ends_it(tmp_path):
     def interrupt(time_s):
         if time_s > 100:
+            assert active_children()
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         record(load_scenario("demo"), 1, tmp_path, interrupt, on_two_cores=True)
-    assert [process.returncode for process in started] == [-9]
+    assert not active_children()
