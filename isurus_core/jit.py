@@ -1,4 +1,8 @@
-"""Numba, with a cache that the build fills and that a read-only install can still read. Import Numba through here."""
+"""Numba, with a cache that the build fills and that a read-only install can still read. Import Numba through here.
+
+Numba's public API reads no cache from a folder that it cannot write, and cannot skip the two costs that `OnlyCalled`
+and `_QuickCache` save. So those use its internals, and `pyproject.toml` allows no release that is not yet tested.
+"""
 
 import hashlib
 import os
@@ -30,8 +34,8 @@ def jit(function: Function, **options: Any) -> Function:
     """`numba.njit`, kept between runs."""
     options["no_cfunc_wrapper"] = True  # nothing calls it from C
     dispatcher = numba.njit(error_model="numpy", **options)(function)
-    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
-        dispatcher._cache = _Cache(function)
+    if numba.extending.is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
+        cast(Any, dispatcher)._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
@@ -40,9 +44,9 @@ def for_types_of(function: Function, *arguments: Any) -> Function:
 
     It is for a call at every tick, where finding the types of records and tuples takes longer than the work.
     """
-    if not isinstance(function, numba.core.dispatcher.Dispatcher):  # under NUMBA_DISABLE_JIT
+    if not numba.extending.is_jitted(function):  # under NUMBA_DISABLE_JIT
         return function
-    return cast(Function, function.compile(tuple(map(numba.typeof, arguments))))
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
 
 
 class _Unassembled(codegen.JITCodeLibrary):

@@ -1,24 +1,16 @@
-"""Runs jobs under Dask, whose scheduler also gives a lost worker's job to another."""
+"""Shares out the runs that a journal lacks, and shows how far they are."""
 
-import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
 
-from isurus_core.errors import InputError, IsurusError
-from isurus_tools.campaign.journal import Journal, Row, code_digest
-
-if TYPE_CHECKING:
-    from distributed import Client
-
-Job = Callable[[], Row]
-
-_SUBMITTED_AT_ONCE = 4000  # more than any cluster runs at a time, and few enough for the scheduler's memory
-_CONNECT_TIMEOUT_S = 10
-_LOOPBACK = "127.0.0.1"
+from isurus_core.errors import InputError
+from isurus_core.worker import core_count
+from isurus_tools.campaign.job import Job
+from isurus_tools.campaign.journal import Journal, Row
+from isurus_tools.campaign.on_cores import run_on_cores
 
 
 @dataclass(frozen=True)
@@ -29,6 +21,15 @@ class Cluster:
     def __post_init__(self) -> None:
         if self.scheduler and self.workers:
             raise InputError("--workers starts workers on this machine, so it does not go with --scheduler")
+        if self.scheduler and not find_spec("distributed"):
+            raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'")
+
+    def run(self, jobs: Mapping[str, Job]) -> Generator[tuple[str, Row], None, None]:
+        if not self.scheduler:
+            return run_on_cores(jobs, self.workers or core_count())
+        from isurus_tools.campaign.on_dask import run_on_dask
+
+        return run_on_dask(jobs, self.scheduler)
 
 
 def run_jobs(jobs: Mapping[str, Job], done: Mapping[str, Row], journal: Journal, cluster: Cluster) -> list[Row]:
@@ -39,8 +40,8 @@ def run_jobs(jobs: Mapping[str, Job], done: Mapping[str, Row], journal: Journal,
     left = {key: job for key, job in jobs.items() if key not in rows}
     if left:
         try:
-            with _client(cluster, len(left)) as client, _progress(len(jobs), len(rows)) as advance:
-                for key, row in _results(client, left):
+            with closing(cluster.run(left)) as ended, _progress(len(jobs), len(rows)) as advance:
+                for key, row in ended:
                     rows[key] = row
                     if "error" not in row:
                         journal.add(key, row)
@@ -49,80 +50,6 @@ def run_jobs(jobs: Mapping[str, Job], done: Mapping[str, Row], journal: Journal,
             print(f"interrupted after {len(rows)} of {len(jobs)} runs: the same command resumes", file=sys.stderr)
             raise
     return [rows[key] for key in jobs]
-
-
-def attempt(job: Job, digest: str) -> Row:
-    """On a worker."""
-    try:
-        if digest != code_digest():
-            raise InputError("the worker has another version of Isurus than the command: install the same on both")
-        return job()
-    except (IsurusError, OSError) as error:
-        return _failure(str(error), getattr(error, "exit_status", 2))
-
-
-def _failure(message: str, exit_status: int = 1) -> Row:
-    return {"error": " ".join(message.split())[:1000], "exit_status": exit_status}
-
-
-def _results(client: "Client", jobs: Mapping[str, Job]) -> Iterator[tuple[str, Row]]:
-    from distributed import KilledWorker, as_completed
-
-    waiting, keys, running = iter(jobs.items()), {}, as_completed(loop=client.loop)
-
-    def submit(count: int) -> None:
-        for key, job in islice(waiting, count):
-            future = client.submit(attempt, job, code_digest(), pure=False)
-            keys[future.key] = key
-            running.add(future)
-
-    submit(_SUBMITTED_AT_ONCE)
-    for future in running:
-        try:
-            row = future.result()
-        except KilledWorker:
-            row = _failure("every worker that took this run died, perhaps for want of memory")
-        except Exception as error:
-            if future.cancelled() or client.status != "running":
-                raise IsurusError("the scheduler was lost: the same command resumes from the runs that ended") from None
-            row = _failure(f"{type(error).__name__}: {error}")
-        yield keys.pop(future.key), row
-        future.release()
-        submit(1)
-
-
-@contextmanager
-def _client(cluster: Cluster, jobs: int) -> Iterator["Client"]:
-    import dask.config
-    from dask.system import CPU_COUNT
-    from distributed import Client, LocalCluster
-
-    with ExitStack() as stack:
-        # A run is long and holds the interpreter, so its worker is not dead for being silent. Nor may one wait in
-        # line at a busy worker while another worker has nothing to do.
-        settings: dict[str, Any] = {"scheduler.worker-ttl": None, "scheduler.worker-saturation": 1.0}
-        settings["worker.profile.enabled"] = False
-        stack.enter_context(dask.config.set({f"distributed.{key}": value for key, value in settings.items()}))
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a fault reaches the user as a failed run
-        address = cluster.scheduler or stack.enter_context(
-            LocalCluster(
-                n_workers=min(cluster.workers or CPU_COUNT, jobs),
-                threads_per_worker=1,
-                processes=True,
-                host=_LOOPBACK,
-                dashboard_address=f"{_LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-            )
-        )
-        try:
-            client = stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False))
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {cluster.scheduler}: {error}") from None
-        if not client.nthreads():
-            print(f"waiting for a worker to join {cluster.scheduler}", file=sys.stderr)
-        yield client
 
 
 @contextmanager

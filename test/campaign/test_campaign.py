@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 import signal
@@ -6,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +22,11 @@ from isurus_core.readers import read_log
 from isurus_sim.flight import fly
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
-from isurus_tools.campaign.cluster import attempt
+from isurus_tools.campaign.cluster import Cluster
 from isurus_tools.campaign.flights import as_read
 from isurus_tools.campaign.flights_report import banner
 from isurus_tools.campaign.grid import read_grid, variants
+from isurus_tools.campaign.job import attempt
 from isurus_tools.campaign.journal import Journal
 from isurus_tools.campaign.logs import folder_names
 
@@ -113,7 +116,7 @@ def test_an_interrupted_campaign_resumes(local, tmp_path, capsys):
         }
         campaign.send_signal(signal.SIGINT)
         _, printed = campaign.communicate(timeout=120)
-    assert listening == {"127.0.0.1"}
+    assert not listening
     assert campaign.returncode == 130 and "the same command resumes" in printed and "Traceback" not in printed
     assert not psutil.wait_procs(family[1:], timeout=20)[1] or not any(map(is_alive, family[1:]))
     assert not (tmp_path / "runs.csv").exists()
@@ -191,6 +194,21 @@ def test_a_grid_of_beacon_layouts():
 def test_a_wrong_call_flies_nothing(tmp_path, capsys, options, message):
     assert isurus("campaign", "demo", "--runs", 2, *options, "--out", tmp_path / "out") == 2
     assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_worker_that_dies_costs_only_its_own_run():
+    jobs = {"dies": partial(os._exit, 9), "raises": partial(int, "x"), "one": partial(dict, rms=1), "two": dict}
+    rows = dict(Cluster(workers=2).run(jobs))
+    assert "died" in rows.pop("dies")["error"] and "ValueError" in rows.pop("raises")["error"]
+    assert rows == {"one": {"rms": 1}, "two": {}}
+
+
+def test_only_a_scheduler_needs_dask(tmp_path, capsys, monkeypatch):
+    for name in ("dask", "distributed"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert dict(Cluster().run({"one": dict})) == {"one": {}}
+    assert isurus("campaign", "demo", "--runs", 1, "--scheduler", "tcp://127.0.0.1:1", "--out", tmp_path) == 2
+    assert "pip install 'dask[distributed]'" in capsys.readouterr().err
 
 
 def test_a_worker_with_other_code_runs_nothing():
