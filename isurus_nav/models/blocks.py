@@ -103,6 +103,11 @@ LEVELS = (
         log_variance=2.0,
     ),
     *(Level(name, f"{name}_white_per_sigma", 1.0, 0.02) for name in FIX_SOURCES),
+    # Of a boat that surveys beacons in.
+    Level("boat_white", "boat_gnss_white_m", 0.5, 0.002, live=False, log_variance=0.5),
+    Level("boat_slow", "boat_gnss_slow_m", 0.8, 0.002, live=False),
+    Level("boat_lasting", "boat_gnss_lasting_m", 1.2, 0.002, live=False, log_variance=4.0),
+    Level("water_change", "sound_speed_share", 1e-4, 1e-6, live=False, log_variance=4.0),
     Level("fix_slow", "fix_slow_per_sigma", 0.6, 0.02, live=False, log_variance=1.0),
 )
 
@@ -422,6 +427,7 @@ BLOCKS = (
     Block("range_clock", dormant=True),  # s by which the ranges are stamped late
     Block("range_stamp", dormant=True),  # the same, as a share of each travel time
     Block("depth_offset", dormant=True),  # of the beacons below the cell's zero, as under a tide
+    Block("draught", dormant=True),  # of the transducer below the depth that the instruments give it
     Block("tide_rate", dormant=True, feeds=(Feed("depth_offset", "time_s"),)),
     Block("tide_turn", dormant=True, feeds=(Feed("tide_rate", "time_s"),)),
     Block("beacon_offset", per_beacon=True, dormant=True),  # of its ranges

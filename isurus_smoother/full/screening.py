@@ -24,7 +24,7 @@ def quietened(levels: Floats) -> Floats:
     return levels
 
 
-def _lasting(added_cov: Floats, found: linear.Smoothed) -> float:
+def lasting_gain(added_cov: Floats, found: linear.Smoothed) -> float:
     states = np.flatnonzero(np.diag(added_cov))
     cov, adjoint = added_cov[np.ix_(states, states)], found.adjoint[0, states]
     factor = np.eye(len(states)) + found.first_information[np.ix_(states, states)] @ cov
@@ -58,5 +58,5 @@ def screen(fit: Fit) -> dict[Fault, float]:
             score, epoch = _sudden(wide, fault, found)
             odds[replace(fault, epoch=epoch)] = score + fault.kind.log_odds
         else:
-            odds[fault] = _lasting(fault.admitted_to(prior).cov() - stated_cov, found) + fault.kind.log_odds
+            odds[fault] = lasting_gain(fault.admitted_to(prior).cov() - stated_cov, found) + fault.kind.log_odds
     return odds

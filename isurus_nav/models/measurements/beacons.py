@@ -59,7 +59,7 @@ def apart(model: Model, x: Floats, epoch: Record, outward: int) -> tuple[complex
     vehicle_m = pair(x, at.position) + cmath.rect(1.0, x[at.heading_offset]) * end.lever_m
     return (
         vehicle_m - late_s * velocity_mps(model, x, end.sums) - beacon_m(model, x, epoch, outward),
-        end.depth_m - late_s * end.sums.sinking_mps,
+        end.depth_m - late_s * end.sums.sinking_mps + value(x, at.draught),
         x[at.beacon_depth + epoch.beacon] + value(x, at.depth_offset) + epoch.there.lowered_m,
     )
 
@@ -86,6 +86,7 @@ def add_slopes(
     jacobian[at.scale] -= along(epoch.there.steady_m, toward)
     jacobian[at.beacon_depth + epoch.beacon] += by_beacon_depth
     add(jacobian, at.depth_offset, by_beacon_depth)
+    add(jacobian, at.draught, by_depth)
     turned_m = 1j * cmath.rect(1.0, x[at.heading_offset]) * (end.lever_m - late_s * end.sums.velocity_mps)
     jacobian[at.heading_offset] += along(turned_m, toward)
     add_pair(jacobian, at.current, -late_s * end.sums.wet * toward)
