@@ -47,12 +47,14 @@ class Standstill:
             return False
         sights_m = np.array([self._places_ned_m[name] for name in still]) - estimate[1:4]
         slopes = sights_m[:, :2] / np.maximum(np.linalg.norm(sights_m, axis=1, keepdims=True), 1.0)
-        return bool(np.linalg.svd(slopes, compute_uv=False)[-1] > _LEAST_SPREAD)
+        changes_m = [self._ranges[name][-1][1] - self._ranges[name][0][1] for name in still]
+        moved_m, _, _, spreads = np.linalg.lstsq(slopes, np.array(changes_m), rcond=None)
+        return bool(spreads[-1] > _LEAST_SPREAD and np.hypot(*moved_m) < _STILL_M)
 
 
 def _are_steady(ranges: deque[tuple[float, float]]) -> bool:
     """One in four may be wild, but not the first or the last."""
-    if abs(ranges[0][1] - ranges[-1][1]) > _STILL_M:
+    if abs(ranges[0][1] - ranges[-1][1]) > 2 * _STILL_M:
         return False
     usual_m = median(range_m for _, range_m in ranges)
     near = [abs(range_m - usual_m) < _STILL_M for _, range_m in ranges]

@@ -10,10 +10,10 @@ from isurus_core.errors import InputError
 from isurus_core.frames import wrap
 from isurus_core.log import Stream
 from isurus_core.samples import NavEstimate
-from isurus_nav.control.autopilot import SurfaceCalls
 from isurus_nav.control.dive import DiveControl
 from isurus_nav.control.guidance import LineFollower
 from isurus_nav.control.pid import clamp
+from isurus_nav.control.surfacing import SurfaceCalls
 from isurus_sim.preflight import check_duration, time_limit_s
 from isurus_sim.scenario import Scenario
 from isurus_sim.world import World
