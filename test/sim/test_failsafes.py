@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from piloting import scenario, table
+from piloting import Dive, scenario, table
 
 from benchmarks.failsafes import MARGIN_M, flown
 from isurus_sim.dynamics import Outcome
@@ -111,9 +111,10 @@ def test_a_current_that_it_cannot_stem_ends_the_dive():
 
 
 def test_a_route_that_takes_far_too_long_is_given_up():
-    keys = minimal(ocean={"current": {"north": -0.85}}, plan=[{"north": 300, "east": 0}], beacons=BEACONS)
-    ending = flown(keys.changed({"simulation.truth.speed_factor_sigma": 0}), 1, afterwards_s=0)
-    assert (ending.cause, ending.outcome) == ("max_duration", Outcome.CALLED_HOME)
+    dive = Dive({"ocean": {"current": {"north": -0.88}}}, plan=[{"north": 300, "east": 0}])
+    truth = dive.fly()
+    assert (dive.pilot.state.breach.name, dive.dynamics.outcome) == ("max_duration", Outcome.CALLED_HOME)
+    assert truth.time_s[truth.north_m.argmax()] == pytest.approx(3 * (300 / 1.03 + 10) + 600, abs=10)
 
 
 def test_it_does_not_dive_on_a_flat_battery():
