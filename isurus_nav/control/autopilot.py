@@ -225,7 +225,7 @@ class Autopilot:
             self.start()
         except Refused as refusal:
             self.awaited = str(refusal)
-            self._waited_s += passed_s
+            self._waited_s += passed_s * (not self._fault_of(self._estimate, needs_position=False))  # time has begun
             if self._simulated and self._waited_s > self._failsafe.resume_within:  # nobody will put it right
                 self.state.breach = Breach("checks", f"the vehicle was {refusal}")
                 self._give_up()

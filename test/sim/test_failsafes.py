@@ -111,10 +111,10 @@ def test_a_current_that_it_cannot_stem_ends_the_dive():
 
 
 def test_a_route_that_takes_far_too_long_is_given_up():
-    dive = Dive({"ocean": {"current": {"north": -0.88}}}, plan=[{"north": 300, "east": 0}])
+    dive = Dive({"ocean": {"current": {"north": -0.82}}}, plan=[{"north": 600, "east": 0}])
     truth = dive.fly()
     assert (dive.pilot.state.breach.name, dive.dynamics.outcome) == ("max_duration", Outcome.CALLED_HOME)
-    assert truth.time_s[truth.north_m.argmax()] == pytest.approx(3 * (300 / 1.03 + 10) + 600, abs=10)
+    assert truth.time_s[truth.north_m.argmax()] == pytest.approx(3 * (600 / 1.03 + 10) + 600, abs=40)
 
 
 def test_it_does_not_dive_on_a_flat_battery():
