@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from piloting import Dive, scenario, table
+from piloting import Dive, fly_on_truth, scenario, table
 
 from benchmarks.failsafes import MARGIN_M, flown
 from isurus_sim.dynamics import Outcome
@@ -170,3 +170,10 @@ def test_a_vehicle_that_grows_uncertain_comes_up_for_a_fix_before_it_must_stop()
     keys = minimal(beacons=[], origin={"latitude": 40, "longitude": -8}, plan=[{"north": 700, "east": 0}])
     flight = fly(keys, 1)
     assert flight.outcome == Outcome.COMPLETED and np.ptp(flight.log.gnss.time_s) > 100
+
+
+@pytest.mark.parametrize("angle", ["pitch_rad", "heading_rad"])
+def test_an_angle_that_is_wired_with_the_wrong_sign_stops_the_vehicle(angle):
+    keys = minimal(beacons=[])
+    truth, _, outcome = fly_on_truth(keys, spoil=lambda e: e._replace(**{angle: -getattr(e, angle)}))
+    assert outcome == Outcome.STOPPED and truth.depth_m.max() < 15 + MARGIN_M
