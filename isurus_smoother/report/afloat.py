@@ -8,7 +8,7 @@ from isurus_core.arrays import Bools, Floats
 from isurus_core.log import BeaconTracks
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import GREEN, INK, PURPLE, RED, SKY, Trace
-from isurus_smoother.report.page import Block, Cell, Section, Table, Text, metres
+from isurus_smoother.report.page import Block, Cell, Fact, Facts, Section, Table, Text, metres
 from isurus_smoother.report.residuals import MOST_POINTS, SCALE_NOTE, Scale, rejections, residual_chart, used_cell
 from isurus_smoother.report.timeline import Timeline
 from isurus_smoother.report.wording import with_sigma
@@ -17,6 +17,7 @@ from isurus_smoother.results.dive import Dive
 from isurus_smoother.solution import BeaconPath, BearingResiduals, FixResiduals, Parameter
 
 _MOST_SOURCES = 8
+_SLATE = "#6f8296"
 _CRAFT_COLOURS = (PURPLE, GREEN, SKY, INK)
 # For each angle of a head: its name in a USBL's settings, and how the head lies when it is positive and negative.
 _ANGLES = {
@@ -40,8 +41,9 @@ def map_layers(dive: Dive) -> list[Trace]:
     solution, gnss, traces = dive.solution, dive.log.gnss, []
     for label, raw in (("Raw fixes", solution.fixes), ("Raw USBL fixes", solution.bearings)):
         if raw:
-            traces += _raw_places(label, raw, raw.accepted, "#6f8296", "circle", 3.5)
-            traces += _raw_places(f"{label}, rejected", raw, ~raw.accepted, RED, "x-thin", 4)
+            used = _are_used(dive, raw)
+            traces += _raw_places(label, raw, used, _SLATE, "circle", 3.5)
+            traces += _raw_places(f"{label}, rejected", raw, ~used, RED, "x-thin", 4)
     if len(gnss) and solution.plane:
         north_m, east_m = solution.plane.to_local(gnss.latitude_deg, gnss.longitude_deg)
         fixes = charts.points("GNSS fixes", east_m, north_m, GREEN, size=3.5, most=1500)
@@ -70,6 +72,51 @@ def _raw_places(
     return [trace.probed({"minutes": raw.time_s / 60}, apart=True)] if len(raw) else []
 
 
+def _are_used(dive: Dive, raw: FixResiduals | BearingResiduals) -> Bools:
+    """A USBL's fix is sound only if both its bearing and its range are."""
+    if isinstance(raw, FixResiduals):
+        return raw.accepted
+    ranges = dive.solution.residuals
+    rejected = ranges.take(~ranges.accepted)
+    pings = set(zip(rejected.beacon.tolist(), rejected.time_s.tolist(), strict=True))
+    return raw.accepted & ~np.array(
+        [ping in pings for ping in zip(raw.beacon.tolist(), raw.time_s.tolist(), strict=True)]
+    )
+
+
+def _off_track_m(dive: Dive, raw: FixResiduals | BearingResiduals) -> Floats:
+    track = dive.solution.smoothed
+    north_m = np.interp(raw.time_s, track.time_s, track.north_m, np.nan, np.nan)
+    east_m = np.interp(raw.time_s, track.time_s, track.east_m, np.nan, np.nan)
+    return np.hypot(raw.north_m - north_m, raw.east_m - east_m)
+
+
+def _misses(dive: Dive, timeline: Timeline, raw: FixResiduals | BearingResiduals) -> list[Block]:
+    """How far the raw fixes lie from the smoothed track."""
+    off_m = _off_track_m(dive, raw)
+    known = np.isfinite(off_m)
+    used = _are_used(dive, raw) & known
+    if not used.any():
+        return []
+    facts = [
+        Fact(metres(float(np.median(off_m[used]))), "raw fixes from the track, median"),
+        Fact(metres(float(np.percentile(off_m[used], 95))), "95 % of those used"),
+        Fact(metres(float(off_m[known].max())), "at worst, with those rejected"),
+    ]
+    minutes, shown_m = raw.time_s / 60, np.maximum(off_m, 0.01)
+    traces = [
+        charts.points(label, minutes[rows], shown_m[rows], colour, symbol=symbol).probed(digits=1)
+        for label, rows, colour, symbol in (
+            ("Used", used, _SLATE, "circle"),
+            ("Rejected", known & ~used, RED, "x-thin"),
+        )
+        if rows.any()
+    ]
+    caption = "Each fix as it was measured, before anything was calibrated, against the smoothed track at its time."
+    axis = {"type": "log", "dtick": 1}
+    return [Facts(facts), timeline.chart("Distance from the track", traces, "m", "m", caption=caption, y_axis=axis)]
+
+
 def _rms(values: Floats) -> float:
     known = values[np.isfinite(values)]
     return float(np.sqrt(np.mean(known**2))) if len(known) else np.nan
@@ -92,7 +139,7 @@ def fixes_section(dive: Dive, timeline: Timeline) -> Section | None:
             drawn.append(residual_chart(timeline, title, scale, its.time_s, residual_m, its.accepted, its.reason, most))
     table = Table(["Source", "Fixes", "Used", "RMS residual", "Rejected"], rows)
     note = f"A residual is the fix less what the track and the fixes' slow errors predict. {SCALE_NOTE}"
-    return Section("Fixes", [table, *drawn, note])
+    return Section("Fixes", [table, *_misses(dive, timeline, fixes), *drawn, note])
 
 
 def bearings_section(dive: Dive, timeline: Timeline) -> Section | None:
@@ -112,7 +159,7 @@ def bearings_section(dive: Dive, timeline: Timeline) -> Section | None:
         drawn.append(residual_chart(timeline, title, scale, its.time_s, residual_deg, its.accepted, its.reason, most))
     table = Table(["Beacon", "Bearings", "Used", "RMS residual", "Rejected"], rows)
     note = f"A residual is the measured bearing less the one predicted with the calibration below. {SCALE_NOTE}"
-    return Section("Bearings", [table, *drawn, note])
+    return Section("Bearings", [table, *_misses(dive, timeline, bearings), *drawn, note])
 
 
 def usbl_section(dive: Dive) -> Section | None:
@@ -123,7 +170,7 @@ def usbl_section(dive: Dive) -> Section | None:
         if speed.determined:
             how = f"Use this in place of {speed.prior_value:g} m/s, while the water stays the same."
             if abs(speed.value - speed.prior_value) < 2 * speed.sigma:
-                how = f"Leave it as it is: the dive cannot tell this from {speed.prior_value:g} m/s."
+                how = f"Nothing, since the dive cannot tell this from {speed.prior_value:g} m/s."
             rows.append(["Sound speed", with_sigma(speed.value, speed.sigma, speed.unit), how])
         title = f"The head on {name}" if name else "The vehicle's head"
         blocks.append(Table(["Setting", "Found (± 1σ)", "What to enter"], rows, title))
@@ -139,10 +186,10 @@ def usbl_section(dive: Dive) -> Section | None:
 def _angle_row(angle: str, found: Parameter) -> list[Text]:
     name, positive, negative = _ANGLES[angle]
     if not found.determined:
-        return [name, Cell("not determined"), "Leave it as it is."]
+        return [name, Cell("not determined"), "Nothing."]
     how = f"The head {positive if found.value > 0 else negative} by {abs(found.value):.1f}°."
     if abs(found.value) < 2 * found.sigma:
-        how = "Leave it as it is: the dive cannot tell this from zero."
+        how = "Nothing, since the dive cannot tell this from zero. The calibrated mission has it as the best guess."
     elif angle == "yaw":
         size = f"{abs(found.value):.1f}°"
         how += f" Add {size} to each bearing." if found.value > 0 else f" Take {size} off each bearing."

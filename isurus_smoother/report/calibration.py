@@ -9,7 +9,7 @@ from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, Chart
 from isurus_smoother.report.page import Block, Cell, Paragraph, Section, Table, Text, bearing, metres
 from isurus_smoother.report.wording import noise, term, with_sigma
-from isurus_smoother.results.calibrated_mission import COMPASS_TERMS, FILE_NAME, calibrated
+from isurus_smoother.results.calibrated_mission import COMPASS_TERMS, FILE_NAME, as_text, calibrated
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.summary import beacon_summary
 from isurus_smoother.solution import Calibration, Parameter
@@ -73,8 +73,10 @@ def calibration_section(dive: Dive) -> Section:
 
 
 def next_dive_section(dive: Dive) -> Section:
-    first, *others = calibrated(dive)[1]
-    return Section("Next dive", [Paragraph([Cell(FILE_NAME, link=FILE_NAME), first.removeprefix("This")]), *others])
+    keys, remarks = calibrated(dive)
+    first, *others = remarks
+    file = Cell(FILE_NAME, download=as_text(keys, remarks))
+    return Section("Next dive", [Paragraph([file, first.removeprefix("This")]), *others])
 
 
 def _compass_curve(calibration: Calibration) -> list[Block]:
@@ -92,7 +94,7 @@ def _compass_curve(calibration: Calibration) -> list[Block]:
     low_deg, high_deg = add_deg - 1.96 * sigma_deg, add_deg + 1.96 * sigma_deg
     traces = [charts.line("Add to the reading", heading_deg, np.where(known, add_deg, np.nan), BLUE)]
     traces += [charts.band("95 %", heading_deg[run], low_deg[run], high_deg[run], BLUE) for run in runs]
-    caption = "This is the whole correction: do not add the constant one from the table to it."
+    caption = "This is the whole correction, and includes the table's."
     caption += "" if known.all() else " Where the curve is blank, it is not determined."
     x_title, x_axis = "Reading, with the mission's declination added (°)", {"range": [0, 360], "dtick": 45}
     return [Chart("The compass's curve", traces, x_title, "Correction (°)", caption, x_axis)]

@@ -97,7 +97,8 @@ class Chart:
 
 
 def map_chart(title: str, traces: Sequence[Trace], views: Mapping[str, Box], caption: str = "") -> Chart:
-    """Its traces have east as x and north as y."""
+    """Its traces have east as x and north as y. Those with words are drawn last, so that no track covers them."""
+    traces = sorted(traces, key=lambda trace: "text" in trace.spec)
     return Chart(title, traces, "East (m)", "North (m)", caption, views=views, unit="m")
 
 

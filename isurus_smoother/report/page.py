@@ -49,6 +49,7 @@ class Cell:
     tone: Tone = "plain"  # any other is shown as a badge
     code: bool = False  # to be copied
     link: str = ""  # a relative address
+    download: str = ""  # the contents of a file of that name, which the page itself holds
     span_s: tuple[float, float] | None = None  # a link to that stretch of the track
     place_m: tuple[float, float] | None = None  # a link to that north and east on the map
 

@@ -16,7 +16,8 @@ _TERMS = {
     "sound_speed": Term("Sound speed", "The mean along the paths of the pings."),
     "speed_per_rpm": Term("Speed per rpm", "Through the water."),
     "compass_bias": Term(
-        "Compass correction", "Add it to the reading. It is the mean of the curve, which includes it."
+        "Compass correction",
+        "The mean of the compass's curve. Add the curve to the reading; or this instead, where one number must do.",
     ),
     "gyro_final_offset": Term("Gyro correction at the end", "Add it to the reading."),
     "gyro_drift": Term("Gyro drift", "The rate at which the correction grows."),
@@ -65,17 +66,36 @@ _NOISES = {
     "glide": "Motion while gliding",
     "inflection": "Motion at inflections",
 }
+# Those whose code does not read as what was found.
+_FINDINGS = {
+    "ambiguous_track": "a mirror track fits too",
+    "astern": "the vehicle went astern",
+    "beacon_depth": "a beacon's depth is wrong",
+    "beacon_moved": "a beacon was dragged",
+    "carried": "the vehicle was carried or towed",
+    "depth_offset": "the depth cell is off",
+    "false_ranges": "a run of false ranges",
+    "gnss_bias": "the GNSS is displaced",
+    "range_clock": "the ranges' clock is off",
+    "range_offset": "the ranges read long or short",
+    "reflected_path": "a beacon was heard by an echo",
+    "sound_speed_profile": "the water is layered",
+}
 _UNIT_WORDS = {"sqrt_": "√", "mps2": "m/s²", "mps": "m/s", "radps": "rad/s", "per_sigma": "× the stated sigma"}
 _ACRONYMS = re.compile(r"\b(dvl|gnss|usbl)\b", re.I)
 
 
 def term(key: str) -> Term:
-    return _TERMS.get(key) or Term(_spelt(key))
+    return _TERMS.get(key) or Term(in_words(key))
+
+
+def finding_name(code: str) -> str:
+    return _FINDINGS.get(code) or in_words(code, capital=False)
 
 
 def without_keys(text: str) -> str:
     """With each calibrated term's key put in words."""
-    return re.sub(r"(?<![\w.])[a-z]+_\w+", lambda key: _spelt(key[0], False) if key[0] in _TERMS else key[0], text)
+    return re.sub(r"(?<![\w.])[a-z]+_\w+", lambda key: in_words(key[0], False) if key[0] in _TERMS else key[0], text)
 
 
 def noise(key: str) -> tuple[str, str]:
@@ -83,12 +103,12 @@ def noise(key: str) -> tuple[str, str]:
     name, unit = (re.split(r"_(?=(?:m|mps2?|rad|per_sigma)(?:_|$))", key, maxsplit=1) + [""])[:2]  # noqa: RUF005
     for short, words in _UNIT_WORDS.items():
         unit = unit.replace(short, words)
-    return _NOISES.get(name) or _spelt(name).replace(" white", ", noise").replace(
+    return _NOISES.get(name) or in_words(name).replace(" white", ", noise").replace(
         " slow", ", slow error"
     ), unit.replace("_", " ")
 
 
-def _spelt(key: str, capital: bool = True) -> str:
+def in_words(key: str, capital: bool = True) -> str:
     words = key.replace("_", " ")
     return _ACRONYMS.sub(lambda word: word[0].upper(), words[0].upper() + words[1:] if capital else words)
 

@@ -26,9 +26,12 @@ _WATER_MPS, _COMPASS_DEG, _DEVIATION_DEG, _HEAD_DEG = 5.0, 0.5, 0.2, 0.5
 
 
 def write_calibrated_mission(path: Path, dive: Dive) -> None:
-    keys, remarks = calibrated(dive)
+    path.write_text(as_text(*calibrated(dive)), encoding="utf-8")
+
+
+def as_text(keys: Keys, remarks: list[str]) -> str:
     head = "".join(f"# {line}\n" for remark in remarks for line in textwrap.wrap(remark, 116))
-    path.write_text(head + dump_yaml({"format": 1} | keys), encoding="utf-8")
+    return head + dump_yaml({"format": 1} | keys)
 
 
 def calibrated(dive: Dive) -> tuple[Keys, list[str]]:

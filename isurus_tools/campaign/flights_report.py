@@ -11,6 +11,7 @@ from isurus_core.arrays import Floats
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, ORANGE, PALETTE, RED, Chart, Trace
 from isurus_smoother.report.page import Banner, Block, Cell, Fact, Section, Table, Tone, metres, percent, write_page
+from isurus_smoother.report.wording import finding_name, in_words
 from isurus_tools.campaign.grid import Variant
 from isurus_tools.campaign.journal import Row
 
@@ -19,6 +20,7 @@ _WORST, _MOST_FAILURES = 10, 100
 _BAD_LUCK = 0.002  # the chance that an honest term is marked; small, since there are some twenty
 _HONEST = 0.9, 0.99  # the shares of the time for which a 95 % ellipse may hold the truth
 _ENOUGH_RUNS = 20
+_ALWAYS = ("not_revealed", "declination")  # notes that nearly every dive has
 _RUNS = "Runs at or below this (%)"
 _LOG_AXIS = {"type": "log", "exponentformat": "none", "minorloglabels": "complete"}
 
@@ -77,7 +79,9 @@ def banner(rows: Sequence[Row]) -> Banner:
     facts = [
         Fact(metres(_quantile(rms_m, 0.95)), "RMS, 95th percentile"),
         Fact(metres(_quantile(rms_m, 1)), "RMS, worst run"),
+        Fact(metres(_quantile(column(rows, "worst"), 1)), "largest error"),
         Fact(metres(_quantile(column(rows, "live_rms"), 0.5)), "real time RMS, median"),
+        Fact(metres(_quantile(column(rows, "live_worst"), 1)), "largest in real time"),
         Fact(percent(_mean(live)), "real time coverage"),
     ]
     count = f"{len(rms_m):,} run{'s' * (len(rms_m) > 1)}"
@@ -214,16 +218,16 @@ def _faults_section(rows: Sequence[Row]) -> Section:
             groups[kind].append(row)
     table = []
     for kind, group in sorted(groups.items()):
-        codes = Counter(code for row in group for code in row.get("findings", "").split())
+        codes = Counter(code for row in group for code in row.get("findings", "").split() if code not in _ALWAYS)
         table.append(
             [
-                kind or "None",
+                in_words(kind) if kind else "None",
                 f"{len(group):,}",
                 metres(_quantile(column(group, "rms"), 0.5)),
                 percent(_mean(column(group, "coverage"))),
                 f"{sum(row.get('level', 'bad') != 'bad' for row in group):,}",
                 f"{sum(map(misleads, group)):,}",
-                ", ".join(f"{code} {count:,}" for code, count in codes.most_common(4)),
+                "; ".join(f"{finding_name(code)} ({count:,})" for code, count in codes.most_common(4)) or "none",
             ]
         )
     header = ["Fault", "Runs", "RMS, median", "Coverage", "Called usable", "But wrong", "Commonest findings"]
@@ -241,6 +245,7 @@ def _runs_section(title: str, rows: Sequence[Row], variants: Sequence[Variant]) 
             str(row["seed"]),
             *[str(row["variant"])] * (len(variants) > 1),
             metres(row.get("rms", np.nan)),
+            metres(row.get("worst", np.nan)),
             percent(row.get("coverage", np.nan)),
             *[row["faults"]] * faulty,
             row.get("verdict", ""),
@@ -249,8 +254,8 @@ def _runs_section(title: str, rows: Sequence[Row], variants: Sequence[Variant]) 
         ]
         for row in rows
     ]
-    header = ["Seed", *["Variant"] * (len(variants) > 1), "RMS", "Coverage", *["Faults"] * faulty, "Verdict"]
-    header += ["Ending", "To repeat it, from this folder"]
+    header = ["Seed", *["Variant"] * (len(variants) > 1), "RMS", "Largest", "Coverage", *["Faults"] * faulty]
+    header += ["Verdict", "Ending", "To repeat it, from this folder"]
     return Section(title, [Table(header, table)])
 
 

@@ -116,7 +116,12 @@ def _losses(outlook: Outlook, area: "_Area") -> list[Block]:
     note = "The beacons are in order of what their loss adds to the live or the smoothed error, whichever grows more."
     mapped = list(outlook.loss_costs)[:_MOST_LOSS_MAPS]
     maps = [area.loss_map(name) for name in outlook.losses if name in mapped]
-    return [note, Table([*header, "Mirror crossings"], rows), *maps]
+    mirrors = (
+        "A mirror crossing is a place where the route crosses the line through the only beacons in reach. Their ranges"
+        " fit both sides of that line alike, so the live filter could take the wrong one."
+        " A beacon off the line cures that."
+    )
+    return [note, Table([*header, "Mirror crossings"], rows), mirrors, *maps]
 
 
 class _Area:

@@ -33,7 +33,7 @@ WIDTH = "plot => plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0]"
 LAYERS = "plot => plot.data.filter(trace => trace.visible).map(trace => trace.name)"
 PROSE = """() => {
     const main = document.querySelector("main").cloneNode(true);
-    main.querySelectorAll("code, script, a[href^='./'], details:last-child").forEach(part => part.remove());
+    main.querySelectorAll("code, script, a[download], details:last-child").forEach(part => part.remove());
     return main.textContent;
 }"""
 CUT_OFF = """[...document.querySelectorAll(".plot .main-svg:first-child, .colorbar, .xtitle, table")].filter(part => {
@@ -112,7 +112,9 @@ def test_time_place_and_cause_are_linked(silent):
 
         under, width_m = pixel_of(plot, 100, 0), plot.evaluate(WIDTH)
         page.mouse.move(*under)
+        page.keyboard.down("Control")
         page.mouse.wheel(0, -200)
+        page.keyboard.up("Control")
         page.wait_for_function(
             f"([plot, width]) => ({WIDTH})(plot) < 0.8 * width", arg=[plot.element_handle(), width_m]
         )

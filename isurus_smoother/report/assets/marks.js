@@ -3,7 +3,7 @@
 const MARK = "#c2007b";
 const charts = [];
 const bar = document.getElementById("picked");
-let picked = null; // minutes, and perhaps a span
+let picked = null; // minutes; and perhaps a span, the chart that was clicked, and a place off the track
 
 const pathThrough = (points) => points.map(([x, y], index) => `${index ? "L" : "M"}${x},${y}`).join("");
 const placesOf = (rows) => rows.map((row) => [track.east[row], track.north[row]]);
@@ -29,6 +29,10 @@ function marksOnMap(chart) {
     points.length > 1 && marks.push({ name, type: "path", path: pathThrough(points), line: { color, width, dash } });
   if (picked.span) line("stretch", placesOf(rowsBetween(picked.span)), "rgba(194,0,123,0.35)", 8);
   const state = stateAt(picked.minutes);
+  if (picked.place && Number.isFinite(state.north)) {
+    line("sight", [[picked.place.east, picked.place.north], [state.east, state.north]], MARK, 1, "dot");
+  }
+  if (picked.place) marks.push({ ...ring(picked.place.east, picked.place.north, 3), name: "place" });
   for (const [index, prefix] of chart.ellipses) {
     if (chart.plot.data[index].visible) line("ellipse", rim(state, prefix, chart.times), MARK, 2, prefix ? "dot" : "solid");
   }
@@ -56,8 +60,9 @@ function marksOnSamples(chart) {
 
 function marksOn(chart) {
   if (chart.along) return marksAlong(chart);
-  if (!picked) return [];
-  return chart.views.length ? marksOnMap(chart) : marksOnSamples(chart);
+  const pointed = chart.pointed ? [{ ...ring(...chart.pointed, 14), name: "pointed", fillcolor: null, line: { color: MARK, width: 2 } }] : [];
+  if (!picked) return pointed;
+  return [...pointed, ...(chart.views.length ? marksOnMap(chart) : marksOnSamples(chart))];
 }
 
 // The map may be far up the page, so the bar has a small one.
@@ -74,6 +79,7 @@ function drawInset(state) {
 
 function pick(choice) {
   picked = choice;
+  for (const chart of charts) chart.pointed = null;
   bar.hidden = !picked;
   if (picked) {
     const state = stateAt(picked.minutes);

@@ -27,7 +27,7 @@ function wireButtons(chart) {
   const actions = {
     zoom: (factor) => zoomAtCentre(chart, Number(factor)),
     view: (index) => showBox(chart, chart.views[index]),
-    whole: () => showSpan(chart, null),
+    whole: () => showWhole(chart),
     size: (_, button) => {
       chart.trueSize = !chart.trueSize;
       button.setAttribute("aria-pressed", chart.trueSize);
@@ -45,7 +45,7 @@ function wirePointer(chart) {
   plot.onpointerleave = () => (tip.hidden = true);
   plot.onclick = (event) => {
     const found = probed(chart, event);
-    if (found && "minutes" in found) pick(found);
+    if (found && "minutes" in found) pick({ ...found, chart });
     else showTip(found, event);
   };
 }
@@ -84,8 +84,10 @@ async function draw(card) {
 for (const link of document.querySelectorAll("[data-span], [data-place]")) {
   link.onclick = (event) => {
     event.preventDefault();
-    if (link.dataset.place) return showOnMap([JSON.parse(link.dataset.place)]);
-    pickSpan(JSON.parse(link.dataset.span));
+    if (link.dataset.place) return showPlace(JSON.parse(link.dataset.place));
+    const span = JSON.parse(link.dataset.span);
+    reveal(span);
+    pickSpan(span);
     showPicked();
   };
 }

@@ -38,7 +38,7 @@ function cellAt(chart, x, y) {
   return Number.isFinite(value) ? { probe: chart.probes[index], value, x, y } : null;
 }
 
-// A sample lies near the vehicle, so its latitude and longitude follow from the vehicle's.
+// A sample or a boat lies near the vehicle, so its latitude and longitude follow from the vehicle's.
 function ofSample(vehicle, sample) {
   const latitude = vehicle.latitude + (sample.north - vehicle.north) / DEGREE_M;
   const parallel = DEGREE_M * Math.cos(((timeline.origin?.[0] + latitude) * Math.PI) / 180);
@@ -64,6 +64,12 @@ function probed(chart, pointer) {
   if (value !== null) head += `${head && ": "}${figure(value, probe.digits)}${unit === "°" ? "" : " "}${unit}`;
   if (isCell && chart.along) head += `, ${fixed(hit.y, 1)} m deep`;
   const lines = head ? [head] : [];
+  if (state && probe.apart && chart.views.length) {
+    const place = ofSample(state, { north: hit.y, east: hit.x });
+    const off = Math.hypot(place.north - state.north, place.east - state.east);
+    const apart = Number.isFinite(off) ? [`${metres(off)} from the vehicle's track`] : [];
+    return { lines: [...lines, timeWords(state.minutes), ...placeWords(place), ...apart], minutes: state.minutes, place };
+  }
   if (state) {
     if (isCell || probe.apart) lines.push("The vehicle then:");
     return { lines: [...lines, ...stateWords("north" in own ? ofSample(state, own) : { ...state, ...own })], minutes: state.minutes };

@@ -54,19 +54,23 @@ function timeWords(...minutes) {
   return timeline.start === null ? elapsed : `${elapsed} · ${minutes.map(clock).join(" to ")} UTC`;
 }
 
-function stateWords(state) {
+function placeWords(state) {
   const known = Number.isFinite;
-  if (!known(state.north)) return [timeWords(state.minutes), "There is no track at this time"];
   const sided = (value, digits, unit, [plus, minus]) => `${Math.abs(value).toFixed(digits)}${unit} ${value < 0 ? minus : plus}`;
   const place = [sided(state.north, 1, " m", "NS"), sided(state.east, 1, " m", "EW")];
   if (known(state.depth)) place.push(`${fixed(state.depth, 1)} m deep`);
-  const lines = [timeWords(state.minutes), place.join(", ")];
+  const lines = [place.join(", ")];
   if (known(state.latitude)) {
     const longitude = ((timeline.origin[1] + state.longitude + 540) % 360) - 180;
     lines.push(`${sided(timeline.origin[0] + state.latitude, 6, "°", "NS")}, ${sided(longitude, 6, "°", "EW")}`);
   }
-  const live = known(state.live_radius) ? `; in real time ${metres(state.live_radius)}` : "";
-  return [...lines, `95 % radius ${metres(state.radius)}${live}`];
+  return lines;
+}
+
+function stateWords(state) {
+  if (!Number.isFinite(state.north)) return [timeWords(state.minutes), "There is no track at this time"];
+  const live = Number.isFinite(state.live_radius) ? `; in real time ${metres(state.live_radius)}` : "";
+  return [timeWords(state.minutes), ...placeWords(state), `95 % radius ${metres(state.radius)}${live}`];
 }
 
 function writeLines(box, lines) {

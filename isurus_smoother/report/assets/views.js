@@ -49,9 +49,26 @@ function shareSpan(chart) {
   showSpan(chart, span[0] > first || span[1] < last ? [...span] : null);
 }
 
+// Zooming in goes towards the picked moment.
 function zoomAtCentre(chart, factor) {
-  const { left, top, width, height } = scalesOf(chart).box;
-  zoom(chart, factor, { clientX: left + width / 2, clientY: top + height / 2 });
+  const { box, x, y } = scalesOf(chart);
+  const centre = { clientX: box.left + box.width / 2, clientY: box.top + box.height / 2 };
+  const { north, east } = picked && factor < 1 ? (picked.place ?? stateAt(picked.minutes)) : {};
+  zoom(chart, factor, Number.isFinite(north) ? { clientX: x.pixel(east), clientY: y.pixel(north) } : centre, centre);
+}
+
+function showWhole(chart) {
+  if (chart.along) return showSpan(chart, null);
+  if (chart.views.length) return showBox(chart, chart.views[0]);
+  Plotly.relayout(chart.plot, structuredClone(chart.whole));
+  chart.card.querySelector(".whole").hidden = true;
+}
+
+// Charts that are zoomed to another time go back to the whole dive.
+function reveal([from, to]) {
+  const chart = charts.find((each) => each.along === "minutes");
+  const [first, last] = chart?.plot.layout.xaxis.range ?? [from, to];
+  if (from < first || to > last) showSpan(chart, null);
 }
 
 // One finger is the page's, to scroll by. Two move and zoom the chart. plotly sees neither.
@@ -73,16 +90,13 @@ function followFingers(chart) {
   }
 }
 
-let pageWheeledAt = -Infinity;
-addEventListener("wheel", (event) => event.defaultPrevented || (pageWheeledAt = event.timeStamp), { passive: true });
-
-// A map that passes under the pointer while the page is being scrolled does not catch the wheel.
+// The wheel alone is the page's, to scroll by. A pinch on a touchpad comes as the wheel with Ctrl.
 function followWheel(chart) {
   const wheeled = (event) => {
-    if (event.timeStamp - pageWheeledAt < 400) return;
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-    zoom(chart, Math.exp(Math.max(-200, Math.min(pixels, 200)) * (event.ctrlKey ? 0.01 : 0.002)), event);
+    zoom(chart, Math.exp(0.01 * Math.max(-30, Math.min(pixels, 30))), event);
   };
   chart.plot.addEventListener("wheel", wheeled, { passive: false });
 }
@@ -92,15 +106,11 @@ function followMouse(chart) {
     if (!("xaxis.range[0]" in change || "yaxis.range[0]" in change)) return; // only a drag is told in this form
     const { xaxis, yaxis } = chart.plot.layout;
     if (chart.along) showSpan(chart, [...xaxis.range]);
-    if (!chart.views.length) return;
+    if (!chart.views.length) return void (chart.card.querySelector(".whole").hidden = false);
     chart.box = [...xaxis.range, ...yaxis.range];
     redrawSoon(chart);
   });
-  chart.plot.on("plotly_doubleclick", () => {
-    if (chart.along) showSpan(chart, null);
-    else if (chart.views.length) showBox(chart, chart.views[0]);
-    else Plotly.relayout(chart.plot, structuredClone(chart.whole));
-  });
+  chart.plot.on("plotly_doubleclick", () => showWhole(chart));
 }
 
 function fitToCard(chart) {
@@ -112,15 +122,39 @@ function fitToCard(chart) {
   drawEllipses(chart);
 }
 
-function showOnMap(points) {
-  const map = charts.find((chart) => chart.views.length);
+const maps = () => charts.filter((chart) => chart.views.length);
+
+// A jump to the map is a step in the browser's history, so that Back returns to where the reader was.
+function remember() {
+  const boxes = maps().map((map) => map.box);
+  history.replaceState({ boxes }, "");
+  history.pushState({}, "");
+}
+
+addEventListener("popstate", ({ state }) => state?.boxes?.forEach((box, index) => showBox(maps()[index], box)));
+
+function showOnMap(points, map = maps()[0]) {
   if (!map) return;
+  remember();
   const [west, east, south, north] = map.views[0];
   if (points.length) showBox(map, boxAround(points, 0.25, 0.25 * Math.max(east - west, north - south)));
   map.plot.scrollIntoView({ block: "start" });
 }
 
+// A place is shown together with the survey, which alone tells where it lies.
+function showPlace(place) {
+  const [map] = maps();
+  if (!map) return;
+  const [west, east, south, north] = map.views[0];
+  showOnMap([], map);
+  showBox(map, boxAround([place, [west, south], [east, north]], 0.08));
+  map.pointed = place;
+  Plotly.relayout(map.plot, { shapes: marksOn(map) });
+}
+
+// A page may have several maps, each of another case. What was picked on one is shown on that one.
 function showPicked() {
-  const { north, east } = stateAt(picked.minutes);
-  showOnMap([...placesOf(picked.span ? rowsBetween(picked.span) : []), ...(Number.isFinite(north) ? [[east, north]] : [])]);
+  const places = [stateAt(picked.minutes), picked.place ?? {}].filter(({ north }) => Number.isFinite(north));
+  const stretch = placesOf(picked.span ? rowsBetween(picked.span) : []);
+  showOnMap([...stretch, ...places.map(({ north, east }) => [east, north])], picked.chart?.views.length ? picked.chart : undefined);
 }
