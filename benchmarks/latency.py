@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks.on_graph import Player, navigation_alone, running
 from isurus_core.messages import topics
-from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.messages.encode import Encoder
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.ros.node import IsurusNode
 from isurus_sim.scenario import load_scenario
 from isurus_sim.survey import Survey

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.on_graph import Player, navigation_alone, running
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages import topics
-from isurus_core.messages.decode import Decoder
 from isurus_core.messages.encode import Encoder
 from isurus_sim.scenario import load_scenario
 from isurus_sim.survey import Survey

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from isurus_core.messages import topics
-from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.messages.encode import Encoder
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import dump_mission
 from isurus_core.ros import qos
@@ -20,6 +20,8 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test"))
 
 from ros_graph import Probe, own_domain, rms_errors_m, running, scenario_file
+
+from isurus_core.streams import USUAL_NAV_INPUTS
 
 __all__ = ["Player", "navigation_alone", "own_domain", "rms_errors_m", "running", "scenario_file"]
 
@@ -35,7 +37,7 @@ class Player:
     """Stands in for a vehicle's sensors, and notes the stamp of the newest estimate."""
 
     def __init__(self, probe: Probe) -> None:
-        self.outlets = {topic: probe.publisher(topic) for topic in topics.NAV_SENSORS}
+        self.outlets = {topic: probe.publisher(topic) for topic in USUAL_NAV_INPUTS}
         self.estimated_ns, self.estimate = 0, b""
         state = topics.NAV_STATE
         probe.node.create_subscription(message_class(state), state.name, self._hear, qos.LIVE_IN, raw=True)

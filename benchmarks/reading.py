@@ -14,8 +14,7 @@ from rosbags.highlevel import AnyReader
 from isurus_core.messages.bag import BagWriter
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.topics import Topic
-from isurus_core.readers import read_log
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine, read_log
 
 CAMERA = Topic("camera/image", "sensor_msgs/msg/Image")
 IMAGE_BYTES = 10**6

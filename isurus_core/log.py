@@ -5,126 +5,31 @@ may share a time), and values are finite unless a field says otherwise. A stream
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 from typing_extensions import Self
 
-from isurus_core.arrays import Bools, Floats, Ints, Strings
+from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
+from isurus_core.streams import STREAMS
+from isurus_core.streams.attitude import Attitude as Attitude
+from isurus_core.streams.beacons import BeaconTracks as BeaconTracks
+from isurus_core.streams.declaration import Stream as Stream
+from isurus_core.streams.declaration import empty
+from isurus_core.streams.depth import Depth as Depth
+from isurus_core.streams.fixes import Fixes as Fixes
+from isurus_core.streams.gnss import Gnss as Gnss
+from isurus_core.streams.placed import Places as Places
+from isurus_core.streams.positions import Positions as Positions
+from isurus_core.streams.propeller import Propeller as Propeller
+from isurus_core.streams.ranges import Ranges as Ranges
+from isurus_core.streams.thrust import Thrust as Thrust
+from isurus_core.streams.usbl import Usbl as Usbl
+from isurus_core.streams.velocity import Velocity as Velocity
 
 COVERING_SIGMAS = 1.8  # an error of so many sigmas lies just inside the 95 % interval
-
-
-def _empty(*shape: int, dtype: type = np.float64) -> Any:
-    return field(default_factory=lambda: np.empty((0, *shape), dtype))
-
-
-@dataclass(frozen=True)
-class Stream:
-    """Arrays of one length, a row for each instant."""
-
-    time_s: Floats = _empty()
-
-    def __len__(self) -> int:
-        return len(self.time_s)
-
-    def take(self, rows: Bools | Ints | slice) -> Self:
-        return replace(self, **{column.name: getattr(self, column.name)[rows] for column in fields(self)})
-
-
-@dataclass(frozen=True)
-class Attitude(Stream):
-    heading_rad: Floats = _empty()  # as the instrument reads it
-    pitch_rad: Floats = _empty()
-    roll_rad: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Propeller(Stream):
-    rpm: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Velocity(Stream):
-    body_mps: Floats = _empty(3)  # NaN without lock
-
-
-@dataclass(frozen=True)
-class Depth(Stream):
-    depth_m: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Ranges(Stream):
-    beacon: Strings = _empty(dtype=np.str_)
-    kind: Ints = _empty(dtype=np.int64)  # RangeKind
-    value: Floats = _empty()  # as recorded, NaN or not: the estimators give every row a verdict
-    sigma: Floats = _empty()  # NaN if unknown
-    beacon_ned_m: Floats = _empty(3)  # NaN unless the range says where its beacon was
-
-
-@dataclass(frozen=True)
-class Gnss(Stream):
-    latitude_deg: Floats = _empty()
-    longitude_deg: Floats = _empty()
-    sigma_m: Floats = _empty()  # NaN if unknown
-
-
-@dataclass(frozen=True)
-class Positions(Stream):
-    """Positions that the user vouches for."""
-
-    north_m: Floats = _empty()
-    east_m: Floats = _empty()
-    sigma_m: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Places(Stream):
-    """Each row has either a latitude and a longitude, or a north and an east. The other pair is NaN."""
-
-    latitude_deg: Floats = _empty()
-    longitude_deg: Floats = _empty()
-    north_m: Floats = _empty()
-    east_m: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Fixes(Places):
-    """Positions of the vehicle that hold at any depth, as the software of a USBL or an SBL gives them."""
-
-    cov_m2: Floats = _empty(3)  # north, north with east, and east; NaN if unknown
-    source: Strings = _empty(dtype=np.str_)
-
-
-@dataclass(frozen=True)
-class BeaconTracks(Places):
-    """Where the antenna of each moving beacon was, and how its craft lay. All but the place is NaN if unknown."""
-
-    beacon: Strings = _empty(dtype=np.str_)
-    depth_m: Floats = _empty()  # of the transducer, in place of the mission's
-    sigma_m: Floats = _empty()
-    heading_rad: Floats = _empty()  # true
-    pitch_rad: Floats = _empty()
-    roll_rad: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Usbl(Stream):
-    """The columns of `UsblSample`, as recorded, NaN or not."""
-
-    beacon: Strings = _empty(dtype=np.str_)
-    range_m: Floats = _empty()
-    bearing_rad: Floats = _empty()
-    elevation_rad: Floats = _empty()
-
-
-@dataclass(frozen=True)
-class Thrust(Stream):
-    forward: Floats = _empty()
-    starboard: Floats = _empty()
 
 
 @dataclass(frozen=True)
@@ -154,13 +59,31 @@ class Log:
     positions: Positions = field(default_factory=Positions)
     payload: Mapping[str, Stream] = field(default_factory=dict)  # science data by name; it never moves the track
     findings: tuple[Finding, ...] = ()
-    out_of_water_s: Floats = _empty(2)  # the start and end of each span ashore or on deck, in order
+    out_of_water_s: Floats = empty(2)  # the start and end of each span ashore or on deck, in order
     dropped: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # samples left out, by stream and reason
     fixes: Fixes = field(default_factory=Fixes)
     beacons: BeaconTracks = field(default_factory=BeaconTracks)
     usbl: Usbl = field(default_factory=Usbl)
     thrust: Thrust = field(default_factory=Thrust)
     depth_doubt: DepthDoubt = DepthDoubt()
+    others: Mapping[str, Stream] = field(default_factory=dict)  # the navigation's streams that have no field here
+
+    @classmethod
+    def of(cls, start_s: float, streams: Mapping[str, Stream]) -> Self:
+        """Each stream goes where its declaration puts it."""
+        navigation: dict[str, Any] = {
+            name: streams[name] for name, kind in STREAMS.items() if kind.navigates and name in streams
+        }
+        payload = {name: stream for name, stream in streams.items() if name not in navigation and len(stream)}
+        others = {name: navigation.pop(name) for name in navigation.keys() - {each.name for each in fields(cls)}}
+        return cls(start_s, **navigation, payload=payload, others=others)
+
+    def stream(self, name: str) -> Any:
+        """By its name, and empty if the log lacks it."""
+        for held in vars(self), self.others, self.payload:
+            if name in held:
+                return held[name]
+        return (STREAMS[name].arrays or Stream)()
 
     @property
     def under_water_s(self) -> Floats:

@@ -9,10 +9,12 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats, Ints, Strings
 from isurus_core.log import Ranges, Stream, Usbl
 from isurus_core.mission import Mission
-from isurus_core.samples import RangeKind, RangeSample, RangeVerdict
+from isurus_core.samples import RangeKind, RangeSample, RangeVerdict, UsblSample
+from isurus_core.streams.elementwise import Value, Values, where
 
 MAX_RANGE_M = 15_000.0
 USUAL_OF = 15  # an instrument's usual sigma is the median of so many of its last
+_NOWHERE = (math.nan,) * 3
 Distance = TypeVar("Distance", float, Floats)
 
 
@@ -30,6 +32,8 @@ class Pings(Stream):
 
 
 class Ping(NamedTuple):
+    """One row of `Pings`."""
+
     arrival_s: float
     time_s: float
     beacon_id: str
@@ -37,13 +41,19 @@ class Ping(NamedTuple):
     range_m: float
     sigma_m: float
     fault: str
+    one_way: bool = False
+    by_usbl: bool = False
+    beacon_ned_m: tuple[float, float, float] = _NOWHERE
+
+    def as_pings(self) -> Pings:
+        return Pings(**{name: np.array([value]) for name, value in self._asdict().items()})
 
     def verdict(self, reason: str, residual_m: float = np.nan) -> RangeVerdict:
         return RangeVerdict(self.time_s, self.beacon_id, self.range_m, residual_m, reason in USED, reason)
 
 
+AnyPings = TypeVar("AnyPings", Ping, Pings)
 USED = ("ok", "acquired", "reflected")
-_FAULTS = np.array(["unsupported_kind", "moving_beacon", "unknown_beacon", "impossible_value", ""], "U20")
 
 
 def _with_usbl(ranges: Ranges, usbl: Usbl) -> Ranges:
@@ -54,37 +64,61 @@ def _with_usbl(ranges: Ranges, usbl: Usbl) -> Ranges:
     return Ranges(*(np.concatenate([getattr(ranges, one.name), getattr(its, one.name)]) for one in fields(Ranges)))
 
 
+def _distances(
+    time_s: Value, kind: Value, value: Value, sigma: Value, turnaround_s: Value, fault: Value, mission: Mission
+) -> Values:
+    """Of one range or of many. `fault` is what is wrong with its beacon."""
+    timed = kind == RangeKind.TWO_WAY_TIME
+    one_way = kind == RangeKind.ONE_WAY_TIME
+    given = kind == RangeKind.RANGE
+    metres = where(timed, mission.sound_speed / 2, where(given, 1.0, mission.sound_speed))
+    range_m = (value - timed * turnaround_s) * metres
+    sigma_m = sigma * metres
+    possible = (range_m > 0) & (range_m < MAX_RANGE_M) & (abs(time_s) < math.inf)
+    fault = where(fault != "", fault, where(possible, "", "impossible_value"))
+    fault = where(timed | given | one_way, fault, "unsupported_kind")
+    return {
+        "time_s": time_s,
+        "arrival_s": time_s + where((timed | one_way) & (fault == ""), value, 0.0),
+        "range_m": range_m,
+        "sigma_m": where((sigma_m > 0) & (sigma_m < MAX_RANGE_M), sigma_m, 0.0),
+        "fault": fault,
+        "one_way": one_way,
+    }
+
+
+def _beacon_fault(beacon: Value, moves: Value, is_placed: Value) -> Value:
+    return where(is_placed > moves, "moving_beacon", where(beacon < 0, "unknown_beacon", ""))
+
+
 def pings_of(ranges: Ranges, mission: Mission, usbl: Usbl | None = None) -> Pings:
     """Those of a USBL come after the others."""
-    others, ranges = len(ranges), _with_usbl(ranges, usbl) if usbl else ranges
-    beacon, turnaround_s = np.full(len(ranges), -1), np.zeros(len(ranges))
+    others = len(ranges)
+    ranges = _with_usbl(ranges, usbl) if usbl else ranges
+    beacon = np.full(len(ranges), -1)
     for index, known in enumerate(mission.beacons):
-        its = ranges.beacon == known.id
-        beacon[its], turnaround_s[its] = index, known.turnaround
-    timed, given = ranges.kind == RangeKind.TWO_WAY_TIME.value, ranges.kind == RangeKind.RANGE.value
-    metres = np.where(timed, mission.sound_speed / 2, np.where(given, 1.0, mission.sound_speed))
+        beacon[ranges.beacon == known.id] = index
+    turnaround_s = np.array([*(one.turnaround for one in mission.beacons), 0.0])[beacon]
+    moves = np.array([*(one.moving for one in mission.beacons), False])[beacon]
+    fault = _beacon_fault(beacon, moves, np.isfinite(ranges.beacon_ned_m[:, 0]))
     with np.errstate(over="ignore"):
-        range_m, sigma_m = (ranges.value - timed * turnaround_s) * metres, ranges.sigma * metres
-    possible = (range_m > 0) & (range_m < MAX_RANGE_M) & np.isfinite(ranges.time_s)
-    one_way, moves = (
-        ranges.kind == RangeKind.ONE_WAY_TIME.value,
-        np.array([*(one.moving for one in mission.beacons), False]),
-    )
-    undeclared = np.isfinite(ranges.beacon_ned_m[:, 0]) & ~moves[beacon]
-    faults = np.array([~(timed | given | one_way), undeclared, beacon < 0, ~possible, np.ones(len(ranges), bool)])
-    fault = _FAULTS[faults.argmax(axis=0)]
-    return Pings(
-        time_s=ranges.time_s,
-        arrival_s=ranges.time_s + np.where(~given & (fault == ""), ranges.value, 0.0),
-        beacon_id=ranges.beacon,
-        beacon=beacon,
-        range_m=range_m,
-        sigma_m=np.where((sigma_m > 0) & (sigma_m < MAX_RANGE_M), sigma_m, 0.0),
-        fault=fault,
-        one_way=one_way,
-        by_usbl=np.arange(len(ranges)) >= others,
-        beacon_ned_m=ranges.beacon_ned_m,
-    )
+        columns = _distances(ranges.time_s, ranges.kind, ranges.value, ranges.sigma, turnaround_s, fault, mission)
+    columns["fault"] = columns["fault"].astype("U20")
+    by_usbl = np.arange(len(ranges)) >= others
+    return Pings(**columns, beacon_id=ranges.beacon, beacon=beacon, by_usbl=by_usbl, beacon_ned_m=ranges.beacon_ned_m)
+
+
+def ping_of(sample: RangeSample | UsblSample, mission: Mission) -> Ping:
+    by_usbl = isinstance(sample, UsblSample)
+    if isinstance(sample, UsblSample):
+        sample = RangeSample(sample.time_s, sample.beacon, RangeKind.RANGE, sample.range_m)
+    number, beacon = next((each for each in enumerate(mission.beacons) if each[1].id == sample.beacon), (-1, None))
+    place_m = sample.beacon_ned_m or _NOWHERE
+    fault = _beacon_fault(number, bool(beacon and beacon.moving), math.isfinite(place_m[0]))
+    turnaround_s = beacon.turnaround if beacon else 0.0
+    measured = float(sample.time_s), int(sample.kind), float(sample.value), float(sample.sigma)
+    columns = _distances(*measured, turnaround_s, fault, mission)
+    return Ping(**columns, beacon_id=sample.beacon, beacon=number, by_usbl=by_usbl, beacon_ned_m=place_m)
 
 
 def same_ping_s(range_m: Distance, mission: Mission) -> Distance:
@@ -105,34 +139,11 @@ def each_once(pings: Pings, mission: Mission) -> Pings:
     return replace(pings, fault=fault)
 
 
-def for_paper(pings: Pings, mission: Mission) -> Pings:
+def for_paper(pings: AnyPings, mission: Mission) -> AnyPings:
     """The paper's method knows only fixed beacons that reply."""
     moves = np.array([*(beacon.moving for beacon in mission.beacons), False])[pings.beacon]
-    return replace(pings, fault=np.select([pings.one_way, moves], _FAULTS[:2], pings.fault))
-
-
-def pings_of_sample(sample: RangeSample, mission: Mission) -> Pings:
-    columns = (sample.time_s, sample.beacon, int(sample.kind), sample.value, sample.sigma)
-    return pings_of(Ranges(*(np.array([each]) for each in (*columns, sample.beacon_ned_m or (np.nan,) * 3))), mission)
-
-
-def plain_ping(sample: RangeSample, mission: Mission) -> Ping | None:
-    """A usable reply of a fixed beacon, as `pings_of` would give it, in a tenth of the time. None for any other."""
-    timed = sample.kind == RangeKind.TWO_WAY_TIME
-    if not (timed or sample.kind == RangeKind.RANGE) or sample.beacon_ned_m or not math.isfinite(sample.time_s):
-        return None
-    for index, beacon in enumerate(mission.beacons):
-        if beacon.id == sample.beacon and not beacon.moving:
-            metres, value = mission.sound_speed / 2 if timed else 1.0, float(sample.value)
-            range_m, sigma_m = (value - timed * beacon.turnaround) * metres, float(sample.sigma) * metres
-            if 0 < range_m < MAX_RANGE_M:
-                time_s, sigma_m = float(sample.time_s), sigma_m if 0 < sigma_m < MAX_RANGE_M else 0.0
-                return Ping(time_s + timed * value, time_s, beacon.id, index, range_m, sigma_m, "")
-    return None
-
-
-def only_ping(pings: Pings) -> Ping:
-    return Ping._make(getattr(pings, name).item() for name in Ping._fields)
+    fault = where(pings.one_way, "unsupported_kind", where(moves, "moving_beacon", pings.fault))
+    return pings._replace(fault=fault) if isinstance(pings, Ping) else replace(pings, fault=fault)
 
 
 def excess_sigma_m(sigma_m: Floats) -> Floats:

@@ -5,6 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from isurus_core.samples import AttitudeSample, GnssSample
+from isurus_core.streams.battery import BatterySample as BatterySample
+from isurus_core.streams.leak import LeakSample as LeakSample
 
 
 class Phase(IntEnum):
@@ -27,23 +29,6 @@ class ActuatorSample(NamedTuple):
     rpm: float
     phase: Phase = Phase.SURVEY
     waypoint: int = 0  # the one being steered for, counted along the whole route
-
-
-class BatterySample(NamedTuple):
-    """The fields of `sensor_msgs/BatteryState`."""
-
-    time_s: float
-    voltage_v: float
-    current_a: float  # negative while discharging
-    charge_ah: float
-    capacity_ah: float
-    share: float = math.nan  # `percentage`, which the message defines from 0 to 1
-    location: str = ""  # which tells apart the batteries on one topic
-
-
-class LeakSample(NamedTuple):
-    time_s: float
-    leaking: bool
 
 
 class HandledSample(NamedTuple):

@@ -10,7 +10,9 @@ from isurus_core.log import Depth, Gnss, Log
 from isurus_core.mission import Mission
 from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, NavInput, PropellerSample, VelocitySample
 
-_KEPT_S, _JUDGE_EVERY_S, _FRESH_S = 600.0, 30.0, 3.0
+_KEPT_S = 600.0
+_JUDGE_EVERY_S = 30.0
+_FRESH_S = 3.0
 _SCALES = 0.4, 2.5  # wide, since the speed is not calibrated here
 
 
@@ -47,10 +49,11 @@ class DepthWatch:
     def doubt(self, label: str, now_s: float) -> str:
         """What is wrong and its cure; empty if nothing is."""
         if now_s >= self._judged_s + _JUDGE_EVERY_S and len(self._rows) > 100:
-            self._judged_s, rows = now_s, np.array(self._rows)
+            self._judged_s = now_s
+            rows = np.array(self._rows)
             grid_s = STEP_S * np.arange(len(rows), dtype=float)
             log = Log(0.0, depth=Depth(grid_s, rows[:, 0]), gnss=Gnss(grid_s[rows[:, 5] > 0]))
             found = next(check_depth(log, label, grid_s, rows[:, 1], rows[:, 2:5].T, _SCALES), None)
-            self._doubt = f"{found.message}. {found.cure}" if found else ""
+            self._doubt = found.in_full if found else ""
             self.blames_depth = found is not None and found.code != "velocity_frame"
         return self._doubt

@@ -6,7 +6,8 @@ from typing import Any
 
 from isurus_core.mission import Mission
 from isurus_core.samples import AttitudeSample, DepthSample, NavInput, PropellerSample, ThrustSample, VelocitySample
-from isurus_nav.models.inputs import MAX_DEPTH_M, MAX_RPM, MAX_SPEED_MPS, MAX_THRUST, NEVER_S, TURNING_RPM
+from isurus_nav.lock import has_lock
+from isurus_nav.models.inputs import MAX_DEPTH_M, MAX_RPM, MAX_THRUST, NEVER_S
 
 MAX_LATE_S = 30.0  # an older sample is of no use
 KEEP_S = 60.0  # a late reply needs the motion since its ping
@@ -58,7 +59,8 @@ class InputHistory:
         if type(sample) is DepthSample:
             return abs(sample.depth_m) < MAX_DEPTH_M and self._depth.insert(sample)
         if type(sample) is VelocitySample:
-            return abs(sample[1]) + abs(sample[2]) + abs(sample[3]) < MAX_SPEED_MPS and self._velocity.insert(sample)
+            propeller = self._propeller.held(sample.time_s)
+            return has_lock(*sample[1:], propeller.rpm if propeller else 0.0) and self._velocity.insert(sample)
         if type(sample) is ThrustSample:
             return abs(sample.forward) + abs(sample.starboard) < MAX_THRUST and self._thrust.insert(sample)
         return False
@@ -77,8 +79,6 @@ class InputHistory:
         time_s, heading_rad, pitch_rad, roll_rad = attitude
         rpm_time_s, rpm = self._propeller.held(time_s) or (time_s - NEVER_S, 0.0)
         lock_time_s, *body_mps = self._velocity.held(time_s) or (time_s - NEVER_S, 0.0, 0.0, 0.0)
-        if abs(rpm) >= TURNING_RPM and not any(body_mps):
-            lock_time_s = time_s - NEVER_S
         depth, thrust = self._depth.held(time_s), self._thrust.held(time_s)
         return (
             *(time_s, heading_rad + self._declination_rad, pitch_rad, roll_rad, rpm, time_s - rpm_time_s),

@@ -4,9 +4,9 @@ import math
 from collections import Counter, deque
 from typing import NamedTuple
 
+from isurus_core.ingest.stamps import AHEAD_S, StampWatch
 from isurus_core.messages.health import Health, Level
-from isurus_core.readers.stamps import AHEAD_S, StampWatch
-from isurus_core.readers.streams import FURTHER
+from isurus_core.streams.declaration import Kind
 
 SILENT_AFTER_S = 3.0
 SPARSE_OLD_AFTER_S = 30.0  # ranges and fixes may be far apart
@@ -41,15 +41,17 @@ class Wiring(NamedTuple):
 
 
 class InputWatch:
-    def __init__(self, stream: str) -> None:
-        self.sparse = stream in ("gnss", "ranges", *FURTHER)
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.sparse = not kind.steady
         self.valid_s = -math.inf
-        self._stamps = StampWatch(stream)
+        self._stamps = StampWatch(kind)
         self._arrivals_s: deque[float] = deque(maxlen=20)
         self._messages = self._restamped = 0
         self._restamped_s = self._dropped_s = -math.inf
         self._dropped: Counter[str] = Counter()
-        self._reason, self._late_s = "", 0.0
+        self._reason = ""
+        self._late_s = 0.0
 
     @property
     def heard(self) -> bool:
@@ -73,13 +75,15 @@ class InputWatch:
         self._messages += 1
         self._arrivals_s.append(now_s)
         if fault:
-            self._dropped_s, self._reason = now_s, fault
+            self._dropped_s = now_s
+            self._reason = fault
         else:
             self.valid_s = now_s
 
     def health(self, title: str, wiring: Wiring, now_s: float, missing: Level | None, bad: Level) -> Health:
         """`missing` is the level while it has not been heard, or None if it is not needed."""
-        arrivals_s, name = self._arrivals_s, wiring.name
+        arrivals_s = self._arrivals_s
+        name = wiring.name
         age_s = now_s - arrivals_s[-1] if arrivals_s else math.inf
         span_s = max(now_s - SILENT_AFTER_S, arrivals_s[-1]) - arrivals_s[0] if arrivals_s else 0.0
         values = {
@@ -98,27 +102,36 @@ class InputWatch:
         lately_s = SPARSE_OLD_AFTER_S if self.sparse and self._dropped_s >= self.valid_s else SILENT_AFTER_S
         why = f"{self._reason}: {_CURES[self._reason]}" if self._reason in _CURES else self._reason
         if not wiring.used:
-            level, message = Level.OK if missing is None else missing, "not used, as the mission says"
+            level = Level.OK if missing is None else missing
+            message = "not used, as the mission says"
         elif wiring.fault:
-            level, message = bad, wiring.fault
+            level = bad
+            message = wiring.fault
         elif not arrivals_s:
             level, message = (Level.OK, "not heard") if missing is None else (missing, f"waiting for {name}")
             message += f"; {wiring.hint}" * bool(wiring.hint)
             message += "; `where` selects none of its messages" * bool(self._dropped)
         elif not self.sparse and age_s > SILENT_AFTER_S:
-            level, message = bad, f"{name} has been silent for {age_s:.0f} s"
+            level = bad
+            message = f"{name} has been silent for {age_s:.0f} s"
         elif not self.sparse and now_s - self.valid_s > SILENT_AFTER_S:
-            level, message = bad, f"{name} carries no valid values" + f" ({why})" * (self._reason in _CURES)
+            level = bad
+            message = f"{name} carries no valid values" + f" ({why})" * (self._reason in _CURES)
         elif wiring.doubt:
-            level, message = Level.ERROR if wiring.unfit else Level.WARN, wiring.doubt
+            level = Level.ERROR if wiring.unfit else Level.WARN
+            message = wiring.doubt
         elif now_s - self._dropped_s <= lately_s:
-            level, message = Level.WARN, f"samples on {name} are dropped ({why})"
+            level = Level.WARN
+            message = f"samples on {name} are dropped ({why})"
         elif now_s - self._restamped_s <= SPARSE_OLD_AFTER_S:
             offset_s = self._stamps.offset_s
             cure = "arrival times are used" if offset_s is None else f"their steady {offset_s:+,.1f} s is taken off"
-            level, message = Level.WARN, f"the stamps on {name} are not on this node's clock, so {cure}"
+            level = Level.WARN
+            message = f"the stamps on {name} are not on this node's clock, so {cure}"
         elif self._late_s:
-            level, message = Level.WARN, f"the messages on {name} come {self._late_s:.0f} s after their stamps"
+            level = Level.WARN
+            message = f"the messages on {name} come {self._late_s:.0f} s after their stamps"
         else:
-            level, message = Level.OK, "heard"
+            level = Level.OK
+            message = "heard"
         return Health(title, level, message, values)

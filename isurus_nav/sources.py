@@ -3,29 +3,11 @@
 from collections.abc import Sequence
 
 from isurus_core.errors import InputError
-from isurus_core.messages import topics
 from isurus_core.mission import Mission
 from isurus_core.mission.hardware import InstrumentKeys, MicroModemKeys, NmeaKeys, Sbe49Keys, Tcm2Keys
+from isurus_core.streams import STREAMS
 
-SENSORS = {
-    "compass": topics.IMU,
-    "propeller": topics.PROPELLER,
-    "depth": topics.PRESSURE,
-    "dvl": topics.DVL,
-    "gnss": topics.GNSS,
-    "lbl": topics.LBL,
-    "usbl": topics.USBL,
-    "fixes": topics.FIX,
-    "beacons": topics.BEACON_STATE,
-    "thrust": topics.THRUST,
-    "ctd": topics.CTD,
-    "altimeter": topics.ALTITUDE,
-    "headroom": topics.HEADROOM,
-    "echogram": topics.ECHOGRAM,
-    "camera": topics.PLANKTON,
-    "battery": topics.BATTERY,
-    "leak": topics.LEAK,
-}
+SENSORS = {kind.sensor: kind.topic for kind in STREAMS.values() if kind.sensor}
 DRIVERS: dict[str, InstrumentKeys] = {
     keys.driver: keys for keys in (MicroModemKeys(), Tcm2Keys(), NmeaKeys(), Sbe49Keys())
 }

@@ -8,12 +8,12 @@ import numpy as np
 
 from isurus_core.frames import ellipse, radius_95
 from isurus_core.geodesy import TangentPlane
+from isurus_core.ingest.live_screen import Screen
 from isurus_core.messages import topics
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Mounts, Start
-from isurus_core.readers.streams import OURS
 from isurus_core.samples import (
     BeaconSample,
     DepthSample,
@@ -22,12 +22,13 @@ from isurus_core.samples import (
     NavEstimate,
     NavInput,
     PropellerSample,
-    RangeKind,
     RangeSample,
     RangeVerdict,
     UsblSample,
     VelocitySample,
 )
+from isurus_core.streams import BY_TOPIC, NAV_INPUTS, USUAL_NAV_INPUTS
+from isurus_core.streams.ranges import flight_s
 from isurus_nav.input_watch import SILENT_AFTER_S, InputWatch, Wiring
 from isurus_nav.models import fixes, inputs
 from isurus_nav.navigator import make_navigator
@@ -35,7 +36,6 @@ from isurus_nav.senses import Senses
 
 RANGES_OLD_AFTER_S = 30.0
 
-_LONGEST_FLIGHT_S = 60.0
 _REPLAYED_S = 20.0  # a mount that becomes known so soon after the first sample is applied to all of them
 _COASTING_S = 5.0  # about how long a vehicle keeps its way once the autopilot has lost its estimate
 _DRIFT_MPS = 0.5
@@ -55,10 +55,12 @@ class Supervisor:
         self._odom_offset_m = (0.0, 0.0)
         if resumed is not None:
             mission = mission.model_copy(update={"start": self._resume(*resumed)})
-        self._start, self._navigator = mission.start, make_navigator(mission)
+        self._start = mission.start
+        self._navigator = make_navigator(mission)
         self._senses = Senses(mission)
         self._early: list[NavInput] | None = []
-        self._inputs = {topic: InputWatch(stream) for stream, topic in OURS.items() if topic in topics.NAV_INPUTS}
+        self._inputs = {topic: InputWatch(BY_TOPIC[topic]) for topic in NAV_INPUTS}
+        self._screens = {topic: Screen(BY_TOPIC[topic], mission) for topic in NAV_INPUTS}
         self._beacons = {beacon.id for beacon in mission.beacons}
         self._moving = {beacon.id for beacon in mission.beacons if beacon.moving}
         self._untracked = set(self._moving)
@@ -72,11 +74,12 @@ class Supervisor:
         """Returns the sample as it was used, on the node's clock. `fault` says why it is of no use, if known."""
         if (watched := self._inputs.get(topic)) is not None:
             if sample is not None:
-                if (time_s := watched.time_s(sample.time_s, now_s, _travel_time_s(sample))) != sample.time_s:
+                flown_s = flight_s(sample.kind, sample.value) if type(sample) is RangeSample else 0.0
+                if (time_s := watched.time_s(sample.time_s, now_s, flown_s)) != sample.time_s:
                     sample = sample._replace(time_s=time_s)
                 fault = fault or self._fault_of(sample)
             watched.count(now_s, fault)
-            if fault and topic in topics.FURTHER_SENSORS and not (topic is topics.USBL and fault != "held"):
+            if fault and not (watched.kind.usual or (watched.kind.keeps_blanks and fault != "held")):
                 return None  # only what gets a verdict goes on without a value
         if sample is not None:
             sample = sample if fault else self._senses.heard(sample, now_s)
@@ -86,6 +89,11 @@ class Supervisor:
                 if sample.time_s > self._early[0].time_s + _REPLAYED_S or len(self._early) > 100_000:
                     self._early = None
         return sample
+
+    def add_simulated(self, topic: Topic, sample: NavInput, now_s: float) -> None:
+        """For a sample that no `LiveInput` has screened, since it never had to be read."""
+        screened, fault = self._screens[topic].judge(sample, now_s)
+        self.add(topic, screened, now_s, fault)
 
     def remount(self, mounts: Mounts) -> None:
         """Goes on with other lever arms. The adapters have turned all but a USBL's samples into the body's axes."""
@@ -147,7 +155,7 @@ class Supervisor:
         if self._began_s is None:
             self._began_s = now_s
         up_s = now_s - self._began_s
-        shown = [*topics.NAV_SENSORS, *(topic for topic in topics.FURTHER_SENSORS if self._is_in_use(topic, wiring))]
+        shown = [topic for topic in NAV_INPUTS if topic in USUAL_NAV_INPUTS or self._is_in_use(topic, wiring)]
         sensors = [self._input_health(topic, wiring[topic], now_s, up_s) for topic in shown]
         return [*sensors, self._range_health(now_s, up_s), self._position_health(up_s)]
 
@@ -230,14 +238,12 @@ class Supervisor:
         covariance = np.array([[e.var_north_m2, e.cov_north_east_m2], [e.cov_north_east_m2, e.var_east_m2]])
         sigma_m = float(ellipse(covariance)[0])
         radius_m = float(radius_95(covariance))
-        level, message = Level.OK, f"within {radius_m:.1f} m (95 %)"
+        level = Level.OK
+        message = f"within {radius_m:.1f} m (95 %)"
         if doubts := self._navigator.doubts():
-            level, message = Level.WARN, f"{message}, but {'; '.join(doubts)}"
+            level = Level.WARN
+            message = f"{message}, but {'; '.join(doubts)}"
         if sigma_m > self._mission.failsafe.max_sigma:
-            level, message = Level.ERROR, f"{message}, which is too uncertain to steer on"
+            level = Level.ERROR
+            message = f"{message}, which is too uncertain to steer on"
         return Health("position", level, message, {"uncertainty_95_m": round(radius_m, 2)})
-
-
-def _travel_time_s(sample: NavInput) -> float:
-    timed = isinstance(sample, RangeSample) and sample.kind != RangeKind.RANGE
-    return sample.value if timed and 0 < sample.value < _LONGEST_FLIGHT_S else 0.0  # type: ignore[union-attr]

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy.io import netcdf_file
 
-from isurus_core.payload import Echogram, EchogramSample, payload_streams
+from isurus_core.payload import Echogram, EchogramSample
+from isurus_core.streams import arrays_of
 
 
 def write_echogram(path: Path, pings: Iterable[EchogramSample], start_s: float) -> None:
@@ -21,7 +22,7 @@ def write_echogram(path: Path, pings: Iterable[EchogramSample], start_s: float) 
             variable[:] = values
             variable.units, variable.long_name = units, long_name
 
-        for name, beam in payload_streams(pings).items():
+        for name, beam in arrays_of(pings).items():
             assert isinstance(beam, Echogram)
             time, span, sv = (name.replace("echogram", word) for word in ("time", "range", "sv"))
             if "frequency" not in file.dimensions:

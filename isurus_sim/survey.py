@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
-from isurus_core.samples import NavEstimate, NavInput, RangeVerdict
+from isurus_core.samples import NavEstimate, RangeVerdict
+from isurus_core.streams import KINDS
 from isurus_core.vehicle import ActuatorSample, TruthSample
 from isurus_nav.control import Autopilot, PilotInput
-from isurus_nav.navigator import make_navigator
-from isurus_nav.senses import Senses
+from isurus_nav.supervisor import Supervisor
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.faults import with_faults
 from isurus_sim.schema import Scenario
 from isurus_sim.sensors import Sample, Sensors
 
-_FOR_NAVIGATOR, _FOR_AUTOPILOT = frozenset(get_args(NavInput)), frozenset(get_args(PilotInput))
+_NAV_TOPICS = {kind.sample: kind.topic for kind in KINDS.values() if kind.navigates}
+_FOR_AUTOPILOT = frozenset(get_args(PilotInput))
 
 
 class Tick(NamedTuple):
@@ -30,9 +31,10 @@ class Survey:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         scenario = with_faults(scenario, seed)
         self.mission = scenario.mission
-        self.dynamics, self.sensors = Dynamics(scenario, seed), Sensors(scenario, seed)
-        self.navigator, self.autopilot = make_navigator(self.mission), Autopilot.of_simulation(self.mission)
-        self._senses = Senses(self.mission)
+        self.dynamics = Dynamics(scenario, seed)
+        self.sensors = Sensors(scenario, seed)
+        self.supervisor = Supervisor(self.mission)
+        self.autopilot = Autopilot.of_simulation(self.mission)
 
     def __iter__(self) -> Iterator[Tick]:
         while True:
@@ -45,12 +47,14 @@ class Survey:
     def tick(self) -> Tick:
         """Senses, estimates and steers at the present instant."""
         truth = self.dynamics.truth
-        navigator, autopilot, time_s = self.navigator, self.autopilot, truth.time_s
+        supervisor = self.supervisor
+        autopilot = self.autopilot
+        time_s = truth.time_s
         samples = self.sensors.sense(truth)
         for sample in samples:
-            if type(sample) in _FOR_NAVIGATOR:
-                navigator.add(self._senses.heard(sample, time_s))  # type: ignore[arg-type]
+            if topic := _NAV_TOPICS.get(type(sample)):
+                supervisor.add_simulated(topic, sample, time_s)  # type: ignore[arg-type]
             if type(sample) in _FOR_AUTOPILOT:
                 autopilot.add(time_s, sample)  # type: ignore[arg-type]
-        estimate = self._senses.without_stale(navigator.estimate(time_s), time_s)
-        return Tick(truth, samples, estimate, navigator.take_verdicts(), autopilot.command(time_s, estimate))
+        estimate = supervisor.without_stale(supervisor.estimate(time_s), time_s)
+        return Tick(truth, samples, estimate, supervisor.take_verdicts(), autopilot.command(time_s, estimate))

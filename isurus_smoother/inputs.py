@@ -8,6 +8,7 @@ from isurus_core.arrays import Bools, Floats, Ints, Strings
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.pings import USED, Pings, each_once, pings_of
+from isurus_nav.lock import has_lock
 from isurus_nav.models import inputs
 from isurus_smoother.solution import Residuals
 
@@ -26,9 +27,9 @@ def _sample(time_s: Floats, known_s: Floats, values: Floats, causal: bool) -> tu
 
 def dvl_lock(log: Log) -> Bools:
     """Which velocity samples are measurements."""
-    speed_mps = np.abs(log.velocity.body_mps).sum(axis=1)
+    forward_mps, starboard_mps, down_mps = log.velocity.body_mps.T
     rpm = _sample(log.velocity.time_s, log.propeller.time_s, log.propeller.rpm[:, None], causal=True)[0][:, 0]
-    return (speed_mps < inputs.MAX_SPEED_MPS) & ((speed_mps > 0) | (np.abs(rpm) < inputs.TURNING_RPM))
+    return has_lock(forward_mps, starboard_mps, down_mps, rpm)
 
 
 def input_rows(log: Log, mission: Mission, causal: bool) -> Floats:

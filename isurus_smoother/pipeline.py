@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from isurus_core.errors import InputError, NoResultError
+from isurus_core.formats.format import log_folder
 from isurus_core.frames import radius_95
+from isurus_core.ingest.own_table import read_own_table
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
-from isurus_core.readers.from_tables import log_folder
-from isurus_core.readers.own_table import read_own_table
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
 from isurus_smoother.report.dive import write_report

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from isurus_core.doctor.examine import Recording
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
 from isurus_core.progress import busy
-from isurus_core.readers.recording import Recording
 
 
 def with_trial(recording: Recording) -> Recording:

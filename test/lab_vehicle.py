@@ -68,8 +68,8 @@ def main():
     from std_msgs.msg import Float32, Header, String
     from tf2_msgs.msg import TFMessage
 
+    from isurus_core.ingest.own_topics import Decoder
     from isurus_core.messages import topics
-    from isurus_core.messages.decode import Decoder
     from isurus_core.ros import qos
     from isurus_core.ros.node import message_class
 

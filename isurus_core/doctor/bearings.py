@@ -81,8 +81,11 @@ class _Head:
     """The pings between the vehicle and one beacon."""
 
     def __init__(self, log: Log, mission: Mission, beacon: Beacon, pings: Usbl, reckoning: Reckoning) -> None:
-        self.pings, self.reckoning, self.aboard = pings, reckoning, mission.usbl_head == "vehicle"
-        time_s, track = pings.time_s, log.beacons.take((log.beacons.beacon == beacon.id) & beacon.moving)
+        self.pings = pings
+        self.reckoning = reckoning
+        self.aboard = mission.usbl_head == "vehicle"
+        time_s = pings.time_s
+        track = log.beacons.take((log.beacons.beacon == beacon.id) & beacon.moving)
         self.mount = mission.mounts.usbl if self.aboard else beacon.mount
         self._track_s = track.time_s if beacon.moving else np.zeros(1)
         self._track_m = np.array([complex(*mission.beacon_ned_m(beacon)[:2])])
@@ -117,8 +120,10 @@ class _Head:
 
     def directions_rad(self) -> dict[_Convention | None, Floats]:
         """From the beacon to the vehicle, under each convention. None is ours."""
-        time_s, bearing_rad = self.pings.time_s, self.pings.bearing_rad
-        boat_rad, own_rad = self._boat_rad(time_s), self._own_rad(time_s) + np.pi
+        time_s = self.pings.time_s
+        bearing_rad = self.pings.bearing_rad
+        boat_rad = self._boat_rad(time_s)
+        own_rad = self._own_rad(time_s) + np.pi
         bow_rad = own_rad if self.aboard else boat_rad
         found = {None: bow_rad + bearing_rad, _ANTICLOCKWISE: bow_rad - bearing_rad}
         found[_FROM_STARBOARD] = bow_rad + np.pi / 2 - bearing_rad
@@ -136,15 +141,18 @@ class _Head:
         return {convention: each + np.radians(self.mount.yaw_deg) for convention, each in found.items()}
 
     def trial(self, direction_rad: Floats) -> _Trial:
-        time_s, reckoning = self.pings.time_s, self.reckoning
-        beacon_m, seen_m = self.beacon_m(time_s), self.level_m * np.exp(1j * direction_rad)
+        time_s = self.pings.time_s
+        reckoning = self.reckoning
+        beacon_m = self.beacon_m(time_s)
+        seen_m = self.level_m * np.exp(1j * direction_rad)
         due_m = self.anchored.place_m - beacon_m
         doubt = self.anchored.doubt_m / np.maximum(np.abs(due_m), 1e-9)
         near = np.argsort(doubt)[: min(_ANCHORS, int((doubt < 0.25).sum()))]
         turns_rad = wrap(np.angle(due_m[near]) - direction_rad[near])
         anchor_miss_deg = float(np.degrees(np.median(np.abs(turns_rad)))) if len(near) >= 3 else None
         anchor_turn_deg = _usual_turn_deg(turns_rad) if len(near) >= 3 else None
-        shape_turn_deg, misfit = None, np.inf
+        shape_turn_deg = None
+        misfit = np.inf
         if reckoning.track_m is not None:
             apart_m = reckoning.track_m - self.beacon_m(reckoning.grid_s)
             fits = (
@@ -179,7 +187,8 @@ def check_bearings(
 ) -> tuple[list[Finding], Floats, Points]:
     """The findings; and the times and places that the busiest beacon without one gives for the vehicle."""
     findings: list[Finding] = []
-    fix_s, fix_m = np.empty(0), np.empty(0, complex)
+    fix_s = np.empty(0)
+    fix_m = np.empty(0, complex)
     usable = log.usbl.take((log.usbl.range_m > 0) & np.isfinite(log.usbl.bearing_rad))
     for beacon in mission.beacons:
         pings = usable.take(usable.beacon == beacon.id)
@@ -193,7 +202,8 @@ def check_bearings(
         found = list(_ranges(head, label)) or list(_convention(head, mission, subject, skipped))
         found = list(_clocks(head, beacon, label)) or found
         if not found and len(head.pings) > len(fix_s):
-            fix_s, fix_m = head.pings.time_s, head.fixes_m(head.pings.time_s, head.pings.time_s)
+            fix_s = head.pings.time_s
+            fix_m = head.fixes_m(head.pings.time_s, head.pings.time_s)
         findings += [*found, *_elevations(head, f"{label}: the elevations of beacon {beacon.id}")]
     return findings, fix_s, fix_m
 
@@ -232,9 +242,12 @@ def _convention(head: _Head, mission: Mission, subject: str, skipped: list[str])
 
 def _offset(head: _Head, ours: _Trial, subject: str, within_deg: float) -> Iterator[Finding]:
     anchor = "where the GNSS or the start puts the vehicle"
-    turn_deg, by, other_cure = ours.anchor_turn_deg, anchor, ""
+    turn_deg = ours.anchor_turn_deg
+    by = anchor
+    other_cure = ""
     if ours.anchor_miss_deg is None:
-        turn_deg, by = ours.shape_turn_deg, "the dead reckoning"
+        turn_deg = ours.shape_turn_deg
+        by = "the dead reckoning"
         other_cure = " Otherwise check the vehicle's compass, its mount and declination_deg."
     elif ours.anchor_miss_deg < 1.5 * within_deg:
         return
@@ -285,7 +298,8 @@ def _elevations(head: _Head, subject: str) -> Iterator[Finding]:
     rows = np.isfinite(head.pings.elevation_rad) & (np.abs(sine) > 0.1) & (np.abs(sine) < 1)
     if rows.sum() < 10 or head.mount.pitch_deg or head.mount.roll_deg:
         return
-    seen_rad, due_rad = head.pings.elevation_rad[rows], np.arcsin(sine[rows])
+    seen_rad = head.pings.elevation_rad[rows]
+    due_rad = np.arcsin(sine[rows])
     tried = {
         ("have the wrong sign: ours are negative below the head", "scale: -1"): -seen_rad,
         ("count from straight down, and ours from the level", "offset: -90"): seen_rad - np.pi / 2,

@@ -19,32 +19,22 @@ from isurus_core.mission import Mission
 from isurus_core.payload import Ctd
 from isurus_core.pings import pings_of
 from isurus_core.samples import RangeKind
+from isurus_core.streams import STREAMS
 
-_GAP_EFFECTS = {
-    "attitude": "There is no track for that time.",
-    "depth": "The depths of that time are only interpolated or held, and may be metres off.",
-}
 _UNDER_WATER_M = 3.0
-_LEAST_GAP_S = {
-    "attitude": 5.0,
-    "propeller": 10.0,
-    "velocity": 10.0,
-    "depth": 10.0,
-    "ranges": 90.0,
-    "usbl": 90.0,
-    "fixes": 90.0,
-}
 
 
 def settle_declination(log: Log, mission: Mission, findings: list[Finding]) -> Mission:
     """The mission with a number in place of `auto`."""
-    value_deg, how = mission.declination_deg, "as given"
+    value_deg = mission.declination_deg
+    how = "as given"
     if value_deg == "auto":
         local_deg = local_declination_deg(log, mission)
         if local_deg is None:
             message = "declination_deg is auto, but the log has no place, or no date that the magnetic model covers"
             findings.append(Finding("declination_unknown", "error", message, "Give it as a number, east positive."))
-        value_deg, how = local_deg or 0.0, "by the World Magnetic Model"
+        value_deg = local_deg or 0.0
+        how = "by the World Magnetic Model"
         mission = mission.model_copy(update={"declination_deg": value_deg})
     if value_deg:
         message = f"a declination of {east_or_west(value_deg)}, {how}, is added to the headings"
@@ -63,6 +53,7 @@ def check_log(
         findings += [
             *check_tracks(log, mission, labels),
             *_gaps(log, labels),
+            *_lock(log, labels),
             *_gnss_under_water(log, labels),
             *_units(log, mission, labels),
         ]
@@ -74,7 +65,11 @@ def check_log(
 
 
 def _origin(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
-    on_globe = [labels[name] for name in ("fixes", "beacons") if np.isfinite(getattr(log, name).latitude_deg).any()]
+    on_globe = [
+        labels[name]
+        for name, kind in STREAMS.items()
+        if kind.place == "anywhere" and np.isfinite(log.stream(name).latitude_deg).any()
+    ]
     if on_globe and not mission.origin and has_local_places(log, mission) and (plane := place(log, mission)):
         message = f"{on_globe[0]} gives latitudes and longitudes, but other places are north and east of no origin"
         cure = (
@@ -110,7 +105,8 @@ def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
 
 
 def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
-    ranges, known = log.ranges, [beacon.id for beacon in mission.beacons]
+    ranges = log.ranges
+    known = [beacon.id for beacon in mission.beacons]
     heard = np.r_[ranges.beacon, log.usbl.beacon]
     if not len(heard):
         return
@@ -139,7 +135,8 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
         return
     depth_m = np.interp(log.gnss.time_s, log.depth.time_s, log.depth.depth_m)
     below_m = max(log.depth.depth_m.min(), 0.0) + _UNDER_WATER_M
-    deep_s, deep = log.depth.time_s[log.depth.depth_m > below_m], depth_m > below_m
+    deep_s = log.depth.time_s[log.depth.depth_m > below_m]
+    deep = depth_m > below_m
     heard = np.searchsorted(log.gnss.time_s, deep_s + 30) > np.searchsorted(log.gnss.time_s, deep_s - 30)
     if len(deep_s) and deep.mean() > 0.3 and heard.mean() > 0.7 and np.ptp(deep_s) > 120:
         message = (
@@ -155,31 +152,40 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
 
 def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     first_s, last_s = log.attitude.time_s[[0, -1]]
-    for name, least_s in _LEAST_GAP_S.items():
-        time_s = np.unique(getattr(log, name).time_s)
-        if len(time_s) < 2:
+    for name, kind in STREAMS.items():
+        time_s = np.unique(log.stream(name).time_s)
+        if kind.least_gap_s is None or len(time_s) < 2:
             continue
         edges_s = np.r_[first_s, time_s[(time_s > first_s) & (time_s < last_s)], last_s]
         gaps_s = np.diff(edges_s)
-        if name != "attitude":  # nothing else is missed ashore
+        if not kind.essential:  # nothing else is missed ashore
             for start_s, end_s in log.out_of_water_s:
                 gaps_s -= np.diff(np.clip(edges_s, start_s, end_s))
-        if count := (gaps_s > max(least_s, 10 * np.median(np.diff(time_s)))).sum():
+        if count := (gaps_s > max(kind.least_gap_s, 10 * np.median(np.diff(time_s)))).sum():
             label = labels[name] + f" ({name})" * (list(labels.values()).count(labels[name]) > 1)
             message = (
                 f"{label} falls silent {f'{count} times, at the longest ' * int(count > 1)}for "
                 f"{gaps_s.max():.0f} s from {edges_s[gaps_s.argmax()]:.0f} s into the log"
             )
-            cure = f"{_GAP_EFFECTS.get(name, 'The track is less certain there.')} Check the sensor and its link."
-            yield Finding("gap", "warning", message, cure)
-    began_s, ended_s = min([first_s, *log.under_water_s]), max([last_s, *log.under_water_s])
+            cure = f"{kind.gap_effect} Check the sensor and its link."
+            from_s = float(edges_s[gaps_s.argmax()])
+            longest_s = from_s, from_s + float(gaps_s.max())
+            yield Finding("gap", "warning", message, cure, stream=name, source=labels[name], spans_s=(longest_s,))
+    began_s = min([first_s, *log.under_water_s])
+    ended_s = max([last_s, *log.under_water_s])
     for missed_s, how, at_s in (first_s - began_s, "begins", began_s), (ended_s - last_s, "ends", last_s):
         if missed_s > max(30.0, 0.05 * (ended_s - began_s)):
             message = (
                 f"{labels['attitude']} {how} while the vehicle is under water, so there is no track for "
                 f"{missed_s:.0f} s from {at_s:.0f} s into the log"
             )
-            yield Finding("gap", "warning", message, "Supply the rest of the attitude, or set edits.window.")
+            cure = "Supply the rest of the attitude, or set edits.window."
+            yield Finding(
+                "gap", "warning", message, cure, stream="attitude", spans_s=((float(at_s), float(at_s + missed_s)),)
+            )
+
+
+def _lock(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     if (
         len(log.velocity) > 10
         and not np.nan_to_num(log.velocity.body_mps).any()
@@ -247,7 +253,9 @@ def _units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Fi
 
 def _triangles(log: Log, mission: Mission) -> Iterator[Finding]:
     """The ranges to two beacons, heard in the same minute, cannot add up to less than the distance between them."""
-    ranges_m, minutes, shares = pings_of(log.ranges, mission).range_m, log.ranges.time_s // 60, []
+    ranges_m = pings_of(log.ranges, mission).range_m
+    minutes = log.ranges.time_s // 60
+    shares = []
     heard = {
         each: rows
         for each in mission.fixed_beacons

@@ -82,7 +82,8 @@ def check_track_clocks(log: Log, mission: Mission) -> Iterator[Finding]:
     """A beacon that gives only ranges can be checked while the GNSS says where the vehicle is."""
     if len(mission.fixed_beacons) == len(mission.beacons) or len(log.gnss) < 2:
         return
-    pings, (fix_s, fix_m) = pings_of(log.ranges, mission), legs.gnss_fixes(log, mission)
+    pings = pings_of(log.ranges, mission)
+    fix_s, fix_m = legs.gnss_fixes(log, mission)
     afloat = np.searchsorted(fix_s, pings.time_s + 2) > np.searchsorted(fix_s, pings.time_s - 2)
     lags_s = np.r_[0.0, np.arange(-120.0, 121)]
     for number, beacon in enumerate(mission.beacons):

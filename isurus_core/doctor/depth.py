@@ -55,14 +55,15 @@ def check_depth(
         yield Finding("velocity_frame", "warning", message, "Set inputs.velocity.frame to fsd or flu.", undermines=True)
     else:
         # At the surface a vehicle may point its nose down, and stay there.
-        at_s, fix_s = means(grid_s)[known], log.gnss.time_s
+        at_s = means(grid_s)[known]
+        fix_s = log.gnss.time_s
         under = np.searchsorted(fix_s, at_s + 2) == np.searchsorted(fix_s, at_s - 2)
         speed_mps = float(np.percentile(np.abs(body_mps[0]), 75))
         reckoned_mps = (by_pitch_mps + down_mps)[under]
         by = "its DVL and pitch" if body_mps[2].any() else "its pitch and speed"
         found = _against_motion(depth_m, sinking_mps[under], reckoned_mps, speed_mps, scales, by)
         if found := found or _against_fixes(log):
-            yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], undermines=True)
+            yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], True, stream="depth", source=label)
 
 
 def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | None) -> Iterator[Finding]:
@@ -72,7 +73,7 @@ def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | 
     if pitch_rad is not None and _opposed(-np.sin(pitch_rad), sinking_mps):
         yield _PITCH_SIGN
     elif found := _against_fixes(log):
-        yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], undermines=True)
+        yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], True, stream="depth", source=label)
 
 
 def _correlation(one: Floats, other: Floats) -> float:
@@ -91,7 +92,8 @@ def _against_motion(
     if len(seen_mps) < 10:
         return None
     # A buoyant vehicle holds its depth with its nose a little down.
-    reckoned_mps, seen_mps = reckoned_mps - np.median(reckoned_mps), seen_mps - np.median(seen_mps)
+    reckoned_mps = reckoned_mps - np.median(reckoned_mps)
+    seen_mps = seen_mps - np.median(seen_mps)
     noise_mps = float(np.median(np.abs(np.diff(reckoned_mps))))
     diving = np.abs(reckoned_mps) > max(0.04, 0.07 * speed_mps, 5 * noise_mps)
     if not diving.any() and _correlation(reckoned_mps[1:], reckoned_mps[:-1]) > 0.8:
@@ -120,7 +122,8 @@ def _against_motion(
 
 def _against_fixes(log: Log) -> tuple[str, str] | None:
     """Fixes that all come at the least depth show where the surface is. Acoustic ones come at any depth."""
-    depth, fix_s = log.depth, log.gnss.time_s
+    depth = log.depth
+    fix_s = log.gnss.time_s
     fix_s = fix_s[(fix_s >= depth.time_s[0]) & (fix_s <= depth.time_s[-1])]
     if len(fix_s) < 5:
         return None

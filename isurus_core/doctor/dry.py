@@ -30,7 +30,8 @@ def out_of_water(log: Log, mission: Mission, findings: list[Finding]) -> Floats:
     signs = _signs(grid_s, depth_m, shallow, heard, log, mission)
     heard |= _near(grid_s, log.usbl.time_s[log.usbl.range_m > 0], 1.0)
     dry = np.any(list(signs.values()), axis=0)
-    spans_s, told = [], set()
+    spans_s = []
+    told = set()
     for start, end in np.flatnonzero(np.diff(np.r_[False, shallow & ~heard, False])).reshape(-1, 2).tolist():
         rows = start + np.flatnonzero(dry[start:end])
         if len(rows) >= _LEAST_S:
@@ -41,7 +42,9 @@ def out_of_water(log: Log, mission: Mission, findings: list[Finding]) -> Floats:
         listed = ", ".join(f"{start_s:.0f} to {end_s:.0f} s" for start_s, end_s in spans_s[:5])
         message = f"the vehicle is out of the water from {listed} into the log: {', and '.join(sorted(told))}"
         cure = "Nothing is needed: the samples of that time are marked. To leave it out, set edits.window."
-        findings.append(Finding("out_of_water", "info", message, cure))
+        findings.append(
+            Finding("out_of_water", "info", message, cure, spans_s=tuple((float(a), float(b)) for a, b in spans_s[:5]))
+        )
     return np.array(spans_s, float).reshape(-1, 2)
 
 
@@ -89,6 +92,7 @@ def _ground_speed_mps(grid_s: Floats, log: Log, mission: Mission) -> Floats:
     fix_s, fix_m = gnss_fixes(log, mission)
     north_m, east_m = (_steady(grid_s, fix_s, axis) for axis in (fix_m.real, fix_m.imag))
     rows = np.arange(len(grid_s))
-    before, after = np.maximum(rows - 5, 0), np.minimum(rows + 5, len(rows) - 1)
+    before = np.maximum(rows - 5, 0)
+    after = np.minimum(rows + 5, len(rows) - 1)
     speed_mps = np.hypot(north_m[after] - north_m[before], east_m[after] - east_m[before]) / (after - before)
     return np.where(_near(grid_s, fix_s, 3.0), speed_mps, np.nan)

@@ -22,7 +22,8 @@ _OWN_ERROR_M = 30.0  # a head that is 4° askew gives as much at 400 m
 def check_fixes(log: Log, mission: Mission, label: str, reckoning: Reckoning) -> tuple[list[Finding], Floats, Points]:
     """The findings; and the times and places of the busiest source without one."""
     findings: list[Finding] = []
-    fix_s, fix_m = np.empty(0), np.empty(0, complex)
+    fix_s = np.empty(0)
+    fix_m = np.empty(0, complex)
     names, counts = np.unique(log.fixes.source, return_counts=True)
     for name in names[np.argsort(-counts, kind="stable")[:_MOST_SOURCES]]:
         fixes = log.fixes.take(log.fixes.source == name)
@@ -30,7 +31,8 @@ def check_fixes(log: Log, mission: Mission, label: str, reckoning: Reckoning) ->
         place_m = local_m(fixes, legs.place(log, mission))
         found = list(_check(log, mission, label + f" ({name})" * (len(names) > 1), fixes, place_m, reckoning))
         if not found and not len(fix_s):
-            fix_s, fix_m = fixes.time_s, place_m
+            fix_s = fixes.time_s
+            fix_m = place_m
         findings += found
     return findings, fix_s, fix_m
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from isurus_core.arrays import Floats, Ints
 from isurus_core.geodesy import TangentPlane
+from isurus_core.ingest.origin import place
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 
@@ -43,16 +44,6 @@ class Anchored(NamedTuple):
     doubt_m: Floats  # the most by which that is likely to be off
 
 
-def place(log: Log, mission: Mission) -> TangentPlane | None:
-    """The mission's origin, or else the middle one of the GNSS's fixes, of the others, or of the beacons' places."""
-    for stream in () if mission.plane else (log.gnss, log.fixes, log.beacons):
-        fixes = stream.take(np.abs(stream.latitude_deg) + np.abs(stream.longitude_deg) > 0)
-        if len(fixes):
-            middle = np.argsort(fixes.latitude_deg)[len(fixes) // 2]
-            return TangentPlane(float(fixes.latitude_deg[middle]), float(fixes.longitude_deg[middle]))
-    return mission.plane
-
-
 def has_local_places(log: Log, mission: Mission) -> bool:
     """Whether anything is given by north and east, and so fixes the frame."""
     columns = log.positions.north_m, log.fixes.north_m, log.beacons.north_m, log.ranges.beacon_ned_m[:, 0]
@@ -71,9 +62,12 @@ def anchored(log: Log, mission: Mission, reckoning: Reckoning, time_s: Floats) -
     usable = np.full(len(fix_s), bool(mission.origin) or not has_local_places(log, mission))
     if len(log.depth):  # a receiver may go on giving its last fix
         usable &= np.interp(fix_s, log.depth.time_s, log.depth.depth_m) < 1.0
-    fix_s, fix_m, own_m = fix_s[usable], fix_m[usable], np.full(usable.sum(), _ANCHOR_M)
+    fix_s = fix_s[usable]
+    fix_m = fix_m[usable]
+    own_m = np.full(usable.sum(), _ANCHOR_M)
     if (start := mission.start) and not (len(fix_s) and fix_s[0] < 60):
-        fix_s, fix_m = np.r_[0.0, fix_s], np.r_[complex(start.north, start.east), fix_m]
+        fix_s = np.r_[0.0, fix_s]
+        fix_m = np.r_[complex(start.north, start.east), fix_m]
         own_m = np.r_[2 * start.sigma, own_m]
     if not len(fix_s):
         return Anchored(np.zeros(len(time_s), complex), np.full(len(time_s), np.inf))

@@ -16,7 +16,8 @@ from isurus_core.log import Log, is_within
 from isurus_core.mission import Mission
 from isurus_core.pings import pings_of
 
-_GLIDER_MPS, _FULL_THRUST_MPS = 0.3, 1.0
+_GLIDER_MPS = 0.3
+_FULL_THRUST_MPS = 1.0
 _SCATTERED = "they scatter too much, or do not follow the dead reckoning"
 
 
@@ -94,7 +95,8 @@ def check_motion(log: Log, mission: Mission, labels: Mapping[str, str], skipped:
         message = f"{labels['velocity']} is frozen: it repeats one value from the log's start to its end"
         yield Finding("frozen", "warning", message, "If it is no measurement, set inputs.velocity.use to false.")
     if held and not by_dvl:
-        gain, why_not = None, "the vehicle never turns"
+        gain = None
+        why_not = "the vehicle never turns"
     if mirrored:
         message = "the vehicle turns the other way from its headings: the attitude is NED read as ENU, or the reverse"
         cure = "Set inputs.attitude.frame to ned or enu. With two beacons, check too that they are not exchanged."
@@ -155,7 +157,8 @@ def _against_fixes(
     why_not = "that needs fixes, a USBL, or ranges to three beacons, or to two and a `start`"
     for fix_s, fix_m in fixes:
         afloat = ~is_within(fix_s, log.out_of_water_s)
-        fix_s, fix_m = fix_s[afloat], fix_m[afloat]
+        fix_s = fix_s[afloat]
+        fix_m = fix_m[afloat]
         # A slow vehicle takes longer to move by more than the fixes scatter.
         for leg_s in LEGS_S if len(fix_s) else ():
             direct, mirrored = (fit(fix_s, fix_m, grid_s, track_m, leg_s, by_dvl) for track_m in tracks_m)
@@ -173,7 +176,8 @@ def _against_fixes(
 
 def _across_the_dive(fix_s: Floats, fix_m: Points, reckoning: Reckoning) -> complex | None:
     """The gain from the first fixes to the last, if the distances agree. It is too rough to tell small turns."""
-    grid_s, track_m = reckoning.grid_s, reckoning.at(reckoning.grid_s)
+    grid_s = reckoning.grid_s
+    track_m = reckoning.at(reckoning.grid_s)
     rows = np.flatnonzero((fix_s >= grid_s[0]) & (fix_s <= grid_s[-1]))
     if len(rows) < 6:
         return None
@@ -193,7 +197,8 @@ def _gain(gain: complex, log: Log, mission: Mission, by_dvl: bool, or_acoustic: 
         cure = "Check the velocity's unit." if by_dvl else cure
         grave = by_dvl or not 0.4 < abs(gain) < 2.5
         yield Finding("speed_scale", "warning", message, cure + or_acoustic, grave)
-    turn_deg, given_deg = float(np.degrees(np.angle(gain))), float(np.degrees(mission.declination_rad))
+    turn_deg = float(np.degrees(np.angle(gain)))
+    given_deg = float(np.degrees(mission.declination_rad))
     if mission.heading_source == "gyro" or abs(turn_deg) < 3:
         return
 
@@ -231,7 +236,8 @@ def _ranged_fixes(log: Log, mission: Mission) -> tuple[Floats, Points]:
         return nothing
     fix_s = log.ranges.time_s[heard[0][1]]
     depth_m = np.interp(fix_s, log.depth.time_s, log.depth.depth_m) if len(log.depth) else 0.0
-    centres_m, radii_m = [], []
+    centres_m = []
+    radii_m = []
     for beacon, rows in heard:
         north_m, east_m, down_m = mission.beacon_ned_m(beacon)
         ping_s = log.ranges.time_s[rows]

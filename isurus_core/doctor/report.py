@@ -7,18 +7,19 @@ import numpy as np
 import yaml
 
 from isurus_core.arrays import Floats
+from isurus_core.doctor.examine import Recording
 from isurus_core.doctor.legs import place
 from isurus_core.findings import Finding, printable
+from isurus_core.formats.times import show_time
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import MAX_BEACONS
-from isurus_core.readers.recording import Recording
-from isurus_core.readers.streams import KINDS
-from isurus_core.readers.times import show_time
+from isurus_core.streams import KINDS
 
 
 def diagnosis(recording: Recording) -> dict[str, Any]:
     """As `--json` gives it."""
-    log, channels = recording.log, recording.bag.channels if recording.bag else []
+    log = recording.log
+    channels = recording.bag.channels if recording.bag else []
     sources = [(channel.topic, channel.type, channel.received_s) for channel in channels]
     sources += [(name, "table", time_s) for name, time_s in recording.tables.items()]
     topics = [
@@ -57,7 +58,8 @@ def starting_mission(recording: Recording) -> str:
     def flow(value: Any) -> str:
         return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=999).strip()
 
-    log, lines = recording.log, ["format: 1"]
+    log = recording.log
+    lines = ["format: 1"]
     if plane := place(log, Mission()):
         lines += [
             f"origin: {flow({'latitude': round(plane.latitude_deg, 6), 'longitude': round(plane.longitude_deg, 6)})}"

@@ -17,7 +17,8 @@ _LEAST_SHARE = 0.02  # of a beacon's pings: fewer are lost to any receiver's hic
 
 def check_tracks(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
     yield from _unused_tracks(log, mission, labels)
-    ranges, usbl = log.ranges.take(np.isfinite(log.ranges.value)), log.usbl
+    ranges = log.ranges.take(np.isfinite(log.ranges.value))
+    usbl = log.usbl
     bare = ranges.take(np.isnan(ranges.beacon_ned_m[:, 0]))
     plane = place(log, mission)
     origin = plane and Origin.model_construct(latitude=plane.latitude_deg, longitude=plane.longitude_deg)

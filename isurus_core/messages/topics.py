@@ -72,12 +72,6 @@ CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
 # In the name of a topic that is likely not the vehicle's own.
 ANOTHER_CRAFT = r"(^|[/_])(boat|ship|buoy|escort|topside|beacons?)\d*($|[/_])"
 
-NAV_SENSORS = (IMU, PROPELLER, PRESSURE, DVL, GNSS, LBL)
-FURTHER_SENSORS = (THRUST, BEACON_STATE, USBL, FIX)  # which a dive among seabed beacons does not have
-# Within a tick, the navigator takes its inputs in this order.
-NAV_INPUTS = (IMU, PROPELLER, PRESSURE, DVL, THRUST, GNSS, BEACON_STATE, LBL, USBL, FIX)
-PAYLOAD = (CTD, ALTITUDE, HEADROOM, ECHOGRAM, PLANKTON)
-SENSORS = (*NAV_SENSORS, *PAYLOAD, BATTERY)
 NAV_OUTPUTS = (NAV_STATE, NAV_ODOMETRY, NAV_FIX, VERDICT, KNOWN_POSITION)
 TRUTHS = (TRUTH, TRUTH_ODOMETRY)
 SMOOTHER_OUTPUTS = (SMOOTHED_PATH, REALTIME_PATH, TRACK, ELLIPSES, BEACONS)

@@ -1,13 +1,14 @@
 """Mission keys that say how a recording is to be read."""
 
 from datetime import datetime, timezone
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 from typing_extensions import Self
 
 from isurus_core.compat import from_iso_8601
 from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
+from isurus_core.streams import KINDS
 
 
 def _seconds(value: Any) -> Any:
@@ -85,36 +86,29 @@ class Input(Section):
         return self
 
 
-class Inputs(Section):
+class _Inputs(Section):
     namespace: str | None = None
     base_frame: str | None = None
-    attitude: Input = Input()
-    propeller: Input = Input()
-    velocity: Input = Input()
-    depth: Input = Input()
-    ranges: Input = Input()
-    gnss: Input = Input()
-    fixes: Input = Input()
-    beacons: Input = Input()
-    usbl: Input = Input()
-    thrust: Input = Input()
-    ctd: Input = Input()
-    altitude: Input = Input()
-    headroom: Input = Input()
-    battery: Input = Input()
-    leak: Input = Input()
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, stream: str) -> Input: ...
 
     @model_validator(mode="after")
     def _frames_fit(self) -> Self:
-        frames = dict.fromkeys(["attitude", "fixes", "beacons"], ("enu", "ned"))
-        frames |= dict.fromkeys(["velocity", "thrust"], ("flu", "fsd"))
-        for name, given in self:
-            if isinstance(given, Input) and given.frame and given.frame not in frames.get(name, ()):
-                raise ValueError(
-                    f"{name} cannot be in {given.frame}: attitude, fixes and beacons take enu or ned, "
-                    "velocity and thrust flu or fsd"
-                )
+        for name, kind in KINDS.items():
+            if (frame := getattr(self, name).frame) and frame not in kind.frames:
+                raise ValueError(f"{name} cannot be in {frame}: it takes {' or '.join(kind.frames) or 'no frame'}")
         return self
+
+
+if TYPE_CHECKING:
+
+    class Inputs(_Inputs):
+        def __init__(self, **keys: Any) -> None: ...
+
+else:
+    Inputs = create_model("Inputs", __base__=_Inputs, **dict.fromkeys(KINDS, (Input, Input())))
 
 
 class Window(Section):

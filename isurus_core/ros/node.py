@@ -27,9 +27,9 @@ from rclpy.time import Time
 
 from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError, IsurusError
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages import topics
 from isurus_core.messages.convert import Sample
-from isurus_core.messages.decode import Decoder
 from isurus_core.messages.definitions import ON_HUMBLE
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level

@@ -12,18 +12,14 @@ import numpy as np
 
 from isurus_core import beacon_tracks
 from isurus_core.arrays import Floats
-from isurus_core.log import BeaconTracks, Fixes, Ranges, Usbl
+from isurus_core.log import BeaconTracks, Fixes, Usbl
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import MAX_BEACONS
 from isurus_core.pings import (
     USUAL_OF,
     Ping,
-    Pings,
     excess_sigma_m,
-    only_ping,
-    pings_of,
-    pings_of_sample,
-    plain_ping,
+    ping_of,
     same_ping_s,
 )
 from isurus_core.samples import BeaconSample, FixSample, RangeSample, UsblSample
@@ -48,7 +44,6 @@ class Heard(NamedTuple):
 
 class _Awaited(NamedTuple):
     ping: Ping
-    pings: Pings
     usbl: Usbl | None
 
 
@@ -71,23 +66,16 @@ class Hearing:
             track.forget(sample.time_s - KEEP_S - MAX_LATE_S)
 
     def add_ping(self, sample: RangeSample | UsblSample, now_s: float) -> Iterator[Heard]:
-        plain = plain_ping(sample, self.mission) if isinstance(sample, RangeSample) and not self._tracks else None
-        if plain and plain.arrival_s >= now_s - MAX_LATE_S:
-            yield self._once(measured.of_plain_ping(plain, self._excess_sigma_m(plain)), plain, False)
-            return
-        usbl = _stream(Usbl, [sample]) if isinstance(sample, UsblSample) else None
-        pings = (
-            pings_of_sample(sample, self.mission)
-            if isinstance(sample, RangeSample)
-            else pings_of(Ranges(), self.mission, usbl)
-        )
-        ping = only_ping(pings)
+        ping = ping_of(sample, self.mission)
+        usbl = _stream(Usbl, [sample]) if ping.by_usbl else None
         if fault := ping.fault or ("too_late" if ping.arrival_s < now_s - MAX_LATE_S else ""):
             yield Heard(None, ping._replace(fault=fault))
-        elif ping.beacon_id in self._tracks and not math.isfinite(pings.beacon_ned_m[0, 0]):
-            self.awaited.append(_Awaited(ping, pings, usbl))
+        elif not (self._tracks or ping.one_way or ping.by_usbl):
+            yield self._once(measured.of_plain_ping(ping, self._excess_sigma_m(ping)), ping, False)
+        elif ping.beacon_id in self._tracks and not math.isfinite(ping.beacon_ned_m[0]):
+            self.awaited.append(_Awaited(ping, usbl))
         else:
-            yield from self._heard(_Awaited(ping, pings, usbl))
+            yield from self._heard(_Awaited(ping, usbl))
 
     def add_fix(self, sample: FixSample) -> Iterator[Heard]:
         """The first of each second from each source, so that a fix which overtook another is the one that counts."""
@@ -110,7 +98,7 @@ class Hearing:
         for number, one in enumerate(awaited):
             known_s, waited_s = self._tracks[one.ping.beacon_id].times_s, now_s - one.ping.arrival_s
             given_up = abs(waited_s) > MAX_LATE_S - TRACK_WAIT_S or number < len(awaited) - MAX_AWAITED
-            passed = bool(known_s) and known_s[-1] >= (one.ping.time_s if one.pings.one_way[0] else one.ping.arrival_s)
+            passed = bool(known_s) and known_s[-1] >= (one.ping.time_s if one.ping.one_way else one.ping.arrival_s)
             if passed or given_up or (known_s and waited_s > TRACK_WAIT_S > one.ping.time_s - known_s[-1]):
                 yield from self._heard(one)
             else:
@@ -123,7 +111,7 @@ class Hearing:
     def _heard(self, one: _Awaited) -> Iterator[Heard]:
         track = self._tracks.get(one.ping.beacon_id)
         tracks = _stream(BeaconTracks, track.samples) if track and track.samples else _NO_TRACKS
-        made = measured.of_pings(one.pings, self._excess_sigma_m(one.ping), tracks, self.mission)
+        made = measured.of_pings(one.ping.as_pings(), self._excess_sigma_m(one.ping), tracks, self.mission)
         if made["source"][0] == measured.UNUSABLE:
             yield Heard(None, one.ping._replace(fault="no_beacon_track"))
             return

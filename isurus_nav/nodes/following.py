@@ -7,13 +7,13 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy
 
 from isurus_core.errors import InputError
+from isurus_core.ingest import choosing
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission
 from isurus_core.mission.reading import Input
-from isurus_core.readers import choosing
-from isurus_core.readers.streams import KINDS, OURS
 from isurus_core.ros.installed import installed_class
 from isurus_core.ros.node import IsurusNode
+from isurus_core.streams import KINDS
 from isurus_nav.sources import SENSORS
 
 _LOOK_EVERY_S = 0.5
@@ -36,10 +36,12 @@ def settle_inputs(node: IsurusNode) -> Mission:
     ours = node.names("ours", "Sensors that our simulator or drivers publish, whatever `inputs` says, between commas.")
     for name in set(ours) - SENSORS.keys():
         raise InputError(f"{node.get_name()}: ours names {name}, which is not one of {', '.join(SENSORS)}")
-    inputs, changed = node.mission.inputs, {}
+    inputs = node.mission.inputs
+    changed = {}
     for stream in KINDS:
-        given, usual = choosing.given_for(inputs, stream), OURS[stream]
-        KINDS[stream].check(stream, given)
+        given = choosing.given_for(inputs, stream)
+        usual = KINDS[stream].topic
+        KINDS[stream].check(given)
         resolved = node.resolve_topic_name(usual.name)
         if usual in [SENSORS[name] for name in ours] and given.use and not given.file and given != Input():
             changed[stream] = Input()
@@ -52,14 +54,15 @@ def settle_inputs(node: IsurusNode) -> Mission:
 
 def followed_input(mission: Mission, stream: str, subscribe: Callable[[Topic], Any]) -> Followed:
     given = choosing.given_for(mission.inputs, stream)
-    return Followed(given.topic or OURS[stream].name, subscribe, OURS[stream])
+    return Followed(given.topic or KINDS[stream].topic.name, subscribe, KINDS[stream].topic)
 
 
 class Follower:
     """Watches the graph, and moves each subscription to the topic and the type that are being published."""
 
     def __init__(self, node: IsurusNode, followed: Sequence[Followed], namespace: str | None) -> None:
-        self._node, self.followed = node, followed
+        self._node = node
+        self.followed = followed
         self._namespace = namespace or node.get_namespace()
         self.on_graph: list[tuple[str, list[str]]] = []
         self._resolved: dict[str, str] = {}
@@ -115,7 +118,9 @@ class Follower:
         # The middleware allows a process only one type for a topic.
         if each.subscription is not None:
             self._node.destroy_subscription(each.subscription)
-        each.topic, each.subscription, each.fault = topic, None, ""
+        each.topic = topic
+        each.subscription = None
+        each.fault = ""
         try:
             installed_class(topic.type)
         except InputError as error:

@@ -8,13 +8,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from isurus_core.formats.bags.decode import Layout
+from isurus_core.formats.bags.decode_one import MessageDecoder
+from isurus_core.formats.bags.definitions import Definitions
+from isurus_core.ingest.transforms import LINK_PATHS, FrameTree, Link, links_of
 from isurus_core.messages import topics
 from isurus_core.messages.convert import quaternion_of
 from isurus_core.messages.health import Health, Level
-from isurus_core.readers.bags.decode import Layout
-from isurus_core.readers.bags.decode_one import MessageDecoder
-from isurus_core.readers.bags.definitions import Definitions
-from isurus_core.readers.transforms import LINK_PATHS, FrameTree, Link, links_of
 from isurus_core.ros.node import IsurusNode
 from isurus_core.samples import NavEstimate
 
@@ -139,7 +139,8 @@ class Frames:
     def _on_moving(self, data: bytes) -> None:
         if _key(data) in self._sent:
             return
-        frame, (links, stamp_s) = self._node.encoder.frame, self._links(data)
+        frame = self._node.encoder.frame
+        links, stamp_s = self._links(data)
         for link in links:
             if link.child in self._moving_s or len(self._moving_s) < 10_000:
                 self._moving_s[link.child] = time.monotonic()

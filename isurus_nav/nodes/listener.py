@@ -5,23 +5,22 @@ from functools import partial
 from typing import Any
 
 from isurus_core.errors import InputError
+from isurus_core.formats.bags.definitions import Definitions
+from isurus_core.ingest import choosing, mounts
+from isurus_core.ingest.live import LiveInput
+from isurus_core.ingest.transforms import FrameTree
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission
 from isurus_core.mission.reading import Input
-from isurus_core.readers import choosing, mounts
-from isurus_core.readers.bags.definitions import Definitions
-from isurus_core.readers.live import LiveInput
-from isurus_core.readers.streams import OURS
-from isurus_core.readers.transforms import FrameTree
 from isurus_core.ros.installed import installed_definition
 from isurus_core.ros.node import IsurusNode
+from isurus_core.streams import BY_TOPIC, STREAMS
 from isurus_nav.input_watch import Wiring
 from isurus_nav.nodes.following import Follower, followed_input, settle_inputs
 
 # Is given our usual topic for the sensor, a sample, the node's time, and why the sample is of no use, or "".
 # Such a sample holds NaN, or is None.
 Callback = Callable[[Topic, Any, float, str], None]
-_STREAMS = {topic: stream for stream, topic in OURS.items()}
 
 
 class Listener:
@@ -30,11 +29,14 @@ class Listener:
     def __init__(
         self, node: IsurusNode, wanted: Iterable[Topic], callback: Callback, tree: FrameTree | None = None
     ) -> None:
-        self._node, self._callback, self._mission = node, callback, settle_inputs(node)
-        self._tree, self._wanted = tree or FrameTree(), list(wanted)
+        self._node = node
+        self._callback = callback
+        self._mission = settle_inputs(node)
+        self._tree = tree or FrameTree()
+        self._wanted = list(wanted)
         self._live: dict[str, LiveInput] = {}
         self._unmapped: dict[str, str] = {}  # why a stream is read without its map
-        streams = [_STREAMS[topic] for topic in self._wanted]
+        streams = [BY_TOPIC[topic].name for topic in self._wanted]
         self._followed = {
             stream: followed_input(self._mission, stream, partial(self._subscribe, stream))
             for stream in streams
@@ -51,26 +53,29 @@ class Listener:
         """The mission with the mounts that tf gives. A sensor that has not spoken yet goes by the frames' names."""
         found = {}
         for stream in self._followed:
-            live, given = self._live.get(stream), choosing.given_for(self._mission.inputs, stream)
+            live = self._live.get(stream)
+            given = choosing.given_for(self._mission.inputs, stream)
             placement = live and live.placement
             frame = (given.frame_id or (live and live.frame) or "").lstrip("/")
-            placement = placement or mounts.place(stream, "", frame, False, self._tree, self._mission)
+            placement = placement or mounts.place(STREAMS[stream], "", frame, False, self._tree, self._mission)
             found[stream] = placement.mount
         return mounts.with_mounts(self._mission, found)
 
     def wiring(self) -> dict[Topic, Wiring]:
-        return {topic: self._wiring(_STREAMS[topic]) for topic in self._wanted}
+        return {topic: self._wiring(BY_TOPIC[topic].name) for topic in self._wanted}
 
     def _wiring(self, stream: str) -> Wiring:
         if stream not in self._followed:
-            return Wiring(self._follower.resolve(OURS[stream].name), used=False)
-        followed, live = self._followed[stream], self._live.get(stream)
+            return Wiring(self._follower.resolve(STREAMS[stream].topic.name), used=False)
+        followed = self._followed[stream]
+        live = self._live.get(stream)
         name = followed.topic.name if followed.topic else self._follower.resolve(followed.name)
         findings = [each for each in live.findings if each.severity != "info"] if live else []
-        doubts = [f"{each.message}. {each.cure}" for each in findings] + [self._unmapped.get(stream, "")]
+        doubts = [each.in_full for each in findings] + [self._unmapped.get(stream, "")]
         if followed.also:
             doubts.insert(0, f"{name} is also published as a {followed.also}, which is not heard")
-        fault, doubt = followed.fault or (live.fault if live else ""), next(filter(None, doubts), "")
+        fault = followed.fault or (live.fault if live else "")
+        doubt = next(filter(None, doubts), "")
         named = bool(choosing.given_for(self._mission.inputs, stream).topic)
         unfit = any(each.severity == "error" for each in findings)
         return Wiring(name, fault, doubt, self._hint(stream, name), named=named, unfit=unfit)
@@ -86,7 +91,8 @@ class Listener:
 
     def _subscribe(self, stream: str, topic: Topic) -> Any:
         types = Definitions().resolve(topic.type, installed_definition(topic.type))
-        mission, usual = self._mission, OURS[stream]
+        mission = self._mission
+        usual = STREAMS[stream].topic
         given = choosing.given_for(mission.inputs, stream)
         plain = mission.model_copy(update={"inputs": mission.inputs.model_copy(update={stream: Input()})})
         on_usual = topic.name == self._follower.resolve(usual.name)

@@ -7,23 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from isurus_core.errors import InputError
+from isurus_core.ingest.choosing import given_for, is_named
 from isurus_core.messages import topics
 from isurus_core.messages.bag import require_unused
-from isurus_core.messages.decode import stamp_ns_of
 from isurus_core.messages.health import Health, Level
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission, dump_mission
 from isurus_core.mission.reading import Inputs
-from isurus_core.readers.choosing import given_for, is_named
-from isurus_core.readers.streams import KINDS, OURS
 from isurus_core.ros.installed import installed_definition
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, RING, Member
 from isurus_core.ros.node import IsurusNode
 from isurus_core.ros.realm import Realm
+from isurus_core.streams import KINDS, STREAMS
 from isurus_nav.black_box import BlackBox
 from isurus_nav.nodes.following import Followed, Follower, followed_input, settle_inputs
 
-_STAMPED = (*topics.SENSORS, *topics.FURTHER_SENSORS, *topics.NAV_OUTPUTS, topics.ACTUATORS, *topics.TRUTHS)
+_SENSORS = [kind.topic for kind in STREAMS.values() if kind.sensor and kind.topic is not topics.LEAK]
+_STAMPED = (*_SENSORS, *topics.NAV_OUTPUTS, topics.ACTUATORS, *topics.TRUTHS)
 _UNSTAMPED = (topics.LEAK, topics.HANDLED, topics.TF, topics.TF_STATIC)
 _FLUSH_PERIOD_S = 0.5
 _LAST_WORDS_S = 0.5
@@ -65,7 +66,7 @@ class Logger(IsurusNode):
             text = dump_mission(mission.model_copy(update={"record": mission.record}))
         self._begin(text)
         followed = [followed_input(mission, name, partial(self._record_input, mission, name)) for name in KINDS]
-        fixed = [topic for topic in _STAMPED if topic not in [OURS[name] for name in KINDS]]
+        fixed = [topic for topic in _STAMPED if topic not in [kind.topic for kind in KINDS.values()]]
         for topic in (*fixed, topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS):
             self._record(topic, topic)
         if self._realm.is_apart:
@@ -95,7 +96,7 @@ class Logger(IsurusNode):
 
     def _record_input(self, mission: Mission, stream: str, heard: Topic) -> Any:
         """A sensor that is only remapped keeps our name for it."""
-        usual, named = OURS[stream], given_for(mission.inputs, stream).topic
+        usual, named = KINDS[stream].topic, given_for(mission.inputs, stream).topic
         if heard.name == self.resolve_topic_name(usual.name) and not (named and is_named(heard.name, named)):
             return self._record(heard, usual._replace(type=heard.type))
         return self._record(heard, heard)

@@ -15,6 +15,7 @@ from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
 from isurus_core.ros.realm import Realm
 from isurus_core.samples import NavInput, PositionSample
+from isurus_core.streams import NAV_INPUTS
 from isurus_nav.checkpoint import Checkpoint
 from isurus_nav.depth_watch import DepthWatch
 from isurus_nav.input_watch import Wiring
@@ -73,7 +74,7 @@ class Navigation(IsurusNode):
             self._work_in_lockstep()
         self._depth_watch = DepthWatch(self.mission)
         self._frames.listen(self._on_mounts)  # meanwhile, /clock catches up
-        self._listener = Listener(self, topics.NAV_INPUTS, self._on_sensor, self._frames.tree)
+        self._listener = Listener(self, NAV_INPUTS, self._on_sensor, self._frames.tree)
         self._on_mounts()
         self.every(1.0, self._each_second)
         self.every(0.1, self._go_on_without_attitude)
@@ -84,13 +85,13 @@ class Navigation(IsurusNode):
         self._supervisor = Supervisor(self._listener.mounted() if self._listener else self.mission)
 
     def _work_in_lockstep(self) -> None:
-        gather, member = Gather(self, topics.NAV_INPUTS), Member(self, "navigation")
+        gather, member = Gather(self, NAV_INPUTS), Member(self, "navigation")
         while True:
             time_s, samples = gather.next_tick()
             if not member.ticks:
                 self._frames.publish_mounts()
             for topic, sample in samples:
-                self._supervisor.add(topic, cast(NavInput, sample), time_s)
+                self._supervisor.add_simulated(topic, cast(NavInput, sample), time_s)
             self._publish(time_s)
             member.finish_tick(self.encoder.stamp_ns(time_s))
 
@@ -161,7 +162,7 @@ class Navigation(IsurusNode):
             self._depth_is_unfit = depth.unfit or self._depth_watch.blames_depth
             wiring[topics.PRESSURE] = depth._replace(doubt=doubt, unfit=self._depth_is_unfit)
         else:
-            wiring = {topic: Wiring(self.resolve_topic_name(topic.name)) for topic in topics.NAV_INPUTS}
+            wiring = {topic: Wiring(self.resolve_topic_name(topic.name)) for topic in NAV_INPUTS}
         healths = [*self._supervisor.health(time_s, wiring), self._frames.health(time_s)]
         if self._realm.intrusion:
             healths.append(Health("graph", Level.ERROR, f"{self._realm.intrusion}, so no sensor is believed", {}))

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from isurus_core.messages.decode import stamp_ns_of
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.node import IsurusNode
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
-from isurus_core.pings import Ping, for_paper, only_ping, pings_of_sample
+from isurus_core.pings import Ping, for_paper, ping_of
 from isurus_core.samples import GnssSample, NavEstimate, NavInput, PositionSample, RangeSample, RangeVerdict
 from isurus_nav.history import MAX_LATE_S, InputHistory
 from isurus_nav.models import inputs
@@ -38,7 +38,7 @@ class PaperNavigator:
 
     def add(self, sample: NavInput) -> None:
         if type(sample) is RangeSample:
-            ping = only_ping(for_paper(pings_of_sample(sample, self._mission), self._mission))
+            ping = for_paper(ping_of(sample, self._mission), self._mission)
             if ping.fault:
                 self._verdicts.append(ping.verdict(ping.fault))
             else:

@@ -11,7 +11,7 @@ from rclpy.node import NodeNameNonExistentError
 
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.messages import topics
-from isurus_core.messages.decode import stamp_ns_of
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.mission import dump_mission
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member, timeout_of
 from isurus_core.vehicle import ActuatorSample, Phase, TruthSample

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
-from isurus_core.messages.decode import stamp_ns_of
+from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.payload import EchogramSample
 from isurus_core.ros import qos
 from isurus_core.ros.lockstep import SENSED, Member, Step

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isurus_core import __version__
+from isurus_core.formats.tables.cells import numbers_if_faithful
 from isurus_core.frames import radius_95
 from isurus_core.payload import SIZE_CENTRES_M, Echogram, Plankton
-from isurus_core.readers.cells import numbers_if_faithful
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.marks import MARK, titled, verdict_tags, with_mark
 from isurus_smoother.results.tables import Table, track_table

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from isurus_core.frames import ellipse
+from isurus_core.ingest.calibrated import marks_of
 from isurus_core.mission import Mission
 from isurus_core.mission.calibration import MOST_DIVES, ROUTE_KEYS, Keys, changes
 from isurus_core.mission.files import dump_yaml
-from isurus_core.readers.calibrated import marks_of
 from isurus_core.samples import RangeKind
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.folders import with_names_only

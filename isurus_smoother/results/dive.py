@@ -7,10 +7,10 @@ from typing import Any
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, gravest_first
+from isurus_core.formats.times import CALENDAR_S
 from isurus_core.frames import radius_95
 from isurus_core.log import Log
 from isurus_core.mission import Mission
-from isurus_core.readers.times import CALENDAR_S
 from isurus_smoother.results.tables import Table, track_table
 from isurus_smoother.science.samples import Samples
 from isurus_smoother.science.soundings import trusted

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isurus_core.formats.format import log_folder
 from isurus_core.log import Log
 from isurus_core.output import sha256
-from isurus_core.readers.from_tables import log_folder
-from isurus_core.readers.streams import KINDS
+from isurus_core.streams import KINDS
 from isurus_smoother.results.provenance import BAG_SUFFIXES, files_beside
 
 _ANOTHER = "the result of another log"

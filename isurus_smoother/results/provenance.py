@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from isurus_core import __version__
+from isurus_core.formats.format import log_folder
+from isurus_core.formats.tables import find_table
+from isurus_core.ingest.choosing import given_for
 from isurus_core.mission import Mission
 from isurus_core.output import sha256
-from isurus_core.readers.choosing import given_for
-from isurus_core.readers.from_tables import find_table, log_folder
-from isurus_core.readers.streams import KINDS
+from isurus_core.streams import KINDS
 from isurus_smoother.results.folders import with_names_only
 
 BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")

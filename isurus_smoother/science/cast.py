@@ -11,7 +11,7 @@ from isurus_core import seawater
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
 from isurus_core.readers import read_table
-from isurus_core.readers.units import conversion
+from isurus_core.streams.units import conversion
 
 _CNV_FIELD = 11  # characters, with no space between two long numbers
 # The columns that may be used, and their units. A sound speed in other units fails the check on its size.

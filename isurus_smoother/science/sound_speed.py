@@ -8,11 +8,11 @@ from isurus_core import seawater
 from isurus_core.arrays import Floats
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
+from isurus_core.ingest.depths import in_measured_water
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import ProfilePoint
 from isurus_core.payload import Ctd
-from isurus_core.readers.depths import in_measured_water
 from isurus_core.samples import RangeKind
 from isurus_smoother.science.cast import Profile
 from isurus_smoother.science.ctd import process_ctd

@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.errors import InputError
+from isurus_core.formats.times import FIRST_SERIAL_DAY, LAST_SERIAL_DAY
 from isurus_core.log import is_within
 from isurus_core.payload import Altitude
 from isurus_core.readers import read_table
-from isurus_core.readers.times import FIRST_SERIAL_DAY, LAST_SERIAL_DAY
 from isurus_smoother.results.gaps import covered
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.georeference import Placer, beam_body

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from isurus_core.errors import InputError
+from isurus_core.formats.times import CALENDAR_S
 from isurus_core.mission import load_mission
 from isurus_core.output import Claim, check_claim, result_folder, sha256
-from isurus_core.readers.times import CALENDAR_S
 from isurus_smoother.pipeline import Delivery, Settings, dive_name, smooth_into
 from isurus_smoother.report.page import Banner, Cell, Fact, Section, Table, Tone, duration, metres, write_page
 from isurus_smoother.results.csv_file import write_rows

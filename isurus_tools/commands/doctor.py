@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Say what a log holds and what is wrong with it. Exits with 1 if it cannot be smoothed."""
     from isurus_core.doctor.report import as_text, diagnosis
-    from isurus_core.readers.recording import examine
+    from isurus_core.readers import examine
     from isurus_smoother.trial import with_trial
 
     found = diagnosis(with_trial(examine(log, mission)))

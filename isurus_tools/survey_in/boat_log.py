@@ -7,14 +7,16 @@ import numpy as np
 
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
+from isurus_core.formats.bags.bag import is_of_a_bag
+from isurus_core.formats.tables import find_table
+from isurus_core.ingest import from_tables
+from isurus_core.ingest.series import read_sources
+from isurus_core.ingest.transforms import FrameTree
 from isurus_core.mission import Mission
 from isurus_core.mission.reading import FieldMap, Input
-from isurus_core.readers import from_tables
-from isurus_core.readers.bags.bag import is_of_a_bag
-from isurus_core.readers.recording import read_sources
-from isurus_core.readers.streams import KINDS, Raw
-from isurus_core.readers.transforms import FrameTree
 from isurus_core.samples import RangeKind
+from isurus_core.streams import KINDS
+from isurus_core.streams.declaration import Raw
 from isurus_smoother.results.provenance import log_files
 from isurus_tools.survey_in.further import FURTHER, maps_further, on_one_clock, read_further, without_further
 
@@ -80,7 +82,7 @@ def _from_log(path: Path, boat: Mission) -> BoatLog:
         log.further["ranges"] = keys | {"bearing_deg": np.degrees(usbl.raw["bearing_rad"])}
     for stream, source in sources.items():
         log.usual[stream] = source.raw
-        if "received" not in source.raw and (table := from_tables.find_table(path, stream, given[stream])):
+        if "received" not in source.raw and (table := find_table(path, stream, given[stream])):
             log.further[stream] = read_further(table, stream, given[stream])
         elif maps_further(stream, given[stream]):
             raise InputError(f"inputs.{stream}.fields: {', '.join(FURTHER[stream])} are read from tables only")

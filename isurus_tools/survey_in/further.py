@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from isurus_core.arrays import Floats
+from isurus_core.formats.tables.table import Table
+from isurus_core.ingest import daytime
+from isurus_core.ingest.from_tables import read_mapped
 from isurus_core.mission.reading import FieldMap, Input, Inputs
-from isurus_core.readers import daytime
-from isurus_core.readers.from_tables import read_mapped
-from isurus_core.readers.streams import Raw, take
-from isurus_core.readers.table import Table
+from isurus_core.streams.declaration import Raw, take
 
 REPLY = "reply_"  # before the name of anything that is given again for the instant of reception
 _LENGTHS = "north", "east", "up", "height"

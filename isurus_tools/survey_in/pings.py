@@ -13,9 +13,10 @@ from isurus_core.frames import wrap
 from isurus_core.geodesy import TangentPlane
 from isurus_core.log import Stream
 from isurus_core.mission import Mission
-from isurus_core.readers import places, readings
-from isurus_core.readers.streams import Raw
 from isurus_core.samples import RangeKind
+from isurus_core.streams import places
+from isurus_core.streams.declaration import Fault, Raw
+from isurus_core.streams.reading import mission_id
 from isurus_tools.survey_in.boat import EARTH_RADIUS_M, Vectors
 from isurus_tools.survey_in.boat_log import BoatLog, read_boat_log
 from isurus_tools.survey_in.further import REPLY
@@ -119,13 +120,13 @@ def read_pings(path: Path, mission: Mission) -> Read:
         heave_m=pair(hull, hull.get("heave"), own.get(REPLY + "heave")),
         attitude_rad=np.stack(angles, axis=-1),
         fault=np.select(list(faults.values()), list(faults), ""),
-    ).take(np.isfinite(time_s) & (ranges["fault"] != readings.NOT_SELECTED))
+    ).take(np.isfinite(time_s) & (ranges["fault"] != Fault.NOT_SELECTED))
     return Read(pings.take(np.argsort(pings.time_s, kind="stable")), plane, log.findings)
 
 
 def _travel_s(path: Path, ranges: Raw, mission: Mission) -> Floats:
     """Both ways, with the turnaround."""
-    selected = np.isfinite(ranges["time"]) & (ranges["fault"] != readings.NOT_SELECTED)
+    selected = np.isfinite(ranges["time"]) & (ranges["fault"] != Fault.NOT_SELECTED)
     if not len(selected):
         raise InputError(f"{path} has no rows")
     if selected.sum() > MAX_PINGS:
@@ -147,7 +148,7 @@ def _of_each_ping(time_s: Floats, beacon: Strings, further: Raw, mission: Missio
     if not further:
         return {}
     ids = [each.id for each in mission.beacons]
-    named = [readings.mission_id(name, ids) for name in further["beacon"].tolist()]
+    named = [mission_id(name, ids) for name in further["beacon"].tolist()]
     keys = list(zip(time_s.tolist(), beacon.tolist(), strict=True))
     theirs = list(zip(further["time"].tolist(), named, strict=True))
     row_of = {key: row for row, key in enumerate(theirs)}

@@ -8,7 +8,8 @@ import pytest
 from kinematic import BEACONS, codes, dive, message, solved
 
 from isurus_core.frames import wrap
-from isurus_core.payload import CtdSample, payload_streams
+from isurus_core.payload import CtdSample
+from isurus_core.streams import arrays_of
 from isurus_smoother.full.solve import smooth_full
 
 
@@ -155,8 +156,6 @@ def test_it_is_not_confident_when_most_ranges_belong_to_no_track():
 
 def test_a_ctd_does_not_move_the_track():
     flown = dive(duration_s=200.0)
-    with_ctd = replace(
-        flown.log, payload=payload_streams(CtdSample(t, 3.0, 3.1, 5.0) for t in np.arange(0.0, 200, 0.7))
-    )
+    with_ctd = replace(flown.log, payload=arrays_of(CtdSample(t, 3.0, 3.1, 5.0) for t in np.arange(0.0, 200, 0.7)))
     plain, other = (smooth_full(log, flown.mission).smoothed for log in (flown.log, with_ctd))
     np.testing.assert_array_equal(plain.north_m, other.north_m)

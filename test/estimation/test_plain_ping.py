@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from isurus_core.log import BeaconTracks
 from isurus_core.mission import Mission
-from isurus_core.pings import only_ping, pings_of_sample, plain_ping
+from isurus_core.pings import ping_of, pings_of
 from isurus_core.samples import RangeKind, RangeSample
+from isurus_core.streams import arrays_of
 from isurus_nav.models import measured
 
 FIXED = [
@@ -32,11 +33,11 @@ ranges = st.builds(
 @settings(max_examples=500)
 @given(ranges)
 @example(RangeSample(3.0, "B", RangeKind.TWO_WAY_TIME, 0.4, 0.001))
-def test_it_takes_every_usable_reply_and_no_other(sample):
-    plain, pings = plain_ping(sample, MISSION), pings_of_sample(sample, MISSION)
-    general = only_ping(pings)
-    assert plain == (None if general.fault or sample.kind == RangeKind.ONE_WAY_TIME else general)
-    if plain:
+def test_one_range_gives_the_ping_that_it_gives_among_many(sample):
+    ping = ping_of(sample, MISSION)
+    pings = pings_of(arrays_of([sample])["ranges"], MISSION)
+    np.testing.assert_equal(vars(ping.as_pings()), vars(pings))
+    if not (ping.fault or ping.one_way):
         sigma_m = np.array([0.3])
         wanted = measured.of_pings(pings, sigma_m, BeaconTracks(), MISSION)
-        assert measured.of_plain_ping(plain, sigma_m).tobytes() == wanted.tobytes()
+        assert measured.of_plain_ping(ping, sigma_m).tobytes() == wanted.tobytes()

@@ -8,9 +8,9 @@ from message_samples import EPOCH_NS, ESTIMATE, SAMPLES, TRUTH
 from scipy.spatial.transform import Rotation
 
 from isurus_core.geodesy import TangentPlane
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages import topics
 from isurus_core.messages.convert import attitude_of, quaternion_of
-from isurus_core.messages.decode import Decoder
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.encode import Encoder
 from isurus_core.mission import Mission

@@ -13,7 +13,7 @@ from pathlib import Path
 from rosbags.typesys import Stores, get_typestore
 from isurus_core.messages import topics
 from isurus_core.messages.bag import BagWriter
-from isurus_core.messages.decode import Decoder
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.payload import AltitudeSample
 from isurus_core.samples import AttitudeSample, DepthSample, PropellerSample
 

@@ -3,7 +3,7 @@ import itertools
 import pytest
 from recordings import LAB_INPUTS, lab_topics, make_dive, write_bag, write_mission, write_tables
 
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine
 
 
 @pytest.fixture(scope="session")

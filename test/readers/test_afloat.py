@@ -10,8 +10,7 @@ from recordings import EPOCH_S, codes, make_dive, message_of, topic, write_bag, 
 from isurus_core.doctor.report import diagnosis
 from isurus_core.errors import NoResultError
 from isurus_core.geodesy import TangentPlane
-from isurus_core.readers import read_log
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine, read_log
 from isurus_smoother.origin import settle_origin
 
 PLANE = TangentPlane(40.64, -8.79)

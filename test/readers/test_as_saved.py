@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from isurus_core.doctor.report import as_text, diagnosis
 from isurus_core.errors import NoResultError
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine
 from isurus_smoother.pipeline import Settings, smooth_log
 from isurus_smoother.results.verdict import judge
 from isurus_smoother.trial import with_trial

@@ -14,9 +14,8 @@ from mcap.writer import CompressionType, Writer
 from recordings import LAB_INPUTS, LAB_TYPES, assert_same_log, codes, message_of, topic, write_bag, write_mission
 
 from isurus_core.errors import InputError, IsurusError
-from isurus_core.readers import read_log
-from isurus_core.readers.bags import read_bag
-from isurus_core.readers.recording import examine
+from isurus_core.formats.bags import read_bag
+from isurus_core.readers import examine, read_log
 from isurus_smoother.estimate import estimate
 
 

@@ -8,8 +8,8 @@ from recordings import build
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from isurus_core.readers.bags import read_bag
-from isurus_core.readers.bags.decode import Layout, decode
+from isurus_core.formats.bags import read_bag
+from isurus_core.formats.bags.decode import Layout, decode
 
 STORE = get_typestore(Stores.EMPTY)
 STORE.register(get_types_from_msg("string name\nint16 level\nfloat64 range", "t/msg/Item"))

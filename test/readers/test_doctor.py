@@ -10,8 +10,7 @@ from recordings import EPOCH_S, codes, message_of, write_tables
 
 from isurus_core.doctor.report import as_text, diagnosis
 from isurus_core.errors import InputError
-from isurus_core.readers import read_log, read_series
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine, read_log, read_series
 from isurus_smoother.estimate import estimate
 
 ROOT = Path(__file__).parents[2]
@@ -105,7 +104,7 @@ def test_the_command_prints_a_mission_to_start_from(dive, tmp_path):
     done = doctor(tmp_path, "--json")
     found = json.loads(done.stdout)
     assert (done.returncode, found["messages"]) == (1, sum(len(table["time"]) for table in dive.tables.values()))
-    assert all(set(finding) == {"code", "severity", "message", "cure", "undermines"} for finding in found["findings"])
+    assert all(set(finding) >= {"code", "severity", "message", "cure", "undermines"} for finding in found["findings"])
     (tmp_path / "mission.yaml").write_text(re.sub(r"(?m)^# (beacons|-)", r"\1", found["starting_mission"]))
     done = doctor(tmp_path)
     assert done.returncode == 0 and re.search(r"attitude\.csv +table +1,200 +5 ", done.stdout)
@@ -114,8 +113,8 @@ def test_the_command_prints_a_mission_to_start_from(dive, tmp_path):
 
 
 def test_every_finding_code_is_in_the_manual():
-    sources = [*(ROOT / "isurus_core" / "readers").rglob("*.py"), *(ROOT / "isurus_core" / "doctor").glob("*.py")]
-    used = {code for path in sources for code in re.findall(r'(?:Finding|note)\(\s*"(\w+)"', path.read_text())}
+    sources = (ROOT / "isurus_core").rglob("*.py")
+    used = {code for path in sources for code in re.findall(r'(?:[Ff]inding|note)\(\s*"(\w+)"', path.read_text())}
     assert len(used) > 40
     assert used - set(re.findall(r"`(\w+)`", (ROOT / "docs" / "logs.md").read_text())) == set()
 

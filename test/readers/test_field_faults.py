@@ -6,7 +6,7 @@ from recordings import EPOCH_S, assert_same_log, codes, imu_topic, make_dive, me
 
 from isurus_core.errors import InputError
 from isurus_core.frames import wrap
-from isurus_core.readers import read_series
+from isurus_core.ingest.own_table import read_own_table
 from isurus_smoother.estimate import estimate
 
 
@@ -192,5 +192,5 @@ def test_a_ctd_logger_whose_clock_drifts(dive, as_tables, tmp_path):
     assert "+2000 ppm" in message_of(recording.log, "clock_corrected")
     by_file = as_tables(logged.with_keys(edits={"clocks": {"ctd.csv": clock}})).mission
     np.testing.assert_allclose(
-        read_series(tmp_path / "tables1", "ctd.csv", by_file)["time"] - EPOCH_S, true_s, atol=1e-5
+        read_own_table(tmp_path / "tables1" / "ctd.csv", by_file)["time"] - EPOCH_S, true_s, atol=1e-5
     )

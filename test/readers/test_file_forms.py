@@ -15,11 +15,13 @@ from recordings import (
 )
 
 from isurus_core.errors import InputError
+from isurus_core.formats.tables import table
+from isurus_core.ingest import from_tables
+from isurus_core.ingest.transforms import FrameTree
 from isurus_core.messages.bag import BagWriter
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import Mission
-from isurus_core.readers import from_tables, read_log, table
-from isurus_core.readers.transforms import FrameTree
+from isurus_core.readers import read_log
 
 
 def rewritten(dive, folder, change, encoding="utf-8", **inputs):

@@ -13,12 +13,13 @@ from recordings import EPOCH_S, build, stamp, write_bag, xyz
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from isurus_core.errors import InputError
+from isurus_core.formats.bags import read_bag
+from isurus_core.ingest import from_topics
+from isurus_core.ingest.build import build_log
+from isurus_core.ingest.live import LiveInput
 from isurus_core.mission import Mission
-from isurus_core.readers import from_topics, readings
-from isurus_core.readers.bags import read_bag
-from isurus_core.readers.build import build_log
-from isurus_core.readers.live import LiveInput
-from isurus_core.readers.streams import FURTHER, KINDS
+from isurus_core.streams import KINDS
+from isurus_core.streams.declaration import Fault
 
 ANY = "lab_msgs/msg/Any"
 STORE = get_typestore(Stores.ROS2_HUMBLE)
@@ -53,7 +54,20 @@ STANDARD = {
     "propeller": ["std_msgs/msg/Float64"],
     "altitude": ["sensor_msgs/msg/Range"],
 }
-STREAMS = ["attitude", "propeller", "velocity", "depth", "ranges", "gnss", "ctd", "altitude", *FURTHER]
+STREAMS = [
+    "attitude",
+    "propeller",
+    "velocity",
+    "depth",
+    "ranges",
+    "gnss",
+    "ctd",
+    "altitude",
+    "fixes",
+    "beacons",
+    "usbl",
+    "thrust",
+]
 
 
 def contents(random, time_s, frame):
@@ -124,11 +138,12 @@ def test_any_map_gives_the_same_samples_live_as_from_a_bag(case, seed, frame, tf
     assume(source and source.raw)
     source.raw.setdefault("time", source.raw["received"])
     del source.raw["received"]
-    source.drop(source.raw["fault"] == readings.NOT_SELECTED, "not_selected")
+    source.drop(source.raw["fault"] == Fault.NOT_SELECTED, "not_selected")
     assume(len(source.time_s))
     if "latitude" in source.raw:  # whether such values are another spelling, live must guess from one message
         assume(not (np.abs(source.raw["latitude"]) > 90).any() and not (np.abs(source.raw["longitude"]) > 180).any())
     log = build_log({stream: source}, mission, True, [])
+    assume(not source.dropped["far_from_origin"])  # with no origin, that takes all the places to tell
 
     live = LiveInput(stream, "/x", kind, STORE.fielddefs, mission, tree)
     data = [(at_s - EPOCH_S, bytes(STORE.serialize_cdr(build(STORE, kind, values), kind))) for at_s, *_, values in rows]
@@ -137,9 +152,15 @@ def test_any_map_gives_the_same_samples_live_as_from_a_bag(case, seed, frame, tf
     assert not live.placement or live.placement.mount == source.mount
 
     pinged = "no_value marked_invalid"
-    kept_if = {"velocity": "no_lock", "altitude": "no_echo", "ranges": pinged, "usbl": pinged}.get(stream, "")
+    kept_if = {
+        "velocity": "no_lock",
+        "altitude": "no_echo",
+        "headroom": "no_echo",
+        "ranges": pinged,
+        "usbl": pinged,
+    }.get(stream, "")
     samples = [sample for sample, fault in heard if fault in kept_if]
-    found = log.payload.get(stream) if stream in ("ctd", "altitude") else getattr(log, stream)
+    found = log.stream(stream)
     assert len(samples) == len(found or ())
     if samples:
         columns = vars(found) | {"time_s": found.time_s + log.start_s - EPOCH_S}

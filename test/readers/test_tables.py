@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from recordings import EPOCH_S, assert_same_log, codes, make_dive, write_mission, write_tables
 
 from isurus_core.errors import InputError, IsurusError
+from isurus_core.formats.tables import table
+from isurus_core.ingest.own_table import read_own_table
 from isurus_core.mission import Mission
-from isurus_core.readers import read_log, read_series, read_table, table
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine, read_log, read_table
 
 
 def dated(form, zone=timezone.utc):
@@ -186,7 +187,7 @@ def test_a_table_of_only_a_header_is_named(short, tmp_path):
 
 def test_a_series_keeps_rows_that_share_a_time(tmp_path):
     (tmp_path / "fish.csv").write_text("time,length\n2,30\n1,20\n1,10\n1,10\n")
-    assert read_series(tmp_path, "fish.csv", Mission())["length"].tolist() == [20, 10, 10, 30]
+    assert read_own_table(tmp_path / "fish.csv", Mission())["length"].tolist() == ["20", "10", "10", "30"]
 
 
 def test_a_real_cast(shared_data):

@@ -18,8 +18,8 @@ from isurus_core.errors import InputError, NoResultError
 from isurus_core.messages.bag import BagWriter
 from isurus_core.mission import Mission, dump_mission
 from isurus_core.readers import read_log, read_series
-from isurus_core.readers.bags.definitions import DVL_TYPE
 from isurus_core.samples import PositionSample, RangeKind, RangeSample
+from isurus_core.streams.velocity import DVL_TYPE
 from isurus_sim.flight import fly
 from isurus_sim.scenario import load_scenario
 from isurus_sim.survey import Survey

@@ -22,8 +22,7 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.topics import Topic
-from isurus_core.readers import read_log
-from isurus_core.readers.recording import examine
+from isurus_core.readers import examine, read_log
 from isurus_core.ros import qos
 from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, UsblSample
 from isurus_nav.sources import SENSORS

@@ -12,7 +12,7 @@ from message_samples import EPOCH_NS, SAMPLES
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
-from isurus_core.messages.decode import Decoder
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages.definitions import ON_HUMBLE, own_definitions, typestore
 from isurus_core.messages.encode import Encoder
 from isurus_core.ros.node import message_class

@@ -21,6 +21,7 @@ from isurus_core.messages.encode import Encoder
 from isurus_core.payload import AltitudeSample, CtdSample
 from isurus_core.readers import read_log
 from isurus_core.samples import AttitudeSample, DepthSample
+from isurus_core.streams import USUAL_SENSORS
 from isurus_core.vehicle import ActuatorSample, BatterySample
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.sensors import Sensors
@@ -41,7 +42,7 @@ class Vehicle:
         self.graph, self.probe = graph, graph.probe
         self.dynamics, self.sensors, self.encoder = Dynamics(keys, 1), Sensors(keys, 1), Encoder(0)
         self.commands, self.diagnostics = map(self.probe.collect, (topics.ACTUATORS, topics.DIAGNOSTICS))
-        self.outlets = {topic: self.probe.publisher(topic) for topic in topics.SENSORS}
+        self.outlets = {topic: self.probe.publisher(topic) for topic in USUAL_SENSORS}
         self.spoil = lambda sample: sample
         self.probe.node.create_timer(0.1, self.tick)
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from message_samples import ESTIMATE
 
+from isurus_core.ingest.own_topics import Decoder
+from isurus_core.ingest.stamps import StampWatch
 from isurus_core.messages import topics
-from isurus_core.messages.decode import Decoder
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Level
 from isurus_core.mission import Mission
-from isurus_core.readers.stamps import StampWatch
 from isurus_core.samples import (
     AttitudeSample,
     DepthSample,
@@ -20,6 +20,7 @@ from isurus_core.samples import (
     RangeSample,
     VelocitySample,
 )
+from isurus_core.streams import USUAL_NAV_INPUTS
 from isurus_nav.checkpoint import Checkpoint
 from isurus_nav.depth_watch import DepthWatch
 from isurus_nav.input_watch import Wiring
@@ -30,7 +31,7 @@ MISSION = Mission(
     start={"north": 0, "east": 0, "sigma": 1},
     beacons=[{"id": "A", "north": 300, "east": 0}, {"id": "B", "north": 0, "east": 300}],
 )
-NAMES = {topic: Wiring(topic.resolve("auv")) for topic in topics.NAV_SENSORS}
+NAMES = {topic: Wiring(topic.resolve("auv")) for topic in USUAL_NAV_INPUTS}
 
 
 def steady(time_s):

@@ -12,9 +12,10 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from isurus_core.errors import InputError
+from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages import topics
-from isurus_core.messages.decode import Decoder
 from isurus_core.ros import qos
+from isurus_core.streams import USUAL_SENSORS
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
 from isurus_tools.graph.table import SMOOTH, SURVEY, require_rviz
@@ -73,7 +74,7 @@ def test_the_graph_ends_cleanly_with_the_mission(flown):
 
 
 @pytest.mark.parametrize(
-    "topic", [*topics.SENSORS, topics.TRUTH, topics.NAV_STATE, topics.VERDICT, topics.ACTUATORS], ids=lambda t: t.name
+    "topic", [*USUAL_SENSORS, topics.TRUTH, topics.NAV_STATE, topics.VERDICT, topics.ACTUATORS], ids=lambda t: t.name
 )
 def test_the_graph_flies_the_same_mission_as_simulate(flown, topic):
     assert_same(topic, *flown[1:3])

@@ -1,0 +1,194 @@
+"""Tables of text, as spreadsheets and loggers save them."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isurus_core.errors import InputError
+from isurus_core.findings import Finding
+from isurus_core.formats.limits import MAX_SAMPLES, MAX_TABLE_BYTES
+from isurus_core.formats.series import Column, Content, MissingColumnError, Series
+from isurus_core.formats.tables import workbook
+from isurus_core.formats.tables.cells import Cells, holds_dates, holds_numbers, with_points
+from isurus_core.formats.tables.header import MAX_LINE, NO_ROW, find_header, rows_of
+from isurus_core.formats.titles import split_title
+from isurus_core.mission.reading import Input
+from isurus_core.progress import progress
+from isurus_core.streams.units import base_unit
+from isurus_core.text import encoding_of, open_text
+
+SUFFIXES = (".csv", ".tsv", ".txt", *workbook.SUFFIXES)
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+_HEAD_LINES = 500
+_BATCH_ROWS = 50_000
+_MOST_PLAIN_BYTES = 100 << 20  # of a table that is read in one piece
+
+
+class Table(Series):
+    """`names` are the columns expected. If some are numbers, which count from 1, the table needs no header.
+
+    A `verbatim` table is passed on to its owner, so none of its cells is tidied, and no row with a time is a comment.
+    """
+
+    def __init__(self, path: Path, names: Collection[str], given: Input | None = None, verbatim: bool = False) -> None:
+        super().__init__(path.name, str(path))
+        self.path = path
+        self._given = given or Input()
+        if path.suffix.lower() in _OTHER_WORKBOOKS:
+            raise InputError(f"{path} is a kind of workbook that is not read: save it as .xlsx or as CSV")
+        self._size = path.stat().st_size if path.is_file() else 0
+        if self._size > MAX_TABLE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB for a table")
+        is_workbook = path.suffix.lower() in workbook.SUFFIXES
+        self._sheet = workbook.sheet_text(path, self._given.sheet, verbatim) if is_workbook else None
+        self._encoding = encoding_of(path) if self._sheet is None else None
+        if self._size > 2 * MAX_SAMPLES and self._count_lines() > MAX_SAMPLES + _HEAD_LINES:
+            raise self._too_long()
+        with self._open() as file:
+            head = list(islice(iter(lambda: file.readline(MAX_LINE), ""), _HEAD_LINES))
+        if not head:
+            raise InputError(f"{path} is empty")
+        if (header := find_header(head, names)) is None:
+            raise MissingColumnError(
+                f"{path} has no header that names its columns ({', '.join(names)}); "
+                "those of a log's table can be mapped by number under inputs, as in fields: {time: 1}"
+            )
+        self._skip, self._separator, titles = header
+        self.columns = [Column(index, title, *split_title(title)[1:]) for index, title in enumerate(titles)]
+        below: list[str] = next(rows_of([line.lstrip("#% ") for line in head[self._skip :][:1]], self._separator), [])
+        below = [cell.strip("()[] ") for cell in below]
+        fits = len(below) == len(titles) or not NO_ROW.match("".join(head[self._skip :][:1]))
+        if fits and any(map(base_unit, below)) and not any(re.match(r"[-+.]?\d[^/]*$", cell) for cell in below):
+            for column, unit in zip(self.columns, below, strict=False):
+                self.columns[column.index] = replace(column, unit=unit, bracketed=True) if unit.strip("-") else column
+            self._skip += 1
+        self._time = self.find("time") if verbatim else None
+
+    def _open(self) -> AbstractContextManager[TextIO]:
+        if self._sheet is None:
+            return open_text(self.path, self._encoding)
+        return io.TextIOWrapper(io.BytesIO(self._sheet.encode()), "utf-8")
+
+    def _count_lines(self) -> int:
+        """Those that are not empty, without the minutes that it takes to parse them."""
+        with self._open() as file:
+            return sum(block.count("\n") - block.count("\n\n") for block in iter(lambda: file.read(1 << 22), ""))
+
+    def _too_long(self) -> InputError:
+        return InputError(f"{self.path} has more than the limit of {MAX_SAMPLES:,} rows")
+
+    def read(self, wanted: dict[Column, Content]) -> dict[Column, NDArray[Any]]:
+        """In the file's order, with NaN for an empty cell."""
+        if not {"text", "verbatim"} & set(wanted.values()) and (plain := self._plain_numbers()) is not None:
+            return {column: plain[:, column.index].copy() for column in wanted}
+        cells = Cells(self.path, self._separator, self._given.decimal, self._given.date_order)
+        date = self.find("date")
+        parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
+        words = {column for column in wanted if wanted[column] in ("text", "verbatim")}
+        for cells.lines, rows in self._batches():
+            texts = {column: [row[column.index] for row in rows] for column in parts}
+            words |= {c for c in parts if wanted[c] == "any" and not parts[c] and not holds_numbers(texts[c])}
+            numeric = [column for column in parts if column not in words and not holds_dates(texts[column])]
+            cells.learn_marks({column.name: texts[column] for column in numeric})
+            for column, text in texts.items():
+                if wanted[column] == "text":
+                    parts[column].append(cells.names(column.name, text))
+                elif wanted[column] == "verbatim":
+                    parts[column].append(np.array(text, object))
+                elif column in words:
+                    parts[column].append(np.array([cell.strip() for cell in text], object))
+                elif wanted[column] == "time" and holds_dates(text):
+                    if date and date != column and re.match(r"\s*\d\d?:", text[0]):
+                        text = [
+                            f"{row[date.index].removesuffix('T00:00:00')} {cell}"
+                            for row, cell in zip(rows, text, strict=True)
+                        ]
+                    parts[column].append(self._dated(column, cells.times(column.name, text)))
+                else:
+                    parts[column].append(cells.numbers(column.name, text))
+        read = {
+            column: np.concatenate(arrays) if arrays else np.empty(0, str if wanted[column] == "text" else float)
+            for column, arrays in parts.items()
+        }
+        if self._separator != ",":  # between commas, a comma within a cell may as well part the items of a list
+            read |= {column: with_points(read[column]) for column in read if wanted[column] == "verbatim"}
+        return read
+
+    def _plain_numbers(self) -> NDArray[Any] | None:
+        """Most tables have a bare number in every cell, and can be read ten times as fast."""
+        if self._separator != "," or self._given.decimal == "," or self._size > _MOST_PLAIN_BYTES:
+            return None
+        with self._open() as file, suppress(ValueError, UserWarning), warnings.catch_warnings():
+            warnings.simplefilter("error")  # as of a table with no rows
+            values = np.loadtxt(file, delimiter=",", comments=None, skiprows=self._skip, ndmin=2)
+            if values.shape[1] == len(self.columns) and len(values) <= MAX_SAMPLES:
+                return values
+        return None
+
+    def _dated(self, column: Column, times_s: NDArray[Any]) -> NDArray[Any]:
+        # These are seconds, whatever unit the header may name.
+        self.columns[column.index] = replace(column, unit="s", bracketed=True)
+        return times_s
+
+    def _batches(self) -> Iterator[tuple[list[int], list[list[str]]]]:
+        """The numbers of the lines, and their cells."""
+        width = len(self.columns)
+        titles = [column.title for column in self.columns]
+        lines: list[int] = []
+        rows: list[list[str]] = []
+        short = False
+        count = 0
+        with self._open() as file, progress(f"Reading {self.path.name}") as advance:
+            reader = rows_of(islice(file, self._skip, None), self._separator)
+            try:
+                for row in reader:
+                    text = "".join(row).strip()
+                    if (NO_ROW.match(text) and not self._has_time(row)) or row == titles:
+                        continue
+                    line = self._skip + reader.line_num
+                    if self._sheet is None and "\n" in text and text.count(self._separator) >= width - 1:
+                        raise InputError(f"{self.path}, line {line}: a quotation mark on an earlier line is not closed")
+                    if "".join(row[width:]).strip() or (short and self._separator == " "):
+                        raise InputError(
+                            f"{self.path}, line {lines[-1] if len(row) <= width else line}: the row does not have the "
+                            f"header's {width} cells; a decimal comma or a date may be splitting one in two"
+                        )
+                    if len(rows) == _BATCH_ROWS:
+                        yield lines, rows
+                        lines = []
+                        rows = []
+                        count = count + _BATCH_ROWS
+                        advance(file.buffer.tell() / (len(self._sheet or "") or self._size))
+                        if count >= MAX_SAMPLES:
+                            raise self._too_long()
+                    short = len(row) < width
+                    lines.append(line)
+                    rows.append(row + [""] * (width - len(row)) if short else row)
+            except csv.Error as error:
+                raise InputError(f"{self.path}, line {self._skip + reader.line_num}: {error}") from None
+        if short and (self._separator == " " or not self._ends_its_line()):
+            message = f"{self.path.name} ends in the middle of line {lines.pop()}, which is left out"
+            self.findings.append(Finding("table_cut_short", "info", message, "Nothing is needed."))
+            rows.pop()
+        if rows:
+            yield lines, rows
+
+    def _has_time(self, row: list[str]) -> bool:
+        """A sample's name, such as #12, may begin as a comment does."""
+        whole = self._time and len(row) == len(self.columns)
+        return bool(self._time and whole and row[self._time.index][:1].isdigit())
+
+    def _ends_its_line(self) -> bool:
+        with self.path.open("rb") as file:
+            file.seek(-2, 2)
+            return self._sheet is not None or file.read().rstrip(b"\0")[-1:] in (b"\r", b"\n")
