@@ -71,6 +71,10 @@ def trial(case: Case, seed: int, folder: Path) -> dict[str, Any]:
     return summary | {"scored": np.array(scored)}
 
 
+def contradictions(summary: dict[str, Any]) -> list[str]:
+    return [finding["code"] for finding in summary["findings"] if finding["code"].endswith("_contradicted")]
+
+
 def any_boat(random: np.random.Generator) -> dict[str, Any]:
     gnss_m, memory_s = np.exp(random.normal(np.log([1.5, 600]), [0.5, 1.0]))
     return {"gnss_m": gnss_m, "gnss_memory_s": memory_s, "lever_m": complex(*random.normal(size=2))}
@@ -100,6 +104,7 @@ _SWELL = Trip(
 )
 _SWELL = replace(_SWELL, lever_m=2 - 1j, draught_m=5, down_m=24, roll_deg=5, heave_m=1.0, profile=_OCEAN)
 _SURVEYED = Boat(2, -1, 5, 0.05, 24, 0)
+_LONG = Trip(4 * CIRCLE, ((10.0, 35.0, 30.0),), period_s=0.25, outliers=0.02)
 _USBL = Trip(bearing_deg=2, roll_deg=3, logged=("attitude", "gnss"))
 CASES = {
     "circle and cross": Case(Trip()),
@@ -130,12 +135,18 @@ CASES = {
     "range offset, afloat": Case(Trip(LINES, _FLOATING, 1, 3, 0.1, 0.03, logged=("gnss",)), draw=any_offset),
     "bearings, circle": Case(_USBL, draw=any_head),
     "bearings, straight": Case(replace(_USBL, track_m=STRAIGHT, period_s=2), depths=True, draw=any_head),
+    "9,000 pings": Case(_LONG),
+    "the same, offset given": Case(replace(_LONG, lever_m=-6 + 2j, draught_m=2, outliers=0.1), Boat(-6, 2, 2)),
+    "the same, bearings": Case(replace(_LONG, bearing_deg=2, roll_deg=3, logged=_USBL.logged), draw=any_head),
+    "30,000 pings": Case(replace(_LONG, track_m=27 * CIRCLE, period_s=0.5)),
 }
 
 
 def main() -> None:
     seeds, word = int(sys.argv[1]) if sys.argv[1:] else 100, "".join(sys.argv[2:3])
-    print(f"{seeds:3} seeds               place, m       depth, m          inside 95 %       side   rivals")
+    print(
+        f"{seeds:3} seeds               place, m       depth, m          inside 95 %       side   rivals  contradicted"
+    )
     print(f"{'':22}   RMS  sigma     RMS  sigma   place depth speed   found    named")
     for name, case in CASES.items():
         if word not in name:
@@ -146,7 +157,8 @@ def main() -> None:
         metres = " ".join(f"{rms_m:6.2f}" for rms_m in np.sqrt(np.mean(scored[:, [0, 1, 6, 7]] ** 2, axis=0)))
         inside = " ".join(f"{share:5.0%}" for share in np.mean(scored[:, 2:5] < [2.448, 1.96, 1.96], axis=0))
         named = np.mean([any(one["code"] == "rival_explanation" for one in each["findings"]) for each in summaries])
-        print(f"{name:22}{metres}    {inside} {scored[:, 5].mean():7.0%} {named:8.0%}", flush=True)
+        told = np.mean([bool(contradictions(each)) for each in summaries])
+        print(f"{name:22}{metres}    {inside} {scored[:, 5].mean():7.0%} {named:8.0%} {told:13.0%}", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@ import numpy as np
 import yaml
 
 from isurus_core.frames import ELLIPSE_95
-from isurus_tools.survey_in import model
 from isurus_tools.survey_in.boat import Boat
 from isurus_tools.survey_in.draft import read_draft
 from isurus_tools.survey_in.locate import Survey, locate
+from isurus_tools.survey_in.normal_points import judged_by
 from isurus_tools.survey_in.pings import read_pings
 from isurus_tools.survey_in.replies import replies_of
 
@@ -65,7 +65,7 @@ def score(name: str, path: Path, keys: dict, boat: Boat, cast: Path | None = Non
         draft = read_draft(Path(file.name))
     pings = read_pings(path, draft.mission).pings
     mission = draft.with_beacons(sorted(set(pings.beacon.tolist()))).mission
-    usable, share = pings.fault == "", np.arange(len(pings)) / len(pings)
+    share = np.arange(len(pings)) / len(pings)
 
     def without(rows: np.ndarray) -> Survey:
         return locate(replace(pings, fault=np.where(rows, "left_out", pings.fault)), mission, [], boat, cast)
@@ -73,9 +73,8 @@ def score(name: str, path: Path, keys: dict, boat: Boat, cast: Path | None = Non
     misses_m = []
     for fold in range(_FOLDS):
         survey = without(left_out := np.floor(_FOLDS * share) == fold)
-        ids = list(survey.located)
-        replies = replies_of(pings, usable & np.isin(pings.beacon, ids), ids, mission.sound_speed, boat)
-        misses_m += model.linearise(survey.fit.x, replies, survey.fit.paths)[0][left_out[replies.ping]].tolist()
+        replies = replies_of(pings, [each.stated for each in survey.located.values()], mission.sound_speed, boat)
+        misses_m += judged_by(survey.fit, replies).residual[left_out[replies.ping]].tolist()
     median_m, most_m = np.percentile(np.abs(misses_m), [50, 95])
     print(f"{name}: {len(misses_m)} pings left out miss by a median {median_m:.2f} m, and 95 % by under {most_m:.2f} m")
 

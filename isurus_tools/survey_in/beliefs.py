@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Floats, Ints
 from isurus_core.mission import Beacon, Mission
-from isurus_tools.survey_in import model
+from isurus_nav.models.layout import Layout
+from isurus_nav.models.prior import centre_m
+from isurus_nav.models.water import layer_sigmas
+from isurus_tools.survey_in.blocks import place_states
 from isurus_tools.survey_in.boat import Boat
+from isurus_tools.survey_in.first_guess import Placed
 from isurus_tools.survey_in.pings import Pings
 from isurus_tools.survey_in.water import Sea
 
@@ -28,8 +32,9 @@ _DEPTH_PER_SIZE_M, _LARGEST, _DEEPEST_DRAUGHT_M = 300.0, 10.0, 6.0  # deep beaco
 _LIKELY_DRAUGHTS_M = -1.0, 15.0
 _LAG_S, _ANY_LAG_S = 0.3, 5.0
 _CRAB_RAD = 0.15  # between a boat's bow and its course
-_ANY_SLOWNESS = 0.04
+_ANY_SCALE = 0.04
 _HEAVE_SHARE = 0.05
+_HALF_WAVE_S = 3.0
 _ANY_DEVIATION_RAD = 0.25
 # How much likelier the pings must be without a belief, as a logarithm, before it is given up.
 _STATED, _ASSUMED = 6.0, 3.0
@@ -41,25 +46,55 @@ class Doubt:
 
     subject: Subject
     beacon: int | None
-    unknowns: tuple[int, ...]
+    states: tuple[int, ...]
     sigma: float
     price: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Beliefs:
+    layout: Layout
     mean: Floats
     sigma: Floats
-    doubts: list[Doubt]
+    doubts: list[Doubt] = field(default_factory=list)
+
+    def believe(self, states: Ints, mean: Any, sigma: Any) -> None:
+        self.mean[states] = mean
+        self.sigma[states] = np.maximum(sigma, EXACT)
+
+    def doubt(self, subject: Subject, states: Ints, sigma: float, price: float, beacon: int | None = None) -> None:
+        if sigma > self.sigma[states[0]]:
+            self.doubts.append(Doubt(subject, beacon, tuple(states.tolist()), sigma, price))
 
     def sigma_without(self, doubts: Iterable[Doubt]) -> Floats:
         sigma = self.sigma.copy()
         for doubt in doubts:
-            sigma[list(doubt.unknowns)] = doubt.sigma
+            sigma[list(doubt.states)] = doubt.sigma
         return sigma
 
 
-Prior = dict[int, tuple[float, float]]  # the mean and sigma of some unknowns
+def beliefs_of(
+    layout: Layout,
+    mission: Mission,
+    placed: Sequence[Placed],
+    guessed: Sequence[str],
+    boat: Boat,
+    pings: Pings,
+    sea: Sea,
+) -> Beliefs:
+    beliefs = Beliefs(layout, np.zeros(layout.size), np.full(layout.size, EXACT))
+    beliefs.believe(layout["scale"], 0.0, sea.stated.sound_speed_sigma / sea.speed_mps)
+    beliefs.doubt("sound_speed", layout["scale"], _ANY_SCALE, _STATED)
+    beliefs.believe(layout["layers"], 0.0, layer_sigmas(sea.stated, layout.setup.layers))
+    size = float(np.clip(np.median([each.depth_m for each in placed]) / _DEPTH_PER_SIZE_M, 1.0, _LARGEST))
+    _of_lever(beliefs, boat, pings, size)
+    _of_draught(beliefs, boat, pings, size)
+    _of_timing(beliefs, boat, [each.stated for each in placed])
+    if "head_yaw" in layout:
+        _of_head(beliefs, mission, pings.has_heading)
+    for index, each in enumerate(placed):
+        _of_beacon(beliefs, mission, index, each, each.stated.id in guessed)
+    return beliefs
 
 
 def draught_m(boat: Boat, pings: Pings) -> float | None:
@@ -70,93 +105,86 @@ def draught_m(boat: Boat, pings: Pings) -> float | None:
     return depth_m if _LIKELY_DRAUGHTS_M[0] < depth_m < _LIKELY_DRAUGHTS_M[1] else None
 
 
-def _of_boat(boat: Boat, pings: Pings, depth_m: float, delay_m: float) -> tuple[Prior, list[Doubt]]:
-    size = float(np.clip(depth_m / _DEPTH_PER_SIZE_M, 1.0, _LARGEST))
-    forward_m, starboard_m, draught = boat.forward_m or 0.0, boat.starboard_m or 0.0, draught_m(boat, pings)
+def _of_lever(beliefs: Beliefs, boat: Boat, pings: Pings, size: float) -> None:
+    """`size` is the boat's, in small boats."""
+    forward, starboard, down = beliefs.layout["lever"][:, None]
     measured = boat.forward_m is not None or boat.starboard_m is not None
-    crab_m = _CRAB_RAD * math.hypot(forward_m, starboard_m) * bool(np.isfinite(pings.heading_rad).mean() <= 0.5)
-    unstated_m = min(size**1.5, _DEEPEST_DRAUGHT_M)
-    if draught is not None and boat.transducer_depth_m is None:  # a height that wanders is off on the whole, too
-        unstated_m = max(_UNMEASURED_M, 2 * float(np.nanstd(pings.height_m)))
-    prior = {
-        model.FORWARD: (forward_m, _MEASURED_M + crab_m if measured else _UNMEASURED_M * size),
-        model.STARBOARD: (starboard_m, _MEASURED_M + crab_m if measured else _UNMEASURED_M * math.sqrt(size)),
-        model.DOWN: (0.0, _ANY_LENGTH_M) if boat.down_m is None else (boat.down_m, _MEASURED_M),
-        model.TRANSDUCER_DEPTH: (draught or 0.0, unstated_m if boat.transducer_depth_m is None else _MEASURED_M),
-        model.HEAVE: (1.0, _HEAVE_SHARE),
-        model.LAG: (0.0, _LAG_S),
-        model.STAMP: (0.0, EXACT),
-        model.RANGE_OFFSET: (0.0, delay_m) if boat.range_offset_m is None else (boat.range_offset_m, _MEASURED_M),
-    }
+    level_m = complex(boat.forward_m or 0.0, boat.starboard_m or 0.0)
+    crab_m = _CRAB_RAD * abs(level_m) * bool(np.isfinite(pings.heading_rad).mean() <= 0.5)
+    beliefs.believe(forward, level_m.real, _MEASURED_M + crab_m if measured else _UNMEASURED_M * size)
+    beliefs.believe(starboard, level_m.imag, _MEASURED_M + crab_m if measured else _UNMEASURED_M * math.sqrt(size))
+    beliefs.believe(down, boat.down_m or 0.0, _ANY_LENGTH_M if boat.down_m is None else _MEASURED_M)
     # At a steady speed a late stamp looks like an offset along the boat, which is the commoner fault.
     price = _STATED if measured else _ASSUMED
-    offset_price = _ASSUMED if boat.range_offset_m is None else _STATED
-    return prior, [
-        Doubt("offset", None, (model.FORWARD,), _ANY_LENGTH_M, price),
-        Doubt("offset", None, (model.STARBOARD,), _ANY_BEAM_M, price),
-        Doubt("offset", None, (model.DOWN,), _ANY_LENGTH_M, _STATED),
-        Doubt("timing", None, (model.LAG,), _ANY_LAG_S, _STATED),
-        Doubt("timing", None, (model.STAMP,), 1.0, _STATED),
-        Doubt("heave", None, (model.HEAVE,), 1.0, _ASSUMED),
-        Doubt("range_offset", None, (model.RANGE_OFFSET,), _ANY_RANGE_OFFSET_M, offset_price),
-    ]
+    beliefs.doubt("offset", forward, _ANY_LENGTH_M, price)
+    beliefs.doubt("offset", starboard, _ANY_BEAM_M, price)
+    beliefs.doubt("offset", down, _ANY_LENGTH_M, _STATED)
 
 
-def _of_head(mission: Mission, pings: Pings) -> tuple[Prior, list[Doubt]]:
-    compass, alignment_rad = mission.quality.compass, math.radians(mission.quality.usbl.alignment_deg)
-    deviation_deg = compass.bias_deg / 2 if compass.deviation_deg is None else compass.deviation_deg
-    waves, steered = tuple(range(model.DEVIATION, model.BEACONS)), bool(np.isfinite(pings.heading_rad).any())
-    prior = dict.fromkeys((model.HEAD_YAW, model.HEAD_PITCH, model.HEAD_ROLL), (0.0, alignment_rad))
-    prior |= dict.fromkeys(waves, (0.0, math.radians(deviation_deg) * steered))
-    doubts = [Doubt("head", None, (model.HEAD_YAW,), math.pi / 2, _ASSUMED)]
-    doubts += [Doubt("compass", None, waves, _ANY_DEVIATION_RAD, _ASSUMED)] * steered
-    return prior, doubts if np.isfinite(pings.bearing_rad).any() else []
+def _of_draught(beliefs: Beliefs, boat: Boat, pings: Pings, size: float) -> None:
+    """The transducer's depth, and how it rises and falls."""
+    depth_m = draught_m(boat, pings)
+    if boat.transducer_depth_m is not None:
+        sigma_m = _MEASURED_M
+    elif depth_m is None:
+        sigma_m = min(size**1.5, _DEEPEST_DRAUGHT_M)
+    else:  # a height that wanders is off on the whole, too
+        sigma_m = max(_UNMEASURED_M, 2 * float(np.nanstd(pings.height_m)))
+    beliefs.believe(beliefs.layout["draught"], depth_m or 0.0, sigma_m)
+
+    # A heave that was logged only at sending says less of the reception, the longer the flight.
+    followed = np.isfinite(pings.height_m[:, 1]).any() or np.isfinite(pings.heave_m[:, 1]).any()
+    stale = 0.0 if followed else min(float(np.median(pings.flight_s)) / _HALF_WAVE_S, 1.0)
+    beliefs.believe(beliefs.layout["heave"], 1 - stale / 2, math.hypot(_HEAVE_SHARE, stale / 3))
+    beliefs.doubt("heave", beliefs.layout["heave"], 1.0, _ASSUMED)
 
 
-def _of_beacon(mission: Mission, index: int, beacon: Beacon, guessed: bool, rough: Floats) -> tuple[Prior, list[Doubt]]:
-    first, given, m_per_s = model.first_of(index), beacon.model_fields_set, mission.sound_speed / 2
-    (north_m, east_m), nearest_m = mission.beacon_ned_m(beacon)[:2] if guessed else rough[:2], rough[3]
-    prior = {
-        first + model.NORTH: (north_m, beacon.sigma if guessed else _ANYWHERE_M),
-        first + model.EAST: (east_m, beacon.sigma if guessed else _ANYWHERE_M),
-        # A beacon is no deeper than its shortest range.
-        first + model.DEPTH: (beacon.depth, beacon.depth_sigma) if "depth" in given else (nearest_m / 2, nearest_m / 2),
-        first + model.TURNAROUND: (beacon.turnaround * m_per_s, _TURNAROUND_SIGMA_S * m_per_s),
-    }
-    turnaround_price = _STATED if "turnaround" in given else _ASSUMED
-    doubts = [
-        Doubt("position", index, (first + model.NORTH, first + model.EAST), _ANYWHERE_M, _ASSUMED),
-        Doubt("turnaround", index, (first + model.TURNAROUND,), _ANY_TURNAROUND_S * m_per_s, turnaround_price),
-    ]
-    depth = Doubt("depth", index, (first + model.DEPTH,), max(nearest_m, beacon.depth), _STATED)
-    return prior, doubts + [depth] * ("depth" in given)
+def _of_timing(beliefs: Beliefs, boat: Boat, beacons: Sequence[Beacon]) -> None:
+    layout = beliefs.layout
+    beliefs.believe(layout["range_clock"], 0.0, _LAG_S)
+    beliefs.doubt("timing", layout["range_clock"], _ANY_LAG_S, _STATED)
+    beliefs.doubt("timing", layout["range_stamp"], 1.0, _STATED)
+    if boat.range_offset_m is None:
+        timed = all("turnaround" in beacon.model_fields_set for beacon in beacons)
+        beliefs.believe(layout["range_offset"], 0.0, _DELAY_M if timed else _UNTIMED_M)
+    else:
+        beliefs.believe(layout["range_offset"], boat.range_offset_m, _MEASURED_M)
+    price = _ASSUMED if boat.range_offset_m is None else _STATED
+    beliefs.doubt("range_offset", layout["range_offset"], _ANY_RANGE_OFFSET_M, price)
 
 
-def beliefs_of(
-    mission: Mission,
-    beacons: Sequence[Beacon],
-    guessed: Sequence[str],
-    boat: Boat,
-    pings: Pings,
-    sea: Sea,
-    rough: Floats,
-) -> Beliefs:
-    """`rough` has a row for each beacon: north, east and depth by the pings alone, and its shortest range."""
-    layers = enumerate(sea.layer_sigmas, model.first_of(len(beacons)))
-    water = {model.SLOWNESS: (1.0, sea.stated.sound_speed_sigma / sea.speed_mps)}
-    timed = all("turnaround" in beacon.model_fields_set for beacon in beacons)
-    parts = [
-        (
-            water | {index: (0.0, sigma) for index, sigma in layers},
-            [Doubt("sound_speed", None, (model.SLOWNESS,), _ANY_SLOWNESS, _STATED)],
-        ),
-        _of_boat(boat, pings, float(np.median(rough[:, 2])), _DELAY_M if timed else _UNTIMED_M),
-        _of_head(mission, pings),
-        *(_of_beacon(mission, index, each, each.id in guessed, rough[index]) for index, each in enumerate(beacons)),
-    ]
-    prior = {index: belief for part, _ in parts for index, belief in part.items()}
-    mean, sigma = np.array([prior[index] for index in range(len(prior))]).T
-    sigma = np.maximum(sigma, EXACT)
-    return Beliefs(
-        mean, sigma, [each for _, doubts in parts for each in doubts if each.sigma > sigma[each.unknowns[0]]]
-    )
+def _of_head(beliefs: Beliefs, mission: Mission, has_heading: bool) -> None:
+    layout = beliefs.layout
+    for name in ("head_yaw", "head_pitch", "head_roll"):
+        beliefs.believe(layout[name], 0.0, math.radians(mission.quality.usbl.alignment_deg))
+    beliefs.doubt("head", layout["head_yaw"], math.pi / 2, _ASSUMED)
+    if has_heading:
+        compass = mission.quality.compass
+        deviation_deg = compass.bias_deg / 2 if compass.deviation_deg is None else compass.deviation_deg
+        beliefs.believe(layout["deviation"], 0.0, math.radians(deviation_deg))
+        beliefs.doubt("compass", layout["deviation"], _ANY_DEVIATION_RAD, _ASSUMED)
+
+
+def _of_beacon(beliefs: Beliefs, mission: Mission, index: int, placed: Placed, guessed: bool) -> None:
+    layout = beliefs.layout
+    beacon = placed.stated
+    place = place_states(layout, index)
+    place_m = complex(*mission.beacon_ned_m(beacon)[:2]) if guessed else placed.place_m
+    place_m -= centre_m(layout.setup.mission)
+    beliefs.believe(place, [place_m.real, place_m.imag], beacon.sigma if guessed else _ANYWHERE_M)
+    beliefs.doubt("position", place, _ANYWHERE_M, _ASSUMED, index)
+
+    offset = layout.of_beacon("beacon_offset", index)
+    m_per_s = mission.sound_speed / 2
+    beliefs.believe(offset, 0.0, _TURNAROUND_SIGMA_S * m_per_s)
+    price = _STATED if "turnaround" in beacon.model_fields_set else _ASSUMED
+    beliefs.doubt("turnaround", offset, _ANY_TURNAROUND_S * m_per_s, price, index)
+
+    depth = layout.of_beacon("beacon_depth", index)
+    if "depth" not in beacon.model_fields_set:
+        beliefs.believe(depth, placed.deepest_m / 2, placed.deepest_m / 2)
+        return
+    beliefs.believe(depth, beacon.depth, beacon.depth_sigma)
+    # From a line any depth within reach fits, and the GNSS's noise would seem to favour one.
+    if not (placed.from_a_line and beacon.depth < placed.deepest_m):
+        beliefs.doubt("depth", depth, max(placed.deepest_m, beacon.depth), _STATED, index)

@@ -6,6 +6,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.circles import intersection_m
+from isurus_core.mission import Beacon
 from isurus_tools.survey_in.boat import Vectors
 
 _TRIES = 400
@@ -17,6 +18,16 @@ class Rough(NamedTuple):
     place_m: complex
     down_m: float  # below the transducer
     scatter_m: float  # of the ranges
+
+
+class Placed(NamedTuple):
+    """A beacon as the fit first takes it."""
+
+    stated: Beacon
+    place_m: complex
+    depth_m: float
+    deepest_m: float  # that its shortest range allows
+    from_a_line: bool  # the boat kept to one
 
 
 def line_of(track_m: Vectors, weights: Floats | None = None) -> tuple[complex, complex]:

@@ -1,224 +1,244 @@
-"""Iterates until the unknowns, the verdicts on the pings and the noise levels agree with each other."""
+"""The smoother's fit, with its verdicts and its learning of the noise, begun from the beacons' rough places.
 
-import itertools
-import math
+A dive's fit begins near its answer. This one may begin far down a curved valley, so its steps are held back.
+"""
+
 from copy import copy
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
-from isurus_core.arrays import Floats
-from isurus_core.mission.quality import Quality
-from isurus_nav.models.outliers import ECHO_LEAN, log_normal_density, outlier_density
-from isurus_tools.survey_in import model
-from isurus_tools.survey_in.model import Paths
-from isurus_tools.survey_in.noise import Noise, precision_times, whiten
+from isurus_core.arrays import Floats, Ints
+from isurus_nav.live.bank import ACCEPTED
+from isurus_nav.models.prior import Prior, centre_m, in_true_metres
+from isurus_smoother.full import linear
+from isurus_smoother.full.fit import MAX_ROUNDS, SETTLED_TRUST, Fit
+from isurus_tools.survey_in.blocks import place_states
+from isurus_tools.survey_in.chain import BoatChain
+from isurus_tools.survey_in.levels import first_doubt_m2, gnss_sigma_m
 from isurus_tools.survey_in.replies import Replies
 
-_LEAST, _MOST = Noise(0.01, 0.005, 15.0, 1e-6, 0.001, 0.02, 0.02), Noise(1000.0, 30.0, 7200.0, 0.01, 30.0, 45.0, 30.0)
-_LOG_SIGMAS = Noise(1.5, 0.7, 1.2, 1.0, 1.2, 1.0, 1.0)  # of the levels about their usual values
-_WATER_MEMORY_S, _BEACON_MEMORY_S, _COMPASS_MEMORY_S = 1800.0, 300.0, 120.0
-_NEAREST_M = 5.0  # nearer than this, the lever arm's error outweighs a bearing's
-_STATED_LOG_SIGMA = 0.15
-_MAX_ROUNDS = 30
-_LEAST_TRUST = 1e-9
+_NEAR_SIGMAS = 4.0
+_HALVINGS = 10
+_LEAST_GAIN = 0.02  # of the log posterior in a step
 _FEWEST_OUTVOTED = 3
-_ECHO_SIGMAS = 6.0  # the ranges are as good as the boat's GNSS, so echoes are measured against their noise
+_SETTLED_GAIN = 0.05
+_SETTLED_LEVELS = 0.1  # in their own standard deviations
 
 
-class Step(NamedTuple):
-    change: Floats
-    cov: Floats
-    cost: float  # minus the log likelihood of the noise levels, with the unknowns integrated out
+class SurveyFit(Fit):
+    """`stated` is the prior. After `descend`, `filtered` and `smoothed` belong to the present states."""
 
+    chain: BoatChain
 
-class Levels(NamedTuple):
-    """What is believed of the noise before the survey."""
-
-    usual: Noise
-    log_sigmas: Noise
-
-    @classmethod
-    def of(cls, quality: Quality, gnss_sigma_m: float | None) -> "Levels":
-        gnss_m, usbl = gnss_sigma_m or Quality().gnss.sigma, quality.usbl
-        usual = Noise(0.7, gnss_m, 600.0, 1e-4, 0.05, usbl.bearing_deg, usbl.compass_deg)
-        log_sigmas = _LOG_SIGMAS._replace(gnss_m=_STATED_LOG_SIGMA) if gnss_sigma_m else _LOG_SIGMAS
-        return cls(Noise(*np.clip(usual, _LEAST, _MOST).tolist()), log_sigmas)
-
-
-class Fit:
-    """`mean` and `sigma` are the prior. `x` must begin near an answer, and `noise` say how near."""
-
-    def __init__(
-        self, replies: Replies, paths: Paths, levels: Levels, mean: Floats, sigma: Floats, x: Floats, noise: Noise
-    ) -> None:
-        self.replies, self.paths, self.levels = replies, paths, levels
-        self.mean, self.sigma, self.noise = mean, sigma, noise
-        self._angled, self._own = ~replies.is_range, np.eye(len(paths.by_layer))[replies.beacon]
+    def __init__(self, chain: BoatChain, stated: Prior, x: Floats, levels: Floats) -> None:
+        """`x` must be near an answer, and `levels` say how near."""
+        rows = len(chain.epochs)
+        self.chain = chain
+        self.layout = chain.layout
+        self.replies = chain.replies
+        self.stated = stated
+        self.levels = levels
+        self.shocks = ()
+        self.modes = np.full(rows, ACCEPTED)
+        self.cov_of_levels = np.zeros((self.layout.size, self.layout.size))  # what doubt about them adds
+        self._left_out_var = np.zeros(rows)
+        self._constant = ~np.isin(np.arange(self.layout.size), self.layout.flagged("decay"))
+        self._places = self.layout.flagged("place")
+        self.states = np.zeros((rows, self.layout.size))
         self.move_to(x)
-        near = self.residual_m**2 < 4**2 * (self._own_m2(noise) - replies.unsure_m2)
-        self.trust = np.where(near, 1.0, _LEAST_TRUST)
-        self.scores = np.zeros(len(replies))  # the log density of each row, given all the others
+        self.trust = self._first_trust()
+
+    @property
+    def x(self) -> Floats:
+        """The constants, with the beacons' places in true metres from the centre."""
+        return in_true_metres(self.layout, self.states[0])
+
+    @property
+    def cov(self) -> Floats:
+        """Of `x`."""
+        return self.cov_at_levels + self.cov_of_levels
+
+    @property
+    def cov_at_levels(self) -> Floats:
+        """Of `x`, were the noise levels known."""
+        stretch = 1 + self.states[0, self.layout.at.scale]
+        slopes = np.eye(self.layout.size)
+        slopes[self._places, self._places] = 1 / stretch
+        slopes[self._places, self.layout.at.scale] = -self.x[self._places] / stretch
+        return slopes @ self.filtered.last_cov @ slopes.T
+
+    @property
+    def beacon_count(self) -> int:
+        return len(self.layout.setup.mission.beacons)
+
+    @property
+    def residual_m(self) -> Floats:
+        return self.chain.linearise(self.states, self.paths).residuals
+
+    @property
+    def gnss_sigma_m(self) -> float:
+        return gnss_sigma_m(self.levels)
+
+    @property
+    def cost(self) -> float:
+        """Minus the log likelihood of the pings, with all states integrated out. It compares priors."""
+        total = self.filtered.predicted_var + self.variances(self.trust)
+        return float(np.sum(self.filtered.innovations**2 / total + np.log(total))) / 2
+
+    @property
+    def misfit(self) -> float:
+        """Minus the log posterior of the present states. It compares states."""
+        return self._misfit(self.problem())
+
+    def place_m(self, beacon: int, x: Floats | None = None) -> complex:
+        """From the mission's origin."""
+        north_m, east_m = (self.x if x is None else x)[place_states(self.layout, beacon)]
+        return complex(north_m, east_m) + centre_m(self.layout.setup.mission)
+
+    def problem(self) -> linear.Problem:
+        line = self.chain.linearise(self.states, self.paths)
+        line.defects[0] = self.stated.mean - self.states[0]
+        return self.chain.problem(line, self.stated.cov(), self.chain.noise(self.levels), self.variances(self.trust))
 
     def move_to(self, x: Floats) -> None:
-        self.x = x
-        self.residual_m, self.jacobian = model.linearise(x, self.replies, self.paths)
-        self._columns = np.column_stack([self.jacobian, self.residual_m])
-        shared = self.jacobian[:, [model.SLOWNESS, model.HEAD_YAW]]
-        own = self._own * self.jacobian[:, [model.RANGE_OFFSET]]
-        self._slopes = np.column_stack([model.by_antenna(self.jacobian, self.replies), shared, own])
+        """The slow errors stay as they are."""
+        acoustic = x.copy()
+        acoustic[self._places] *= 1 + x[self.layout.at.scale]
+        self.states = np.where(self._constant, acoustic, self.states)
 
-    def under(self, sigma: Floats, mean: Floats | None = None) -> "Fit":
-        """The best fit under another prior, with the same verdicts and noise."""
+    def states_at(self, time_s: Floats) -> Floats:
+        """With the slow errors as they were then."""
+        states = np.column_stack([np.interp(time_s, self.replies.time_s, column) for column in self.states.T])
+        states[:, self.layout["boat_white"]] = 0.0
+        return states
+
+    def steady_states(self, count: int) -> Floats:
+        """With no slow errors."""
+        return np.tile(self.states[0] * self._constant, (count, 1))
+
+    def chain_of(self, replies: Replies) -> BoatChain:
+        return BoatChain(self.layout, replies, self.chain.depths_m)
+
+    def on(self, replies: Replies) -> "SurveyFit":
+        """A fit of other rows, which begins where this one is."""
+        other = SurveyFit(self.chain_of(replies), self.stated, self.x, self.levels)
+        other.states = self.states_at(replies.time_s)
+        other.trust = other._first_trust()
+        return other
+
+    def under(self, sigma: Floats, mean: Floats | None = None, x: Floats | None = None) -> "SurveyFit":
+        """The best fit near `x` under another prior, with the same verdicts and noise."""
         other = copy(self)
-        other.sigma, other.mean = sigma, self.mean if mean is None else mean
+        other.stated = Prior(self.layout, self.stated.mean if mean is None else mean, sigma)
+        if x is not None:
+            other.move_to(x)
         other.descend()
         return other
 
-    def settle(self) -> None:
-        """The unknowns and the noise levels, for the present verdicts."""
-        for _ in range(2):
-            self.descend()
-            self._learn()
-        self.descend()
+    def descend(self) -> None:
+        """Fits the states alone."""
+        for _ in range(MAX_ROUNDS):
+            if self._step() < _LEAST_GAIN:
+                break
+        self.filtered, self.smoothed = linear.solve(self.problem())
 
-    def converge(self) -> None:
-        for round_ in range(_MAX_ROUNDS):
-            self.descend()
-            trust, noise = self.trust, self.noise
-            self._judge()
-            if round_:
-                self._learn()
-            if round_ and np.abs(self.trust - trust).max() < 0.05 and np.allclose(self.noise, noise, rtol=0.05):
+    def at_levels(self, levels: Floats) -> "SurveyFit":
+        """After one linear step."""
+        other = copy(self)
+        other.levels = levels
+        other.filtered, other.smoothed = linear.solve(other.problem())
+        other.states = self.states + other.smoothed.corrections
+        return other
+
+    def settle(self) -> None:
+        """Fits the states and the noise levels, for the present verdicts."""
+        for _ in range(MAX_ROUNDS):
+            if max(self._step() / _SETTLED_GAIN, self._learn() / _SETTLED_LEVELS) < 1:
                 break
         self.descend()
 
-    def reconsidered(self) -> "Fit":
+    def converge(self, rounds: int = MAX_ROUNDS, slack: float = 1.0) -> None:
+        """A verdict needs states that fit, or a wrong first guess would throw out the pings that correct it."""
+        self.descend()
+        # The scale is of the water down to the beacons, which the rough depths may have mistaken.
+        self.chain = BoatChain(self.layout, self.replies, self.x[self.layout["beacon_depth"]])
+        self._judge()
+        for _ in range(rounds):
+            changes = self._step() / _SETTLED_GAIN, self._judge() / SETTLED_TRUST, self._learn() / _SETTLED_LEVELS
+            if max(changes) < slack:
+                break
+        self.descend()
+
+    def reconsidered(self) -> "SurveyFit":
         """Or a better fit that takes rejected pings back: a circle can outvote the one crossing that gives a depth."""
-        rejected, ranged = (self.trust < 0.5) & ~self._angled, ~self._angled
+        ranged = self.replies.is_range
+        rejected = ranged & (self.trust < 0.5)
         if rejected.sum() < _FEWEST_OUTVOTED:
             return self
-        other, widest_m = copy(self), 2 * float(np.median(np.abs(self.residual_m[rejected])))
-        for scale_m in np.geomspace(widest_m, 2 * math.hypot(self.noise.range_m, self.noise.gnss_m), 5):
-            other.noise = self.noise._replace(range_m=max(scale_m / 4, self.noise.range_m))
-            other.trust = np.where(ranged, (1 + (other.residual_m / scale_m) ** 2) ** -2, self.trust).clip(_LEAST_TRUST)
+        other = copy(self)
+        other._left_out_var = np.zeros(len(ranged))
+        widest_m = 2 * float(np.median(np.abs(self.residual_m[rejected])))
+        for scale_m in np.geomspace(widest_m, 2 * np.hypot(self.range_sigma_m, self.gnss_sigma_m), 5):
+            other.levels = self.levels.copy()
+            other.levels[self.chain.row_levels[ranged]] = max(scale_m / 4, self.range_sigma_m) ** 2
+            other.trust = np.where(ranged, (1 + (other.residual_m / scale_m) ** 2) ** -2, self.trust)
             other.descend()
         if (other.trust[rejected] > 0.5).sum() < _FEWEST_OUTVOTED:
             return self
         other.converge()
         return other if other.scores.sum() > self.scores.sum() else self
 
-    def descend(self) -> None:
-        """Gauss-Newton, with shorter steps where the model bends."""
-        for _ in range(_MAX_ROUNDS):
-            x, errors, change = self.x, self._errors(self.noise), self.step(self.noise, curved=True).change
-            before = self._misfit(errors)
-            for halvings in range(12):
-                self.move_to(x + 0.5**halvings * change)
-                if (gained := before - self._misfit(errors)) > -1e-6:
-                    break
-            else:
-                self.move_to(x)
-            if gained < 3e-3:
-                break
-
-    def whitened(self, values_m: Floats) -> Floats:
-        return whiten(values_m[:, None].copy(), *self._errors(self.noise)).columns[:, 0]
-
-    def misfit(self) -> float:
-        """Minus the log posterior, for the present verdicts and noise."""
-        return self._misfit(self._errors(self.noise))
-
-    def _misfit(self, errors: tuple[Floats, ...]) -> float:
-        whitened, variances, _ = whiten(self.residual_m[:, None].copy(), *errors)
-        offsets = np.r_[whitened[:, 0], (self.x - self.mean) / self.sigma]
-        return float(offsets @ offsets + self.trust @ np.log(variances)) / 2
-
-    def step(self, noise: Noise, curved: bool = False) -> Step:
-        """`curved` adds that ranges go with the square of a depth, without which steps overshoot the surface."""
-        columns, variances, _ = whiten(self._columns, *self._errors(noise))
-        sums, offset = columns.T @ columns, (self.mean - self.x) / self.sigma
-        information = sums[:-1, :-1] * np.outer(self.sigma, self.sigma) + np.eye(len(offset))
-        pull = sums[:-1, -1] * self.sigma + offset
-        if curved:
-            at = model.first_of(0) + model.DEPTH + model.PER_BEACON * np.arange(len(self.paths.by_layer))
-            down_m = self.x[at] - self.x[model.TRANSDUCER_DEPTH]
-            information[at, at] += np.maximum(-sums[at, -1] * down_m / (down_m**2 + 1e-4), 0.0) * self.sigma[at] ** 2
-        inverse = np.linalg.inv(information)
-        # An outlier counts for nothing, whatever the level.
-        spread = self.trust @ np.log(variances * self.trust) + np.linalg.slogdet(information)[1]
-        unusual = np.log(np.divide(noise, self.levels.usual)) / self.levels.log_sigmas
-        cost = sums[-1, -1] + offset @ offset - pull @ inverse @ pull + spread + unusual @ unusual
-        return Step(self.sigma * (inverse @ pull), inverse * np.outer(self.sigma, self.sigma), float(cost) / 2)
-
-    def covariance(self) -> Floats:
-        """The unknowns' covariance, over all the noise levels that the pings allow.
-
-        A GNSS error that outlasts the survey moves every beacon and leaves no residual, so the likeliest levels alone
-        would promise too much.
-        """
-        spare = self.trust[~self._angled].sum() - 2 * (len(self.paths.by_layer) + 1)
-        spread = min(1.2 / math.sqrt(2 * max(spare, 1.0)), 0.5)
-        ranges_m = self.noise.range_m * np.exp(spread * np.arange(-1, 3))
-        memories_s = np.geomspace(_LEAST.gnss_memory_s, _MOST.gnss_memory_s, 7)
-        drift = self.noise.gnss_m / math.sqrt(self.noise.gnss_memory_s)  # what a short survey does show
-        factors = np.exp(min(self.levels.log_sigmas.gnss_m, 0.4) * np.arange(-3, 4))
-        levels = [
-            Noise(range_m, factor * self._likely_gnss_m(drift * math.sqrt(memory_s)), memory_s, *self.noise[3:])
-            for range_m, memory_s, factor in itertools.product(ranges_m, memories_s, factors)
-        ]
-        steps = [self.step(noise) for noise in (self.noise, *levels)]
-        weights, changes = softmax([-step.cost for step in steps]), np.array([step.change for step in steps])
-        return np.tensordot(weights, [step.cov for step in steps], 1) + (weights * changes.T) @ changes
-
-    def _likely_gnss_m(self, drifting_m: float) -> float:
-        stated = self.levels.log_sigmas.gnss_m == _STATED_LOG_SIGMA
-        return self.noise.gnss_m if stated else drifting_m
-
-    def _own_m2(self, noise: Noise) -> Floats:
-        across_m = self._angled * math.radians(noise.bearing_deg) * np.maximum(self.replies.range_m, _NEAREST_M)
-        return noise.range_m**2 + across_m**2 + self.replies.unsure_m2
-
-    def _errors(self, noise: Noise) -> tuple[Floats, Floats, Floats, Floats]:
-        gnss = noise.gnss_m, noise.gnss_memory_s
-        shared = (noise.sound_speed_share, _WATER_MEMORY_S), (math.radians(noise.compass_deg), _COMPASS_MEMORY_S)
-        own = [(noise.beacon_m, _BEACON_MEMORY_S)] * len(self.paths.by_layer)
-        sigmas, memories_s = np.array([gnss, gnss, *shared, *own]).T.copy()
-        return self.replies.time_s, self._slopes * sigmas, self._own_m2(noise) / self.trust, memories_s
-
-    def _judge(self) -> None:
-        """Each row against what all the others predict for it."""
-        time_s, slopes, white_m2, memories_s = errors = self._errors(self.noise)
-        product, diagonal = precision_times(whiten(self._columns, *errors), time_s, slopes, memories_s)
-        step, weighted = self.step(self.noise), product[:, :-1]
-        precision = np.maximum(diagonal - np.sum(weighted @ step.cov * weighted, axis=1), 1e-6 * diagonal)
-        left_out_m = (product[:, -1] - weighted @ step.change) / precision
-        variance_m2 = np.maximum(1 / precision - white_m2, 0.0) + self._own_m2(self.noise)
-
-        source = 2 * self.replies.beacon + self._angled
-        rate = ((np.bincount(source, 1 - self.trust) + 0.5) / (np.bincount(source) + 10))[source]
-        good = (1 - rate) * np.exp(log_normal_density(left_out_m, variance_m2))
-        near_m = _ECHO_SIGMAS * np.sqrt(variance_m2)
-        long, either = (outlier_density(left_out_m, near_m, lean) for lean in (ECHO_LEAN, 0.0))
-        bad = rate * np.where(self._angled, either, long)
-        # Two pings that hang on each other would take turns if nothing damped them.
-        trust = good / (good + bad)
-        self.trust = np.maximum(np.where(trust < 0.01, trust, 0.7 * trust + 0.3 * self.trust), _LEAST_TRUST)
-        self.scores = np.log(good + bad)
-
-    def _learn(self) -> None:
-        count = len(self.noise) if self._angled.any() else Noise._fields.index("bearing_deg")
-
-        def noise_of(logs: Floats) -> Noise:
-            return Noise(*np.exp(logs).tolist(), *self.noise[count:])
-
-        found = minimize(
-            lambda logs: self.step(noise_of(logs)).cost,
-            np.log(self.noise[:count]),
-            method="L-BFGS-B",
-            bounds=np.log([_LEAST, _MOST]).T[:count],
-            options={"eps": 1e-3, "gtol": 0.1, "maxiter": 10},
+    def sigmas_from(self, x: Floats) -> float:
+        """By how much the rows would differ under the constants `x`, against all their errors, slow ones included."""
+        other = copy(self)
+        other.move_to(x)
+        problem = self.problem()
+        apart = problem._replace(
+            defects=0 * problem.defects, first_cov=0 * problem.first_cov, residuals=other.residual_m - problem.residuals
         )
-        self.noise = noise_of(found.x)
+        filtered = linear.solve(apart)[0]
+        return float(np.sqrt(np.sum(filtered.innovations**2 / (filtered.predicted_var + problem.variances))))
+
+    def _first_trust(self) -> Floats:
+        return (self.residual_m**2 < _NEAR_SIGMAS**2 * first_doubt_m2(self.chain, self.levels)).astype(float)
+
+    def _step(self, kept: Ints | None = None) -> float:
+        """Gauss-Newton, halved until it gains. Returns the gain."""
+        problem = self.problem()
+        self.filtered, self.smoothed = linear.solve(self._curved(problem), kept)
+        before = self._misfit(problem)
+        start = self.states
+        move = self.smoothed.corrections
+        for _ in range(_HALVINGS):
+            self.states = start + move
+            # A bearing's residual is weighed by a distance, which the step must gain nothing by shrinking.
+            expected_m = problem.residuals - np.einsum("ki,ki->k", problem.jacobians, move)
+            line = self.chain.linearise(self.states, self.paths)
+            residuals_m = np.where(self.replies.is_range, line.residuals, expected_m)
+            gain = before - self._misfit(problem._replace(defects=line.defects, residuals=residuals_m))
+            if gain > -_LEAST_GAIN:
+                return gain
+            move = move / 2
+        self.states = start
+        return 0.0
+
+    def _curved(self, problem: linear.Problem) -> linear.Problem:
+        """Far ranges go with the square of a depth. Without that curvature, steps would overshoot the surface."""
+        depths = self.layout["beacon_depth"]
+        down_m = self.states[0, depths] - self.states[0, self.layout.at.draught]
+        pull = (problem.residuals / problem.variances) @ problem.jacobians[:, depths]
+        curvature = np.maximum(-pull * down_m / (down_m**2 + 1e-4), 0.0)
+        share = 1 / (1 + curvature * problem.first_cov[depths, depths])
+        curved = problem._replace(first_cov=problem.first_cov.copy(), defects=problem.defects.copy())
+        curved.first_cov[depths, depths] *= share
+        curved.defects[0, depths] *= share
+        return curved
+
+    def _misfit(self, problem: linear.Problem) -> float:
+        """With the defects and the residuals of the present states."""
+        mean = self.stated.mean.copy()
+        mean[self._places] *= 1 + self.states[0, self.layout.at.scale]
+        first = (mean - self.states[0]) ** 2 / (self.stated.sigma**2 + problem.noise[0])
+        driven = problem.noise[1:] > 0
+        disturbances = problem.defects[1:][driven] ** 2 / problem.noise[1:][driven]
+        return float(first.sum() + disturbances.sum() + np.sum(problem.residuals**2 / problem.variances)) / 2

@@ -1,25 +1,23 @@
 """One beacon's place and depth, with sigmas that cover every answer that the pings allow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
-from isurus_core.arrays import Bools, Floats
+from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.frames import ELLIPSE_95, ellipse
 from isurus_core.mission import Beacon
-from isurus_tools.survey_in import model
-from isurus_tools.survey_in.fit import Fit
-from isurus_tools.survey_in.rivals import SIGMAS_95, Rival, covering, over_depths
+from isurus_tools.survey_in.blocks import depth_state, place_states
+from isurus_tools.survey_in.depths import SIGMAS_95, over_depths
+from isurus_tools.survey_in.first_guess import Placed
+from isurus_tools.survey_in.fit import SurveyFit
+from isurus_tools.survey_in.rivals import Afloat, Rival, covering
 from isurus_tools.survey_in.sides import Side, mirrored
 
 _CLEAR_SIGMAS = 6.0  # below the transducer, from which a depth's sigma needs no second look
 _FELT_M, _FELT_SHARE = 0.5, 0.15  # of a depth's sigma
-_LOOKALIKES: dict[str, list[int]] = {
-    "offset": [model.FORWARD, model.STARBOARD, model.DOWN],
-    "range_offset": [model.RANGE_OFFSET],
-}
+_LOOKALIKES = {"offset": "lever", "range_offset": "range_offset"}  # each with its block
 
 
 @dataclass(frozen=True)
@@ -42,79 +40,114 @@ class Located:
         return float(ellipse(self.cov_ne_m2)[0])
 
 
-def is_shallow(fit: Fit, cov: Floats, index: int) -> bool:
+def is_shallow(fit: SurveyFit, index: int) -> bool:
     """Whether a depth is sought, and is not found well clear of the transducer's."""
-    at = model.first_of(index) + model.DEPTH
-    return bool(fit.sigma[at] > 1 and fit.x[at] - fit.x[model.TRANSDUCER_DEPTH] < _CLEAR_SIGMAS * np.sqrt(cov[at, at]))
+    at = depth_state(fit.layout, index)
+    down_m = fit.x[at] - fit.x[fit.layout.at.draught]
+    return bool(fit.stated.sigma[at] > 1 and down_m < _CLEAR_SIGMAS * np.sqrt(fit.cov[at, at]))
 
 
-def located(
-    rivals: Sequence[Rival],
-    floating: Rival | None,
-    cov: Floats,
-    index: int,
-    beacon: Beacon,
-    side: Side,
-    nearest_m: float,
-    m_per_s: float,
-) -> Located:
-    """`cov` is that of the first of `rivals`."""
-    fit, first = rivals[0].fit, model.first_of(index)
-    place, at, turnaround = slice(first, first + 2), first + model.DEPTH, first + model.TURNAROUND
-    overruled = frozenset(doubt.subject for doubt in rivals[0].doubts if doubt.beacon == index)
-    x, prior_m, sided = fit.x, fit.sigma[at], side in ("pings", "bearings")
-    unsure_levels = cov - fit.step(fit.noise).cov
-    if sided and is_shallow(fit, cov, index):
-        stated = "depth" in beacon.model_fields_set and "depth" not in overruled
-        x, cov = over_depths(fit, cov, index, nearest_m, stated)
-    cov_ne_m2, depth_m2 = cov[place, place], cov[at : at + 1, at : at + 1]
-    lookalikes = [name for name, unknowns in _LOOKALIKES.items() if sided and _felt(cov, at, unknowns)]
+def located(rivals: Sequence[Rival], floating: Afloat | None, index: int, placed: Placed, side: Side) -> Located:
+    """By the first of `rivals`."""
+    best = rivals[0]
+    beacon = _by_one_fit(best, index, placed, side)
+    if side not in ("pings", "bearings"):
+        return _on_a_ring(beacon)
+    at = depth_state(best.fit.layout, index)
+    if floating and floating.fit.stated.sigma[at] != beacon.depth_prior_m:
+        beacon = _or_afloat(beacon, floating.fit, floating.chance, index)
+    for rival in rivals[1:]:
+        beacon = _or_as(beacon, best, rival, index, placed.deepest_m)
+    return replace(beacon, lookalikes=tuple(dict.fromkeys(beacon.lookalikes)))
 
-    if floating and floating.fit.sigma[at] != prior_m:
-        share, apart = expit(rivals[0].cost - floating.cost), floating.fit.x - x
-        x, reach = x + share * apart, max(share, 1 - share) * apart
-        cov_ne_m2 = covering(cov_ne_m2, cov_ne_m2, reach[place])
-        depth_m2 = np.maximum(depth_m2 + (share * apart[at]) ** 2, (x[at] / SIGMAS_95) ** 2)
-        lookalikes = ["afloat", *(name for name in lookalikes if name != "range_offset")]
-    for rival in rivals[1:] if sided else ():
-        apart, its_cov = rival.fit.x - fit.x, rival.fit.step(fit.noise).cov + unsure_levels
-        apart[at], before = abs(rival.fit.x[at]) - abs(fit.x[at]), np.sqrt([cov_ne_m2.trace(), depth_m2.item()])
-        cov_ne_m2 = covering(cov_ne_m2, its_cov[place, place], apart[place])
-        depth_m2 = covering(depth_m2, np.minimum(its_cov[at, at], nearest_m**2 / 4), apart[at : at + 1])
-        if _grown(before, np.sqrt([cov_ne_m2.trace(), depth_m2.item()])).any():
-            lookalikes += sorted(doubt.subject for doubt in set(rival.doubts) ^ set(rivals[0].doubts))
 
-    place_m, mirror_m = model.place_of(x, index), model.place_of(mirrored(fit, index), index)
-    depth_m, depth_sigma_m = x[at], np.sqrt(depth_m2.item())
-    if not sided:
-        # From a line, depth and distance from the line cannot be told apart: the beacon is somewhere on a ring.
-        depth_sigma_m, apart_m = prior_m, abs(mirror_m - place_m)
-        across = (mirror_m - place_m) / apart_m if apart_m else 1.0
-        farthest_m = np.sqrt(apart_m**2 / 4 + depth_m**2 - max(abs(depth_m) - ELLIPSE_95 * prior_m, 0.0) ** 2)
-        doubt_m = farthest_m + apart_m / 2 if side == "unknown" else min(farthest_m - apart_m / 2, beacon.sigma)
-        spread_m = np.array([across.real, across.imag]) * doubt_m / 2
-        cov_ne_m2 = cov_ne_m2 + np.outer(spread_m, spread_m)
+def _by_one_fit(best: Rival, index: int, placed: Placed, side: Side) -> Located:
+    fit = best.fit
+    layout = fit.layout
+    overruled = frozenset(doubt.subject for doubt in best.doubts if doubt.beacon == index)
+    sided = side in ("pings", "bearings")
+    if sided and is_shallow(fit, index):
+        stated = "depth" in placed.stated.model_fields_set and "depth" not in overruled
+        x, cov = over_depths(fit, index, placed.deepest_m, stated)
+    else:
+        x, cov = fit.x, fit.cov
+    at = depth_state(layout, index)
+    offset = layout.at.beacon_offset + index
+    m_per_s = layout.setup.mission.sound_speed / 2
     return Located(
-        stated=beacon,
-        place_m=place_m,
-        cov_ne_m2=cov_ne_m2,
-        depth_m=depth_m,
-        depth_sigma_m=depth_sigma_m,
-        depth_prior_m=prior_m,
-        turnaround_s=x[turnaround] / m_per_s,
-        turnaround_sigma_s=np.sqrt(cov[turnaround, turnaround]) / m_per_s,
+        stated=placed.stated,
+        place_m=fit.place_m(index, x),
+        cov_ne_m2=_of_place(cov, place_states(layout, index)),
+        depth_m=x[at],
+        depth_sigma_m=np.sqrt(cov[at, at]),
+        depth_prior_m=fit.stated.sigma[at],
+        turnaround_s=placed.stated.turnaround + x[offset] / m_per_s,
+        turnaround_sigma_s=np.sqrt(cov[offset, offset]) / m_per_s,
         side=side,
-        mirror_m=mirror_m,
+        mirror_m=fit.place_m(index, mirrored(fit, index)),
         overruled=overruled,
-        lookalikes=tuple(dict.fromkeys(lookalikes)),
+        lookalikes=tuple(name for name, block in _LOOKALIKES.items() if sided and _felt(cov, at, layout[block])),
     )
+
+
+def _on_a_ring(beacon: Located) -> Located:
+    """From a line, depth and distance from the line cannot be told apart."""
+    apart_m = abs(beacon.mirror_m - beacon.place_m)
+    across = (beacon.mirror_m - beacon.place_m) / apart_m if apart_m else 1.0
+    shallowest_m = max(abs(beacon.depth_m) - ELLIPSE_95 * beacon.depth_prior_m, 0.0)
+    farthest_m = np.sqrt(apart_m**2 / 4 + beacon.depth_m**2 - shallowest_m**2)
+    if beacon.side == "unknown":
+        doubt_m = farthest_m + apart_m / 2
+    else:
+        doubt_m = min(farthest_m - apart_m / 2, beacon.stated.sigma)
+    spread_m = _as_pair(across * doubt_m / 2)
+    return replace(
+        beacon, cov_ne_m2=beacon.cov_ne_m2 + np.outer(spread_m, spread_m), depth_sigma_m=beacon.depth_prior_m
+    )
+
+
+def _or_afloat(beacon: Located, floating: SurveyFit, chance: float, index: int) -> Located:
+    apart_m = floating.place_m(index) - beacon.place_m
+    rise_m = chance * (beacon.depth_m - floating.x[depth_state(floating.layout, index)])
+    depth_m = beacon.depth_m - rise_m
+    return replace(
+        beacon,
+        place_m=beacon.place_m + chance * apart_m,
+        cov_ne_m2=covering(beacon.cov_ne_m2, beacon.cov_ne_m2, _as_pair(max(chance, 1 - chance) * apart_m)),
+        depth_m=depth_m,
+        depth_sigma_m=max(np.hypot(beacon.depth_sigma_m, rise_m), abs(depth_m) / SIGMAS_95),
+        lookalikes=("afloat", *(name for name in beacon.lookalikes if name != "range_offset")),
+    )
+
+
+def _or_as(beacon: Located, best: Rival, rival: Rival, index: int, deepest_m: float) -> Located:
+    """With sigmas that cover the rival's answer too."""
+    at = depth_state(best.fit.layout, index)
+    cov = rival.fit.cov
+    apart_m = _as_pair(rival.fit.place_m(index) - best.fit.place_m(index))
+    cov_ne_m2 = covering(beacon.cov_ne_m2, _of_place(cov, place_states(best.fit.layout, index)), apart_m)
+    deeper_m = abs(rival.fit.x[at]) - abs(best.fit.x[at])
+    depth_sigma_m = max(beacon.depth_sigma_m, np.sqrt(min(cov[at, at], deepest_m**2 / 4) + deeper_m**2 / 2))
+    before_m = np.array([np.sqrt(beacon.cov_ne_m2.trace()), beacon.depth_sigma_m])
+    lookalikes = beacon.lookalikes
+    if _grown(before_m, np.array([np.sqrt(cov_ne_m2.trace()), depth_sigma_m])).any():
+        lookalikes += tuple(sorted(doubt.subject for doubt in set(rival.doubts) ^ set(best.doubts)))
+    return replace(beacon, cov_ne_m2=cov_ne_m2, depth_sigma_m=depth_sigma_m, lookalikes=lookalikes)
+
+
+def _of_place(cov: Floats, states: Ints) -> Floats:
+    return cov[np.ix_(states, states)]
+
+
+def _as_pair(vector: complex) -> Floats:
+    return np.array([vector.real, vector.imag])
 
 
 def _grown(before_m: Floats, after_m: Floats) -> Bools:
     return after_m - before_m > np.maximum(_FELT_M, _FELT_SHARE * after_m)
 
 
-def _felt(cov: Floats, at: int, unknowns: list[int]) -> bool:
-    """Whether knowing `unknowns` would make that depth much surer."""
-    explained_m2 = cov[at, unknowns] @ np.linalg.solve(cov[np.ix_(unknowns, unknowns)], cov[at, unknowns])
+def _felt(cov: Floats, at: int, states: Ints) -> bool:
+    """Whether knowing `states` would make that depth much surer."""
+    explained_m2 = cov[at, states] @ np.linalg.solve(cov[np.ix_(states, states)], cov[at, states])
     return bool(_grown(np.sqrt(max(cov[at, at] - explained_m2, 0.0)), np.sqrt(cov[at, at])))

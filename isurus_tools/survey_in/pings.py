@@ -56,6 +56,10 @@ class Pings(Stream):
     def heading_rad(self) -> Floats:
         return self.attitude_rad[:, 0, 0]
 
+    @property
+    def has_heading(self) -> bool:
+        return bool(np.isfinite(self.heading_rad).any())
+
 
 class Read(NamedTuple):
     pings: Pings

@@ -8,6 +8,7 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.frames import ned_R_body
 from isurus_core.log import Stream
+from isurus_core.mission import Beacon
 from isurus_tools.survey_in.boat import Boat, Vectors, motion_of
 from isurus_tools.survey_in.pings import Pings
 
@@ -20,28 +21,28 @@ class Replies(Stream):
 
     ping: Ints
     beacon: Ints
-    range_m: Floats  # with the turnaround in it
+    is_range: Bools  # or else a bearing
+    count: Floats  # of the pings that it stands for
+    range_m: Floats  # less the stated turnaround
     bearing_rad: Floats
-    arm_m: Floats  # turns a bearing's angle into a length; 0 in the row of a range
     flight_s: Floats
     antenna_m: Vectors  # a pair
     velocity_mps: Vectors
     level_axes: Vectors  # a pair; shorter than they should be where the bow's direction is in doubt
     sinking_axes: Floats  # a pair: how far below their usual depth they point, where the antenna's height is known
     rise_m: Floats  # a pair, above the usual height
-    head_axes: Floats  # in north, east and down
+    attitude_rad: Floats  # at reception; 0 where it is not known
     unsure_m2: Floats  # what doubt about the boat's motion adds to the variance
 
     @property
     def place_m(self) -> Vectors:
         return self.antenna_m.mean(axis=1)
 
-    @property
-    def is_range(self) -> Bools:
-        return self.arm_m == 0
 
-
-def replies_of(pings: Pings, rows: Bools, ids: Sequence[str], sound_speed_mps: float, boat: Boat) -> Replies:
+def replies_of(pings: Pings, beacons: Sequence[Beacon], sound_speed_mps: float, boat: Boat) -> Replies:
+    """The ranges of those beacons' usable pings."""
+    numbers = {beacon.id: index for index, beacon in enumerate(beacons)}
+    rows = (pings.fault == "") & np.isin(pings.beacon, list(numbers))
     fixed = np.isfinite(pings.place_m)  # a ping with no reply still shows where the boat went
     motion = motion_of(pings.time_s[fixed], pings.place_m[fixed], pings.heading_rad[fixed], pings.velocity_mps[fixed])
     used, among = pings.take(rows), rows[fixed]
@@ -59,29 +60,31 @@ def replies_of(pings: Pings, rows: Bools, ids: Sequence[str], sound_speed_mps: f
 
     offset_m = max(abs(complex(boat.forward_m or 0.0, boat.starboard_m or 0.0)), _UNMEASURED_OFFSET_M)
     swing_m2 = offset_m**2 * np.maximum(1 - np.abs(facing) ** 2, 0.0) / 2
-    numbers = {name: index for index, name in enumerate(ids)}
+    beacon = np.array([numbers[name] for name in used.beacon.tolist()])
+    turnaround_s = np.array([each.turnaround for each in beacons])[beacon]
     return Replies(
         time_s=used.time_s - used.time_s[0],
         ping=np.flatnonzero(rows),
-        beacon=np.array([numbers[name] for name in used.beacon.tolist()]),
-        range_m=used.travel_s * sound_speed_mps / 2,
+        beacon=beacon,
+        is_range=np.ones(len(used), bool),
+        count=np.ones(len(used)),
+        range_m=(used.travel_s - turnaround_s) * sound_speed_mps / 2,
         bearing_rad=np.where(steered[:, 1] | ~steered.any(), used.bearing_rad, np.nan),
-        arm_m=np.zeros(len(used)),
         flight_s=used.flight_s,
         antenna_m=np.column_stack([used.place_m, received_m]),
         velocity_mps=velocity_mps,
         level_axes=level_axes,
         sinking_axes=(axes[..., 2] - np.median(axes[:, 0, :, 2], axis=0)) * (by_height & known)[..., None],
         rise_m=np.nan_to_num(rise_m),
-        head_axes=axes[:, 1],
+        attitude_rad=np.nan_to_num(attitude_rad[:, 1]),
         unsure_m2=~followed * (motion.velocity_sigma_mps[among] * used.flight_s / 2) ** 2 / 2 + swing_m2,
     )
 
 
-def with_bearings(replies: Replies, arm_m: Floats) -> Replies:
-    """Each ping whose `arm_m` is above 0 gets a second row."""
-    rows = np.repeat(np.arange(len(replies)), 1 + (arm_m > 0))
-    return replace(replies.take(rows), arm_m=np.where(np.diff(rows, prepend=-1) == 0, arm_m[rows], 0.0))
+def with_bearings(replies: Replies, used: Bools) -> Replies:
+    """Each ping whose bearing is used gets a second row."""
+    rows = np.repeat(np.arange(len(replies)), 1 + used)
+    return replace(replies.take(rows), is_range=np.diff(rows, prepend=-1) > 0)
 
 
 def _filled(pairs: Floats) -> Floats:

@@ -21,7 +21,7 @@ from isurus_smoother.results.earlier import other_files
 from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
-from isurus_tools.survey_in import model
+from isurus_tools.survey_in import levels
 from isurus_tools.survey_in.boat import Boat
 from isurus_tools.survey_in.boat_log import boat_files
 from isurus_tools.survey_in.draft import Draft, mission_text, read_draft
@@ -33,8 +33,6 @@ from isurus_tools.survey_in.remarks import finds_depth, finds_sound_speed, remar
 
 # The boat's rays cross other water than the vehicle's will.
 _OTHER_WATER_MPS = 2.0
-_BOAT_TERMS = {"forward": model.FORWARD, "starboard": model.STARBOARD, "range_offset": model.RANGE_OFFSET}
-_HEAD_TERMS = {"usbl_yaw": model.HEAD_YAW, "usbl_pitch": model.HEAD_PITCH, "usbl_roll": model.HEAD_ROLL}
 
 
 def survey_in(
@@ -138,9 +136,9 @@ def _residuals(survey: Survey, mission: Mission) -> dict[str, Any]:
     turnarounds_s = {beacon.id: beacon.turnaround for beacon in mission.beacons}
     turnarounds_s |= {name: beacon.turnaround_s for name, beacon in survey.located.items()}
     flight_s = pings.travel_s - [turnarounds_s.get(name, 0.0) for name in pings.beacon.tolist()]
-    angled = ~survey.fit.replies.is_range
-    missed_rad = survey.for_each_ping(survey.fit.residual_m / np.where(angled, survey.fit.replies.arm_m, 1.0), angled)
-    verdicts = np.where(survey.for_each_ping(survey.fit.trust, angled) > 0.5, "accepted", "rejected")
+    angled = ~survey.judged.replies.is_range
+    missed_rad = survey.for_each_ping(survey.judged.residual, angled)
+    verdicts = np.where(survey.for_each_ping(survey.judged.trust, angled) > 0.5, "accepted", "rejected")
     of_bearings = {
         "bearing_residual_deg": np.degrees(missed_rad),
         "bearing_verdict": np.where(np.isnan(missed_rad), "", verdicts),
@@ -155,6 +153,18 @@ def _residuals(survey: Survey, mission: Mission) -> dict[str, Any]:
         "north": pings.place_m.real,
         "east": pings.place_m.imag,
     } | (of_bearings if angled.any() else {})
+
+
+def _boat_terms(survey: Survey) -> dict[str, Any]:
+    layout = survey.fit.layout
+    forward, starboard, _ = layout["lever"]
+    lengths = {"forward": forward, "starboard": starboard, "range_offset": layout.at.range_offset}
+    terms = {name: {"value": survey.fit.x[at], "sigma": survey.sigma[at], "unit": "m"} for name, at in lengths.items()}
+    for angle in ("yaw", "pitch", "roll"):
+        for at in layout[f"head_{angle}"]:
+            value_deg, sigma_deg = np.degrees([survey.fit.x[at], survey.sigma[at]])
+            terms[f"usbl_{angle}"] = {"value": value_deg, "sigma": sigma_deg, "unit": "deg"}
+    return terms
 
 
 def _summary(survey: Survey, mission: Mission, findings: list[Finding]) -> dict[str, Any]:
@@ -177,18 +187,17 @@ def _summary(survey: Survey, mission: Mission, findings: list[Finding]) -> dict[
         }
     sound_speed = {"value": survey.sound_speed_mps, "sigma": survey.sound_speed_sigma_mps}
     sound_speed["determined"] = finds_sound_speed(survey)
-    x, noise = survey.fit.x, survey.fit.noise._asdict()
-    boat = {name: {"value": x[at], "sigma": survey.sigma[at], "unit": "m"} for name, at in _BOAT_TERMS.items()}
-    if survey.fit.replies.is_range.all():
-        noise = {name: level for name, level in noise.items() if not name.endswith("_deg")}
-    else:
-        for name, at in _HEAD_TERMS.items():
-            boat[name] = {"value": np.degrees(x[at]), "sigma": np.degrees(survey.sigma[at]), "unit": "deg"}
+    noise = levels.reported(survey.fit.levels, "head_yaw" in survey.fit.layout)
     summary: dict[str, Any] = plain(
         {
             "format": 1,
             "origin": {"latitude": plane.latitude_deg, "longitude": plane.longitude_deg},
-            "calibration": {"sound_speed": sound_speed, "beacons": beacons, "boat": boat, "noise": noise},
+            "calibration": {
+                "sound_speed": sound_speed,
+                "beacons": beacons,
+                "boat": _boat_terms(survey),
+                "noise": noise,
+            },
             "findings": [asdict(finding) for finding in findings],
         }
     )

@@ -1,6 +1,5 @@
 """Which side of the boat's track a beacon lies on."""
 
-from copy import copy
 from typing import Literal
 
 import numpy as np
@@ -8,71 +7,73 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.frames import ellipse
 from isurus_tools.survey_in.beliefs import Doubt
+from isurus_tools.survey_in.blocks import place_states
 from isurus_tools.survey_in.first_guess import line_of
-from isurus_tools.survey_in.fit import Fit
-from isurus_tools.survey_in.model import first_of, place_of
+from isurus_tools.survey_in.fit import SurveyFit
 
 Side = Literal["pings", "bearings", "first_guess", "unknown"]  # what tells it
 
 _SURE_SIGMAS = 4.0
 _FEWEST_BEARINGS = 4
+_HOPELESS = 10.0  # the misfit of each row, beyond which no other verdicts would save a side
 
 
-def mirrored(fit: Fit, index: int) -> Floats:
-    """The unknowns with one beacon reflected in the boat's track."""
-    own, x = fit.replies.beacon == index, fit.x.copy()
-    centre_m, along = line_of(fit.replies.place_m[own], fit.trust[own])
-    mirror_m = centre_m + along**2 * (place_of(x, index) - centre_m).conjugate()
-    x[first_of(index) :][:2] = mirror_m.real, mirror_m.imag
+def mirrored(fit: SurveyFit, index: int) -> Floats:
+    """The constants with one beacon reflected in the boat's track."""
+    own = fit.replies.beacon == index
+    middle_m, along = line_of(fit.replies.place_m[own], fit.trust[own] + 1e-9)
+    place_m = fit.place_m(index)
+    move_m = middle_m + along**2 * (place_m - middle_m).conjugate() - place_m
+    x = fit.x
+    x[place_states(fit.layout, index)] += move_m.real, move_m.imag
     return x
 
 
-def _rival(fit: Fit, index: int) -> Fit | None:
+def _rival(fit: SurveyFit, index: int) -> SurveyFit | None:
     """The best fit on the other side of the track; None if there is only one."""
-    rival = copy(fit)
-    rival.move_to(mirrored(fit, index))
-    apart_m = abs(place_of(rival.x, index) - place_of(fit.x, index))
-    rival.descend()
-    return rival if abs(place_of(rival.x, index) - place_of(fit.x, index)) > apart_m / 4 else None
+    x = mirrored(fit, index)
+    rival = fit.under(fit.stated.sigma, x=x)
+    apart_m = abs(fit.place_m(index, x) - fit.place_m(index))
+    return rival if abs(rival.place_m(index) - fit.place_m(index)) > apart_m / 4 else None
 
 
-def better_side(fit: Fit, index: int) -> Fit:
+def better_sides(fit: SurveyFit) -> SurveyFit:
     """The other side gets its own verdicts, since the few pings that tell the sides apart may have been thrown out."""
-    rival = _rival(fit, index)
-    if rival is None or rival.misfit() > fit.misfit() + fit.trust.sum() * 10:
-        return fit
-    rival.converge()
-    return rival if rival.scores.sum() > fit.scores.sum() else fit
+    for index in range(fit.beacon_count):
+        rival = _rival(fit, index)
+        if rival and rival.misfit < fit.misfit + _HOPELESS * fit.trust.sum():
+            rival.converge()
+            if rival.scores.sum() > fit.scores.sum():
+                fit = rival
+    return fit
 
 
-def side_of(fit: Fit, index: int) -> Side:
+def side_of(fit: SurveyFit, index: int) -> Side:
     """GNSS noise bends a straight track, and so favours one side by chance. The lead must be well beyond that."""
     used = (fit.replies.beacon == index) & (fit.trust > 0.5)
-    track_m, rival = fit.replies.place_m[used], _rival(fit, index)
-    wide = len(track_m) > 2 and bool(ellipse(np.cov(track_m.real, track_m.imag))[1] > 2 * fit.noise.gnss_m + 1)
+    track_m = fit.replies.place_m[used]
+    wide = len(track_m) > 2 and bool(ellipse(np.cov(track_m.real, track_m.imag))[1] > 2 * fit.gnss_sigma_m + 1)
     angled = (used & ~fit.replies.is_range).sum() >= _FEWEST_BEARINGS
-    if rival is None:
-        told = wide or angled
+    if rival := _rival(fit, index):
+        told = rival.misfit - fit.misfit > _SURE_SIGMAS * max(fit.sigmas_from(rival.x), 2.0)
     else:
-        chance = float(np.linalg.norm(fit.whitened(rival.residual_m - fit.residual_m)))
-        told = bool(rival.misfit() - fit.misfit() > _SURE_SIGMAS * max(chance, 2.0))
+        told = wide or angled
     return "unknown" if not told else "bearings" if angled and not wide else "pings"
 
 
-def take_guess(fit: Fit, guess: Doubt, sigma_m: float, sides: list[Side]) -> bool:
-    """Brings in a first guess, unless the pings contradict it. Where they leave the side open, it chooses one."""
-    index, unknowns = guess.beacon, list(guess.unknowns)
+def with_guess(fit: SurveyFit, guess: Doubt, sigma_m: float, sides: list[Side]) -> tuple[SurveyFit, bool]:
+    """With a first guess if the pings agree, and whether they do. Where they leave the side open, it chooses one."""
+    index = guess.beacon
     assert index is not None
-    spread_m2 = fit.step(fit.noise).cov[np.ix_(unknowns, unknowns)] + sigma_m**2 * np.eye(2)
+    states = list(guess.states)
+    spread_m2 = fit.cov[np.ix_(states, states)] + sigma_m**2 * np.eye(2)
     options = [fit.x, mirrored(fit, index)] if sides[index] == "unknown" else [fit.x]
-    offsets_m = [(x - fit.mean)[unknowns] for x in options]
+    offsets_m = [(x - fit.stated.mean)[states] for x in options]
     misses = [offset_m @ np.linalg.solve(spread_m2, offset_m) for offset_m in offsets_m]
-    fit.move_to(options[int(np.argmin(misses))])
-    agrees = min(misses) < _SURE_SIGMAS**2
+    agrees = bool(min(misses) < _SURE_SIGMAS**2)
+    sigma = fit.stated.sigma.copy()
     if agrees:
-        fit.sigma = fit.sigma.copy()
-        fit.sigma[unknowns] = sigma_m
+        sigma[states] = sigma_m
         if max(misses) - min(misses) > _SURE_SIGMAS**2:
             sides[index] = "first_guess"
-    fit.descend()
-    return bool(agrees)
+    return fit.under(sigma, x=options[int(np.argmin(misses))]), agrees

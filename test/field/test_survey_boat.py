@@ -9,16 +9,14 @@ import pytest
 import yaml
 from results_helpers import isurus
 
-from benchmarks.survey_in import CASES, trial
+from benchmarks.survey_in import CASES, contradictions, trial
 from benchmarks.survey_real import GARPOS, SEATRAC
 from benchmarks.survey_trips import ORIGIN, Trip, write_pings
 from isurus_core.geodesy import TangentPlane
-from isurus_core.mission import Mission, load_mission
-from isurus_tools.survey_in import model
+from isurus_core.mission import Beacon, Mission, load_mission
 from isurus_tools.survey_in.boat import Boat
 from isurus_tools.survey_in.pings import read_pings
-from isurus_tools.survey_in.replies import replies_of, with_bearings
-from isurus_tools.survey_in.water import sea_of
+from isurus_tools.survey_in.posed import pose
 
 KEYS = {"origin": {"latitude": ORIGIN[0], "longitude": ORIGIN[1]}, "beacons": [{"id": "B1", "turnaround": 0.05}]}
 ROLLING = Trip(period_s=8, noise_m=0.03, outliers=0, gnss_m=0.01, lever_m=2 - 1j, draught_m=2, down_m=9, roll_deg=8)
@@ -58,12 +56,27 @@ def test_the_derivatives_are_those_of_the_model(tmp_path):
     profile = [{"depth": 0, "speed": 1520}, {"depth": 40, "speed": 1490}]
     mission = Mission(origin=KEYS["origin"], sound_speed_profile=profile)
     pings = read_pings(tmp_path / "pings.csv", mission).pings
-    replies = with_bearings(replies_of(pings, pings.fault == "", ["B1"], 1500, Boat()), np.full(len(pings), 50.0))
-    paths = sea_of(mission, np.array([25.0]), None).paths._replace(by_layer=np.array([[0.3, -0.2]]))
-    x = np.r_[1.01, 2, -1, 9, 2, 0.9, 0.3, 0.2, 1, np.linspace(-0.05, 0.05, 7), 10, 35, 25, 37, 0.01, 0.02]
-    steps = 1e-5 * np.eye(len(x))
-    slopes = [(model.linearise(x - dx, replies, paths)[0] - model.linearise(x + dx, replies, paths)[0]) for dx in steps]
-    assert model.linearise(x, replies, paths)[1] == pytest.approx(np.transpose(slopes) / 2e-5, abs=2e-3)
+    beacon = Beacon(id="B1", north=0, east=0, turnaround=0.05)
+    posed = pose(pings, mission, [beacon], [], Boat(2, -1, 2, 0.02, 9), None)
+    fit = posed.first_fit(posed.replies)
+    fit.converge()  # a bearing's derivative is that of its angle alone, and so holds only where it fits
+    fit.states[:, fit.layout["layers"]] = 0.0  # their slopes in depth are of the first order only
+    fit.states = fit.states.copy()
+
+    def residuals(nudge):
+        return fit.chain.linearise(fit.states + nudge, fit.paths).residuals
+
+    numeric = np.transpose([residuals(-nudge) - residuals(nudge) for nudge in 1e-6 * np.eye(fit.layout.size)]) / 2e-6
+    found = fit.chain.linearise(fit.states, fit.paths).jacobians
+    ranged = fit.replies.is_range
+    assert found[ranged] == pytest.approx(numeric[ranged], abs=0.01, rel=0.01)
+    boats = np.r_[fit.layout["lever"], fit.layout["heave"], fit.layout["boat_slow"], fit.layout["draught"]]
+    assert found[~ranged][:, boats] == pytest.approx(numeric[~ranged][:, boats], abs=0.08)
+
+
+def test_a_heave_that_is_logged_only_at_sending_is_no_fault(tmp_path):
+    case = CASES["swell, heave"]
+    assert not contradictions(trial(replace(case, trip=replace(case.trip, period_s=40)), 0, tmp_path))
 
 
 def test_a_rolling_boat_is_followed_from_sending_to_reception(run, tmp_path):

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from results_helpers import isurus
 
-from benchmarks.survey_in import CASES, any_boat, trial
+from benchmarks.survey_in import CASES, any_boat, contradictions, trial
 from benchmarks.survey_trips import CIRCLE, STRAIGHT, Trip, write_pings
 from isurus_core.mission import load_mission
 from isurus_sim.scenario import load_scenario
-from isurus_tools.survey_in.noise import precision_times, whiten
+from isurus_tools.survey_in.boat import Boat
 
 ORIGIN = "origin: {latitude: 40.64, longitude: -8.79}\n"
 CLEAN = Trip(gnss_m=0.02, noise_m=0.1, outliers=0.05)
@@ -48,25 +48,31 @@ def test_a_real_survey_lands_within_the_published_two_sigma(shared_data, tmp_pat
     assert pd.read_csv(tmp_path / "residuals.csv").verdict.value_counts().to_dict() == {"accepted": 85, "rejected": 3}
 
 
-def test_the_filter_over_the_slow_errors_is_the_dense_inverse():
-    random = np.random.default_rng(1)
-    time_s, slopes = np.sort(random.integers(0, 300, 40)).astype(float), random.normal(size=(40, 3))
-    columns, white = random.normal(size=(40, 3)), random.uniform(0.1, 2, 40)
-    memories_s = np.array([70.0, 70.0, 200.0])
-    kept = np.exp(-np.abs(time_s - time_s[:, None])[..., None] / memories_s)
-    inverse = np.linalg.inv(np.einsum("ijk,ik,jk->ij", kept, slopes, slopes) + np.diag(white))
-    done = whiten(columns, time_s, slopes, white, memories_s)
-    product, diagonal = precision_times(done, time_s, slopes, memories_s)
-    assert done.columns.T @ done.columns == pytest.approx(columns.T @ inverse @ columns)
-    assert product == pytest.approx(inverse @ columns)
-    assert diagonal == pytest.approx(np.diag(inverse))
+@pytest.mark.parametrize("name", ["9,000 pings", "the same, offset given", "the same, bearings"])
+def test_a_long_clean_survey_is_told_of_no_fault_and_every_ping_is_judged(tmp_path, name):
+    summary = trial(CASES[name], 0, tmp_path)
+    assert not contradictions(summary)
+    assert summary["scored"][0, 2:5].max() < 2.5 and abs(summary["scored"][0, 6]) < 3
+    rows = pd.read_csv(tmp_path / "out" / "residuals.csv")
+    assert len(rows) > 8000 and rows.residual.notna().mean() > 0.99
+    assert (rows.verdict == "rejected").mean() == pytest.approx(0.85 * CASES[name].trip.outliers, rel=0.3)
+
+
+def test_a_long_survey_still_finds_a_true_fault(tmp_path):
+    long = CASES["the same, offset given"]
+    summary = trial(
+        replace(long, trip=replace(long.trip, lever_m=-15 + 2j, gnss_m=0.3), boat=Boat(0, 0, 2)), 0, tmp_path
+    )
+    assert contradictions(summary) == ["offset_contradicted"]
+    assert summary["calibration"]["boat"]["forward"]["value"] == pytest.approx(-15, abs=1)
 
 
 def test_sigmas_are_true_with_outliers_and_a_slow_gnss_error(tmp_path):
     cases = [replace(CASES[name], draw=any_boat) for name in ("circle and cross", "30 % outliers", "3 km deep")]
     scored = np.concatenate([trial(cases[seed % 3], seed, tmp_path)["scored"] for seed in range(45)])
     in_sigmas = np.sqrt(np.mean(scored[:, 2:5] ** 2, axis=0) / [2, 1, 1])
-    assert in_sigmas == pytest.approx(1, abs=0.3)
+    # The places' sigmas allow for a lasting error, which many of these receivers do not have.
+    assert np.all((in_sigmas > [0.6, 0.65, 0.7]) & (in_sigmas < 1.15))
     assert scored[:, 5].all()
 
 
@@ -107,10 +113,10 @@ def test_the_boat_moves_during_a_ping_also_beside_a_gap(run):
 
 def test_the_transducer_is_not_at_the_antenna(run):
     trip = replace(CLEAN, track_m=[*CIRCLE[:35], 0, 100j], lever_m=-8 + 3j, draught_m=4)
-    mission, _, codes = run(
+    mission, summary, _ = run(
         ORIGIN + B1 % "", trip, ("--forward", -8, "--starboard", 3, "--transducer-depth", 4, "--range-offset", 0)
     )
-    assert (place(mission.beacons[0]), codes) == (pytest.approx(trip.beacons[0], abs=0.7), set())
+    assert (place(mission.beacons[0]), contradictions(summary)) == (pytest.approx(trip.beacons[0], abs=0.7), [])
     mission, _, codes = run(ORIGIN + B1 % ", depth: 25", trip, ("--transducer-depth", 4))
     assert place(mission.beacons[0]) == pytest.approx(trip.beacons[0], abs=0.5)
     assert "offset_contradicted" in codes
@@ -152,19 +158,25 @@ def test_a_plain_circle_gives_neither_depth_nor_sound_speed(run):
 
 
 @pytest.mark.parametrize(
-    ("keys", "code"),
+    ("keys", "code", "size"),
     [
-        ("beacons: [{id: B1, north: 400, east: 0, sigma: 1, depth: 25, turnaround: 0.05}]", "position_contradicted"),
-        ("beacons: [{id: B1, depth: 12, turnaround: 0.05}]", "depth_contradicted"),
-        ("beacons: [{id: B1, depth: 25, turnaround: 0.02}]", "turnaround_contradicted"),
-        ("beacons: [{id: B1, depth: 25}]", "turnaround_contradicted"),
-        ("", "turnaround_contradicted"),
-        ("sound_speed: 1530\nsound_speed_sigma: 1\n" + B1 % ", depth: 25", "sound_speed_contradicted"),
+        (
+            "beacons: [{id: B1, north: 400, east: 0, sigma: 1, depth: 25, turnaround: 0.05}]",
+            "position_contradicted",
+            392,
+        ),
+        ("beacons: [{id: B1, depth: 12, turnaround: 0.05}]", "depth_contradicted", 13),
+        ("beacons: [{id: B1, depth: 25, turnaround: 0.02}]", "turnaround_contradicted", 30),
+        ("beacons: [{id: B1, depth: 25}]", "turnaround_contradicted", 50),
+        ("", "turnaround_contradicted", 50),
+        ("sound_speed: 1530\nsound_speed_sigma: 1\n" + B1 % ", depth: 25", "sound_speed_contradicted", -40),
     ],
 )
-def test_a_wrong_figure_in_the_mission_is_named_and_does_not_bend_the_answer(run, keys, code):
-    mission, _, codes = run(ORIGIN + keys)
+def test_a_wrong_figure_in_the_mission_is_named_and_does_not_bend_the_answer(run, keys, code, size):
+    mission, summary, codes = run(ORIGIN + keys)
     assert codes == {code}
+    assert summary["findings"][0]["source"] == ("" if "sound" in code else "B1")
+    assert summary["findings"][0]["size"] == pytest.approx(size, rel=0.25)
     assert place(mission.beacons[0]) == pytest.approx(CLEAN.beacons[0], abs=1)
     assert place(mission.beacons[0])[:2] == pytest.approx(CLEAN.beacons[0][:2], abs=0.2)
     assert mission.beacons[0].turnaround == pytest.approx(0.05, abs=0.001)
@@ -239,5 +251,5 @@ def test_pings_that_give_nothing_get_one_message_and_leave_nothing(run, tmp_path
 
 
 def test_only_a_stated_receiver_places_a_beacon_better_than_a_plain_fix(run):
-    assert run(ORIGIN + B1 % "")[1]["calibration"]["beacons"]["B1"]["sigma_minor"] == pytest.approx(1.5)
+    assert run(ORIGIN + B1 % "")[1]["calibration"]["beacons"]["B1"]["sigma_minor"] == pytest.approx(1.8)
     assert run(ORIGIN + B1 % "", options=["--gnss-sigma", 0.02])[0].beacons[0].sigma < 0.5
