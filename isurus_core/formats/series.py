@@ -57,9 +57,9 @@ class Series:
             found = [column for column in self.columns if column.index + 1 == int(name)]
         return found[0] if found else None
 
-    def missing(self, wanted: str) -> InputError:
+    def missing(self, wanted: str) -> MissingColumnError:
         titles = ", ".join(column.title for column in self.columns if column.title) or f"1 to {len(self.columns)}"
-        return InputError(f"{self.subject} has no column {wanted}; its columns are {titles[:400]}")
+        return MissingColumnError(f"{self.subject} has no column {wanted}; its columns are {titles[:400]}")
 
 
 class Arrays(Series):

@@ -8,6 +8,7 @@ import numpy as np
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.bags.bag import is_of_a_bag
+from isurus_core.formats.series import MissingColumnError
 from isurus_core.formats.tables import find_table
 from isurus_core.ingest import from_tables
 from isurus_core.ingest.series import read_sources
@@ -21,7 +22,6 @@ from isurus_smoother.results.provenance import log_files
 from isurus_tools.survey_in.further import FURTHER, maps_further, on_one_clock, read_further, without_further
 
 _STREAMS = ("ranges", "gnss", "attitude")
-_NO_COLUMN = "has no column"
 
 
 @dataclass(frozen=True)
@@ -95,14 +95,14 @@ def _read(stream: str, file: Path, given: Input, boat: Mission) -> tuple[Raw | N
     given = given.model_copy(update={"file": given.file and file.name, "topic": None})
     if stream == "gnss" and "north" in given.fields:
         if "east" not in (further := read_further(file, stream, given)):
-            raise InputError(f"{file} {_NO_COLUMN} east: map it beside north, under inputs.gnss.fields")
+            raise MissingColumnError(f"{file} has no column east: map it beside north, under inputs.gnss.fields")
         return None, further
     mapped = _with_inputs(boat, **{stream: without_further(stream, given)})
     try:
         usual = from_tables.read_stream(file, stream, mapped, FrameTree(), []).raw
-    except InputError as fault:
+    except MissingColumnError:
         # A north and an east are places too, and a heave needs no heading.
-        if stream == "ranges" or _NO_COLUMN not in str(fault) or given.fields.keys() & KINDS[stream].units:
+        if stream == "ranges" or given.fields.keys() & KINDS[stream].units:
             raise
         further = read_further(file, stream, given)
         if not further.keys() >= ({"north", "east"} if stream == "gnss" else {"heave"}):
@@ -148,10 +148,10 @@ def _from_tables(path: Path, boat: Mission, longest_travel_s: float) -> BoatLog:
         if stream in log.further:
             continue
         unmapped, gravest = min(faults, key=lambda each: each[0])
-        if stream != "attitude" or maps_further(stream, given) or _NO_COLUMN not in str(faults[0][1]):
+        if stream != "attitude" or maps_further(stream, given) or not isinstance(faults[0][1], MissingColumnError):
             raise gravest
         if not unmapped and not given.topic:
-            message = f"The boat's attitude is not used: {str(gravest).partition('. Other names')[0]}."
+            message = f"The boat's attitude is not used: {gravest}."
             cure = "Correct inputs.attitude, unless it is meant for the vehicle's log."
-            log.findings.append(Finding("map_passed_over", "info", message, cure))
+            log.findings.append(Finding("map_passed_over", "info", message, cure, stream=stream))
     return log
