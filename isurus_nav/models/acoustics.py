@@ -7,10 +7,7 @@ the fastest water between them. Times are written as lengths, at the mission's s
 
 import math
 
-import numpy as np
-
 from isurus_core.arrays import Floats
-from isurus_nav.compiled import compiled
 from isurus_nav.kernel import kernel
 
 _THINNEST_M = 1e-3
@@ -97,14 +94,3 @@ def travel_time(
     by_bottom = stretch * upper_q + (by_level_run if fastest_m == bottom_m else 0.0)
     by_from, by_to = (by_top, by_bottom) if from_m <= to_m else (by_bottom, by_top)
     return p * level_m + vertical_m, p, by_from, by_to, vertical_m / stretch
-
-
-@compiled
-def travel_times(depth_m: Floats, slowness2: Floats, level_m: Floats, from_m: Floats, to_m: Floats) -> Floats:
-    """Rows of the times, and of their derivatives by the level distance and by each depth."""
-    found, unused = np.empty((4, len(level_m))), np.zeros(len(depth_m))
-    for k in range(len(level_m)):
-        found[0, k], found[1, k], found[2, k], found[3, k], _ = travel_time(
-            depth_m, slowness2, level_m[k], from_m[k], to_m[k], 1.0, unused
-        )
-    return found

@@ -10,7 +10,7 @@ from kinematic import dive
 from isurus_core.log import Positions
 from isurus_core.mission import Mission
 from isurus_nav.models import blocks, sources
-from isurus_nav.models.acoustics import travel_times
+from isurus_nav.models.acoustics import travel_time
 from isurus_nav.models.algebra import carry_vector
 from isurus_nav.models.declaration import Block, Report, Setup
 from isurus_nav.models.layout import LINK, Layout
@@ -115,7 +115,8 @@ def test_the_jacobians_of_dives_without_seabed_beacons(kind):
 def test_a_ray_in_a_steady_gradient_is_an_arc():
     depth_m = np.linspace(0, 1000, 401)
     speed_mps, level_m = 1520 - 0.04 * depth_m, np.array([0.0, 300.0, 2500.0])
-    found_m = travel_times(depth_m, (1500 / speed_mps) ** 2, level_m, np.full(3, 10.0), np.full(3, 900.0))[0]
+    slowness2 = (1500 / speed_mps) ** 2
+    found_m = [travel_time(depth_m, slowness2, each_m, 10.0, 900.0, 1.0, 0 * depth_m)[0] for each_m in level_m]
     arc_s = np.arccosh(1 + 0.04**2 * (level_m**2 + 890**2) / (2 * 1519.6 * 1484)) / 0.04
     assert found_m == pytest.approx(1500 * arc_s, abs=2e-3)
 
