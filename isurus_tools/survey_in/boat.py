@@ -13,7 +13,7 @@ EARTH_RADIUS_M = 6.371e6
 _SHORTEST_SPAN_S = 5.0  # over less, the GNSS noise would pass for speed
 _LONGEST_SPAN_S = 150.0  # over more, the boat may have done anything
 _FASTEST_MPS = 15.0
-_STEERAGE_MPS = 0.3  # below it, the course says little about where the bow points
+STEERAGE_MPS = 0.3  # below it, the course says little about where the bow points
 _USUAL_SPEED_MPS = 2.0
 
 
@@ -55,7 +55,7 @@ def motion_of(time_s: Floats, place_m: Vectors, heading_rad: Floats, tracked_mps
     )
     tracked = np.abs(tracked_mps) < _FASTEST_MPS
     velocity_mps, sigma_mps = np.where(tracked, tracked_mps, velocity_mps), np.where(tracked, 0.0, sigma_mps)
-    course = velocity_mps / np.sqrt(np.abs(velocity_mps) ** 2 + _STEERAGE_MPS**2)
+    course = velocity_mps / np.sqrt(np.abs(velocity_mps) ** 2 + STEERAGE_MPS**2)
     return Motion(
         velocity_mps, sigma_mps, np.where(np.isnan(heading_rad), course, np.exp(1j * np.nan_to_num(heading_rad)))
     )

@@ -25,6 +25,7 @@ from isurus_tools.survey_in.chain import BoatChain
 from isurus_tools.survey_in.first_guess import Placed, Rough, first_guess, is_straight
 from isurus_tools.survey_in.fit import SurveyFit
 from isurus_tools.survey_in.levels import guess_levels, jitter_m
+from isurus_tools.survey_in.normal_points import runs_of, thinned
 from isurus_tools.survey_in.pings import Pings
 from isurus_tools.survey_in.replies import Replies, replies_of, with_bearings
 from isurus_tools.survey_in.water import Sea, sea_of
@@ -52,7 +53,8 @@ def pose(
 ) -> Posed:
     replies = replies_of(pings, beacons, mission.sound_speed, boat)
     draught = draught_m(boat, pings) or 0.0
-    own = [replies.take(replies.beacon == index) for index in range(len(beacons))]
+    some = thinned(replies, runs_of(replies))
+    own = [some.take(some.beacon == index) for index in range(len(beacons))]
     roughs = [_rough(*each, boat, draught) for each in zip(own, beacons, strict=True)]
     checked = bearings.check(replies, roughs, pings.has_heading)
     placed = [_placed(*each, draught) for each in zip(own, beacons, checked.roughs, strict=True)]

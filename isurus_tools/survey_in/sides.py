@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Bools, Floats
 from isurus_core.frames import ellipse
 from isurus_tools.survey_in.beliefs import Doubt
 from isurus_tools.survey_in.blocks import place_states
@@ -15,6 +15,9 @@ Side = Literal["pings", "bearings", "first_guess", "unknown"]  # what tells it
 
 _SURE_SIGMAS = 4.0
 _FEWEST_BEARINGS = 4
+# A track that is so wide, against its length and against the noise, has no sides.
+_ROUND_SHARE = 0.5
+_ROUND_SIGMAS = 10.0
 _HOPELESS = 10.0  # the misfit of each row, beyond which no other verdicts would save a side
 
 
@@ -29,8 +32,24 @@ def mirrored(fit: SurveyFit, index: int) -> Floats:
     return x
 
 
+def _used(fit: SurveyFit, index: int) -> Bools:
+    return (fit.replies.beacon == index) & (fit.trust > 0.5)
+
+
+def _spread_m(fit: SurveyFit, index: int) -> tuple[float, float]:
+    """Of the places from which a beacon's accepted pings came: along their line, and across it."""
+    track_m = fit.replies.place_m[_used(fit, index)]
+    if len(track_m) < 3:
+        return 0.0, 0.0
+    along_m, across_m, _ = ellipse(np.cov(track_m.real, track_m.imag))
+    return float(along_m), float(across_m)
+
+
 def _rival(fit: SurveyFit, index: int) -> SurveyFit | None:
     """The best fit on the other side of the track; None if there is only one."""
+    along_m, across_m = _spread_m(fit, index)
+    if across_m > max(_ROUND_SHARE * along_m, _ROUND_SIGMAS * np.hypot(fit.gnss_sigma_m, fit.range_sigma_m)):
+        return None
     x = mirrored(fit, index)
     rival = fit.under(fit.stated.sigma, x=x)
     apart_m = abs(fit.place_m(index, x) - fit.place_m(index))
@@ -50,10 +69,8 @@ def better_sides(fit: SurveyFit) -> SurveyFit:
 
 def side_of(fit: SurveyFit, index: int) -> Side:
     """GNSS noise bends a straight track, and so favours one side by chance. The lead must be well beyond that."""
-    used = (fit.replies.beacon == index) & (fit.trust > 0.5)
-    track_m = fit.replies.place_m[used]
-    wide = len(track_m) > 2 and bool(ellipse(np.cov(track_m.real, track_m.imag))[1] > 2 * fit.gnss_sigma_m + 1)
-    angled = (used & ~fit.replies.is_range).sum() >= _FEWEST_BEARINGS
+    wide = _spread_m(fit, index)[1] > 2 * fit.gnss_sigma_m + 1
+    angled = (_used(fit, index) & ~fit.replies.is_range).sum() >= _FEWEST_BEARINGS
     if rival := _rival(fit, index):
         told = rival.misfit - fit.misfit > _SURE_SIGMAS * max(fit.sigmas_from(rival.x), 2.0)
     else:

@@ -58,6 +58,16 @@ def test_a_long_clean_survey_is_told_of_no_fault_and_every_ping_is_judged(tmp_pa
     assert (rows.verdict == "rejected").mean() == pytest.approx(0.85 * CASES[name].trip.outliers, rel=0.3)
 
 
+def test_hours_at_rest_do_not_crowd_out_the_minutes_under_way(run):
+    def after_a_rest(table):
+        rest = table.loc[[0] * 6000].assign(time=np.arange(-12000, 0, 2.0))
+        rest["travel_time"] += np.random.default_rng(1).normal(0, 1e-4, len(rest))
+        return pd.concat([rest, table]).assign(time=lambda both: both.time + 12000)
+
+    mission, summary, _ = run(ORIGIN + B1 % "", edit=after_a_rest)
+    assert (place(mission.beacons[0]), contradictions(summary)) == (pytest.approx(CLEAN.beacons[0], abs=1), [])
+
+
 def test_a_long_survey_still_finds_a_true_fault(tmp_path):
     long = CASES["the same, offset given"]
     summary = trial(
