@@ -35,7 +35,7 @@ from isurus_smoother.results.marks import with_mark
 from isurus_smoother.results.provenance import log_files, provenance
 from isurus_smoother.results.summary import summary
 from isurus_smoother.results.tables import Table, residual_table, track_table
-from isurus_smoother.results.users_columns import apart_from_ours, rounded_integers, users_columns
+from isurus_smoother.results.users_columns import apart_from_ours, users_columns
 from isurus_smoother.results.verdict import Verdict, judge
 from isurus_smoother.science.cast import read_cast
 from isurus_smoother.science.georeference import Placer
@@ -154,7 +154,7 @@ def smooth_log(log_path: Path, settings: Settings, check: Callable[[Log, dict[st
     }
     findings = [
         *sample_findings(samples, tide is not None),
-        *rounded_integers({name: table for name, (table, _) in series.items()}),
+        *(tide.findings if tide else ()),
     ]
     log = replace(log, findings=findings_without_folders(log.findings, [log_path, *settings.files(log_path)]))
     return Dive(dive_name(log_path), log, mission, solution, record, samples, tuple(findings), given)

@@ -241,3 +241,22 @@ def assert_same_log(one, other, tolerance=1e-6):
             else:
                 turned = [np.exp(1j * each) if column == "heading_rad" else each for each in (values, others)]
                 np.testing.assert_allclose(*turned, rtol=0, atol=tolerance, err_msg=f"{name}.{column}")
+
+
+def static_tf(*links):
+    """Each link is a parent, a child, a place, and yaw, pitch and roll in degrees."""
+    transforms = [
+        {
+            "header": {"frame_id": parent},
+            "child_frame_id": child,
+            "transform": {"translation": xyz(at), "rotation": xyz(Rotation.from_euler("ZYX", turn, True).as_quat())},
+        }
+        for parent, child, at, turn in links
+    ]
+    return [(EPOCH_S, "/tf_static", "tf2_msgs/msg/TFMessage", {"transforms": transforms})]
+
+
+def dvl_topic(dive, linear, frame, kind="geometry_msgs/msg/TwistStamped", rows=slice(None)):
+    time_s = dive.tables["depth"]["time"][rows]
+    body = {"twist": {"linear": xyz(linear), "twist": {"linear": xyz(linear)}}}
+    return topic("/auv/dvl", kind, time_s, [body] * len(time_s), frame)

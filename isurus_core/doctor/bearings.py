@@ -44,7 +44,7 @@ class _Trial(NamedTuple):
 
 
 def _map(stream: str, quantity: str, rule: str) -> str:
-    return f"Map them under inputs.{stream}.fields, as in {{{quantity}: {{{rule}}}}}."
+    return f"Add `inputs.{stream}.fields: {{{quantity}: {{{rule}}}}}` to the mission."
 
 
 _ANTICLOCKWISE = _Convention(
@@ -61,7 +61,8 @@ _RADIANS = _Convention("implausible_unit", "are in radians", _map("usbl", "beari
 _FROM_NORTH = _Convention(
     "bearing_frame",
     "count from north already, so that the heading of the head's craft is added twice",
-    "Give the bearings from the bow, or for a head on a boat map inputs.beacons.fields: {heading_deg: {value: 0}}.",
+    "Give the bearings from the bow, or for a head on a boat add "
+    "`inputs.beacons.fields: {heading_deg: {field: [], value: 0}}`.",
 )
 _YAW = _Convention(
     "bearing_frame",

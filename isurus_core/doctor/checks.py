@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 
 import numpy as np
 
-from isurus_core.arrays import Floats
 from isurus_core.declination import east_or_west
 from isurus_core.doctor.clocks import check_track_clocks
 from isurus_core.doctor.legs import has_local_places, place
 from isurus_core.doctor.motion import check_motion, local_declination_deg
 from isurus_core.doctor.tracks import check_tracks
+from isurus_core.doctor.units import check_units
 from isurus_core.findings import Finding
 from isurus_core.log import Log
 from isurus_core.messages.topics import ANOTHER_CRAFT
 from isurus_core.mission import Mission
-from isurus_core.payload import Ctd
-from isurus_core.pings import pings_of
 from isurus_core.samples import RangeKind
 from isurus_core.streams import STREAMS
 
@@ -48,14 +45,19 @@ def check_log(
     log: Log, mission: Mission, labels: Mapping[str, str], has_mission: bool, skipped: list[str]
 ) -> list[Finding]:
     """`labels` gives the topic or file of each stream. Checks that the log does not allow are added to `skipped`."""
-    findings = [*_enough(log, mission, has_mission), *_origin(log, mission, labels), *_beacons(log, mission)]
+    findings = [
+        *_above_the_sea(mission),
+        *_enough(log, mission, has_mission),
+        *_origin(log, mission, labels),
+        *_beacons(log, mission),
+    ]
     if len(log.attitude) >= 2:
         findings += [
             *check_tracks(log, mission, labels),
             *_gaps(log, labels),
             *_lock(log, labels),
             *_gnss_under_water(log, labels),
-            *_units(log, mission, labels),
+            *check_units(log, mission, labels),
         ]
     if any(finding.severity == "error" for finding in findings):
         skipped.append("headings, speed and depth against each other: an error must be cured first")
@@ -104,6 +106,16 @@ def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
         yield Finding("no_mission", "warning", "there is no mission file, so every key has its default", cure)
 
 
+def _above_the_sea(mission: Mission) -> Iterator[Finding]:
+    for beacon in mission.beacons:
+        if beacon.depth < 0:
+            message = (
+                f"the mission puts beacon {beacon.id} {-beacon.depth:g} m above the sea, where it could hear nothing"
+            )
+            cure = f"Depths count down. If it lies under water, give it depth: {-beacon.depth:g}."
+            yield Finding("beacon_above_sea", "warning", message, cure, beacon.depth < -1, size=-beacon.depth)
+
+
 def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
     ranges = log.ranges
     known = [beacon.id for beacon in mission.beacons]
@@ -147,7 +159,15 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
             "If they are acoustic fixes of the vehicle, name it under inputs.fixes. If they are a boat's, name it "
             "under inputs.beacons. For a table, set inputs.gnss.use to false too."
         )
-        yield Finding("not_its_gnss", "warning", message, cure, bool(re.search(ANOTHER_CRAFT, labels["gnss"])))
+        yield Finding(
+            "not_its_gnss",
+            "warning",
+            message,
+            cure,
+            bool(re.search(ANOTHER_CRAFT, labels["gnss"])),
+            stream="gnss",
+            source=labels["gnss"],
+        )
 
 
 def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
@@ -198,75 +218,3 @@ def _lock(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     if lost.any():
         message = f"{labels['velocity']}: {lost.sum():,} of {len(lost):,} velocities have no bottom lock"
         yield Finding("no_lock", "info", message, "If that is many, fly nearer the seabed.")
-
-
-def _typical(values: Floats, percentile: float = 50) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.percentile(known, percentile)) if len(known) else 0.0
-
-
-def _units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
-    def unit(stream: str, quantity: str, likely: str, seen: str, fatal: bool = True) -> Finding:
-        message = f"{labels[stream]}: {seen}; is it in {likely}?"
-        cure = f"Give the unit, as in inputs.{stream}.fields: {{{quantity}: {{unit: {likely}}}}}."
-        cure += " Do the same for each table on that clock." * (quantity == "time")
-        return Finding("implausible_unit", "error" if fatal else "warning", message, cure, quantity == "heading_deg")
-
-    heading_deg = (np.degrees(log.attitude.heading_rad) + 180) % 360 - 180
-    if np.abs(heading_deg).max() <= 6.3 and np.ptp(heading_deg) > 2.8:
-        yield unit("attitude", "heading_deg", "rad", "the heading never leaves ±6.3", fatal=False)
-    if (period_s := float(np.median(np.diff(log.attitude.time_s)))) >= (200 if mission.platform == "glider" else 10):
-        yield unit("attitude", "time", "ms", f"the samples are {period_s:.0f} s apart", fatal=period_s >= 50)
-    if (speed_mps := _typical(np.abs(log.velocity.body_mps[:, 0]), 75)) > 20:
-        yield unit("velocity", "forward", "mm/s" if speed_mps > 400 else "cm/s", f"the speed is {speed_mps:.0f} m/s")
-    if not len(log.velocity) and (speed_mps := _typical(np.abs(log.propeller.rpm), 90) * mission.speed_per_rpm) > 10:
-        message = f"{labels['propeller']}: the propeller's speed would drive the vehicle at {speed_mps:.0f} m/s"
-        yield Finding("implausible_unit", "warning", message, "Check speed_per_rpm, and the unit of rpm.", True)
-    most_rpm = _typical(np.abs(log.propeller.rpm), 100)
-    if not len(log.velocity) and most_rpm * mission.speed_per_rpm < 0.02 and _typical(log.propeller.rpm) >= 1:
-        message = f"{labels['propeller']}: the propeller never passes {most_rpm:.4g} rpm, which moves no vehicle"
-        cure = 'If 1.200 means 1200, give inputs.propeller the key decimal: ",". Else check the unit and speed_per_rpm.'
-        yield Finding("implausible_unit", "error", message, cure)
-    if (depth_m := _typical(log.depth.depth_m, 90)) > 11_000:
-        yield unit("depth", "depth", "mm", f"the depth reaches {depth_m:,.0f} m")
-    elif _typical(log.depth.depth_m, 10) < -1.5 and depth_m < 1:
-        message = (
-            f"{labels['depth']}: the depth is negative, as low as {log.depth.depth_m.min():.1f} m; is it a height?"
-        )
-        cure = "Turn its sign, as in inputs.depth.fields: {depth: {scale: -1}}."
-        yield Finding("depth_sign", "warning", message, cure, undermines=True)
-    if (travel_s := _typical(log.ranges.value[log.ranges.kind < RangeKind.RANGE])) > 40:
-        yield unit("ranges", "travel_time", "us" if travel_s > 4e4 else "ms", f"a travel time is {travel_s:,.0f} s")
-    elif (range_m := _typical(log.ranges.value[log.ranges.kind == RangeKind.RANGE])) > 30_000:
-        yield unit("ranges", "range", "mm", f"a range is {range_m:,.0f} m")
-    else:
-        yield from _triangles(log, mission)
-    if (range_m := _typical(log.usbl.range_m)) > 30_000:
-        yield unit("usbl", "range", "mm", f"a range is {range_m:,.0f} m")
-    if isinstance(ctd := log.payload.get("ctd"), Ctd):
-        if (siemens := _typical(ctd.conductivity_s_per_m)) > 10:
-            likely = "uS/cm" if siemens > 100 else "mS/cm"
-            yield unit("ctd", "conductivity", likely, f"the conductivity is {siemens:,.0f} S/m", fatal=False)
-        if (degrees := _typical(ctd.temperature_c)) > 45:
-            yield unit("ctd", "temperature", "K" if degrees > 200 else "degF", f"it is {degrees:.0f} °C", fatal=False)
-
-
-def _triangles(log: Log, mission: Mission) -> Iterator[Finding]:
-    """The ranges to two beacons, heard in the same minute, cannot add up to less than the distance between them."""
-    ranges_m = pings_of(log.ranges, mission).range_m
-    minutes = log.ranges.time_s // 60
-    shares = []
-    heard = {
-        each: rows
-        for each in mission.fixed_beacons
-        if (rows := (log.ranges.beacon == each.id) & np.isfinite(ranges_m)).any()
-    }
-    for one, other in combinations(heard, 2):
-        apart_m = np.linalg.norm(np.subtract(mission.beacon_ned_m(one), mission.beacon_ned_m(other)))
-        together = np.isin(minutes, np.intersect1d(minutes[heard[one]], minutes[heard[other]]))
-        if together.any() and (least_m := apart_m - 3 * (one.sigma + other.sigma)) > 0:
-            shares.append(sum(np.percentile(ranges_m[heard[each] & together], 75) for each in (one, other)) / least_m)
-    if shares and min(shares) < 0.85:
-        message = "the ranges are too short to reach from one beacon to another"
-        cure = "Check their unit and the beacons' positions. Times that are one-way are mapped as one_way_time."
-        yield Finding("ranges_too_short", "warning", message, cure, undermines=True)

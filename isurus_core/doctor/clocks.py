@@ -113,5 +113,6 @@ def _finding(labels: Mapping[str, str], lag_s: float, evidence: str) -> Finding:
         f"{'behind' if lag_s > 0 else 'ahead of'} the vehicle's clock, to judge by {evidence}"
     )
     edits = ", ".join(f"{stream}: {{offset: {lag_s:.0f}}}" for stream in labels)
-    cure = f"Correct them, as in edits.clocks: {{{edits}}}. GPS time is 18 s ahead of UTC."
-    return Finding("clocks_differ", "warning", message, cure, undermines=True)
+    remedy = f"edits.clocks: {{{edits}}}"
+    cure = f"Add `{remedy}` to the mission. GPS time is 18 s ahead of UTC."
+    return Finding("clocks_differ", "warning", message, cure, undermines=True, size=lag_s, remedy=remedy)

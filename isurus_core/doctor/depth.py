@@ -1,6 +1,7 @@
 """Holds the depth against the pitch, the DVL and the surfacings."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,12 @@ _PITCH_SIGN = Finding(
 )
 
 
+class _Wrong(NamedTuple):
+    what: str
+    cure: str
+    scale: float | None = None  # by which it is too large
+
+
 def check_depth(
     log: Log, label: str, grid_s: Floats, pitch_rad: Floats, body_mps: Floats, scales: tuple[float, float]
 ) -> Iterator[Finding]:
@@ -52,7 +59,9 @@ def check_depth(
         yield _PITCH_SIGN
     elif _opposed(down_mps, sinking_mps - by_pitch_mps):
         message = "the DVL says up when the vehicle sinks: its y and z are probably both the wrong way round"
-        yield Finding("velocity_frame", "warning", message, "Set inputs.velocity.frame to fsd or flu.", undermines=True)
+        yield Finding(
+            "velocity_frame", "warning", message, "Set inputs.velocity.frame to fsd or flu.", True, stream="velocity"
+        )
     else:
         # At the surface a vehicle may point its nose down, and stay there.
         at_s = means(grid_s)[known]
@@ -63,7 +72,16 @@ def check_depth(
         by = "its DVL and pitch" if body_mps[2].any() else "its pitch and speed"
         found = _against_motion(depth_m, sinking_mps[under], reckoned_mps, speed_mps, scales, by)
         if found := found or _against_fixes(log):
-            yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], True, stream="depth", source=label)
+            yield Finding(
+                WRONG_DEPTH,
+                "warning",
+                f"{label} {found.what}",
+                found.cure,
+                True,
+                stream="depth",
+                source=label,
+                size=found.scale,
+            )
 
 
 def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | None) -> Iterator[Finding]:
@@ -73,7 +91,16 @@ def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | 
     if pitch_rad is not None and _opposed(-np.sin(pitch_rad), sinking_mps):
         yield _PITCH_SIGN
     elif found := _against_fixes(log):
-        yield Finding(WRONG_DEPTH, "warning", f"{label} {found[0]}", found[1], True, stream="depth", source=label)
+        yield Finding(
+            WRONG_DEPTH,
+            "warning",
+            f"{label} {found.what}",
+            found.cure,
+            True,
+            stream="depth",
+            source=label,
+            size=found.scale,
+        )
 
 
 def _correlation(one: Floats, other: Floats) -> float:
@@ -87,8 +114,7 @@ def _opposed(predicted_mps: Floats, seen_mps: Floats) -> bool:
 
 def _against_motion(
     depth_m: Floats, seen_mps: Floats, reckoned_mps: Floats, speed_mps: float, scales: tuple[float, float], by: str
-) -> tuple[str, str] | None:
-    """What is wrong, and its cure."""
+) -> _Wrong | None:
     if len(seen_mps) < 10:
         return None
     # A buoyant vehicle holds its depth with its nose a little down.
@@ -110,17 +136,17 @@ def _against_motion(
         nearest = min(_UNITS, key=lambda factor: abs(np.log(scale / factor)))
         likely = _UNITS[nearest] if abs(np.log(scale / nearest)) < 0.45 else f"{{depth: {{scale: {1 / scale:.2g}}}}}"
         what = f"changes {scale:.2g} times as much as the vehicle dives by {by}, so its scale is wrong"
-        return what, f"Give its unit under inputs.depth.fields, as in {likely}."
+        return _Wrong(what, f"Give its unit under inputs.depth.fields, as in {likely}.", scale)
     cure = "Name the sensor of the sea's pressure under inputs.depth. If this is it, check the pitch and the DVL."
     if not follows and abs(scale) < 0.15 * scales[0] + 0.05:
         dive = f"the vehicle dives or climbs {dive_m:.0f} m by {by}"
         if span_m < dive_m / 2:
-            return f"stays within {span_m:.1f} m while {dive}, as if it were inside the hull", cure
-        return f"does not follow when {dive}, so it is something else, or its clock is off", cure
+            return _Wrong(f"stays within {span_m:.1f} m while {dive}, as if it were inside the hull", cure)
+        return _Wrong(f"does not follow when {dive}, so it is something else, or its clock is off", cure)
     return None
 
 
-def _against_fixes(log: Log) -> tuple[str, str] | None:
+def _against_fixes(log: Log) -> _Wrong | None:
     """Fixes that all come at the least depth show where the surface is. Acoustic ones come at any depth."""
     depth = log.depth
     fix_s = log.gnss.time_s
@@ -131,5 +157,7 @@ def _against_fixes(log: Log) -> tuple[str, str] | None:
     usual_m, high_m = np.percentile(np.interp(fix_s, depth.time_s, depth.depth_m), [50, 90])
     if least_m > _NO_FIX_BELOW_M and high_m < least_m + 1 < most_m - 1:
         what = f"reads {usual_m:.1f} m whenever the GNSS has a fix, so its zero is not at the surface"
-        return what, f"Give surface_pressure, or under inputs.depth.fields {{depth: {{offset: {-usual_m:.1f}}}}}."
+        return _Wrong(
+            what, f"Give surface_pressure, or for a depth `inputs.depth.fields.depth.offset: {-usual_m:.1f}`."
+        )
     return None

@@ -11,8 +11,9 @@ from isurus_core.doctor.bearings import check_bearings
 from isurus_core.doctor.depth import STEP_S, check_depth, check_depth_alone
 from isurus_core.doctor.fixes import check_fixes
 from isurus_core.doctor.legs import GRAVE_TURN_DEG, LEAST_LEGS, LEGS_S, Points, Reckoning, fit, gnss_fixes, place
+from isurus_core.doctor.remedies import with_scale
 from isurus_core.findings import Finding
-from isurus_core.log import Log, is_within
+from isurus_core.log import Log, Velocity, is_within
 from isurus_core.mission import Mission
 from isurus_core.pings import pings_of
 
@@ -57,9 +58,18 @@ def check_motion(log: Log, mission: Mission, labels: Mapping[str, str], skipped:
         body_mps[:, (grid_s >= start_s) & (grid_s <= end_s)] = 0.0
     if np.median(body_mps[0]) < -0.2 and not hovers:
         stream, quantity = ("velocity", "forward") if by_dvl else ("propeller", "rpm")
-        cure = f"Turn the sign, as in inputs.{stream}.fields: {{{quantity}: {{scale: -1}}}}, or correct mounts.dvl."
+        remedy = with_scale(mission, stream, quantity, -1)
+        cure = f"To turn the sign, add `{remedy}` to the mission; or correct mounts.dvl."
         message = f"by its {stream}, the vehicle goes astern most of the time"
-        yield Finding("moving_astern", "warning", message, cure, undermines=not by_dvl or len(log.propeller) > 0)
+        yield Finding(
+            "moving_astern",
+            "warning",
+            message,
+            cure,
+            not by_dvl or len(log.propeller) > 0,
+            stream=stream,
+            remedy=remedy,
+        )
         return
     level_mps = body_mps[0] * np.cos(pitch_rad) + body_mps[2] * np.sin(pitch_rad) + 1j * body_mps[1]
     held = bool(np.ptp(log.attitude.heading_rad) < 1e-6)
@@ -85,35 +95,44 @@ def check_motion(log: Log, mission: Mission, labels: Mapping[str, str], skipped:
         )
         yield Finding("frozen", "warning", message, "Name a source that has one under inputs.attitude.", True)
         return
-    if (
-        by_dvl
-        and len(locked) > 100
-        and locked.body_mps.any()
-        and not np.ptp(locked.body_mps, axis=0).any()
-        and _has_noise(log)
-    ):
-        message = f"{labels['velocity']} is frozen: it repeats one value from the log's start to its end"
-        yield Finding("frozen", "warning", message, "If it is no measurement, set inputs.velocity.use to false.")
+    if by_dvl:
+        yield from _constant_velocity(log, locked, labels)
     if held and not by_dvl:
         gain = None
         why_not = "the vehicle never turns"
     if mirrored:
         message = "the vehicle turns the other way from its headings: the attitude is NED read as ENU, or the reverse"
         cure = "Set inputs.attitude.frame to ned or enu. With two beacons, check too that they are not exchanged."
-        yield Finding("heading_mirrored", "warning", message, cure + or_acoustic, undermines=True)
+        yield Finding("heading_mirrored", "warning", message, cure + or_acoustic, True, stream="attitude")
     elif gain is None:
         skipped.append(f"headings and speed against the fixes: {why_not}")
     else:
         yield from _gain(gain, log, mission, by_dvl, or_acoustic)
-    if len(log.depth) > 1 and mission.platform != "torpedo" and not body_mps[2].any():
-        yield from check_depth_alone(log, labels["depth"], grid_s, None if hovers else pitch_rad)
-    elif len(log.depth) > 1:
-        # A hull dives a little more or less steeply than it points, and speed_per_rpm may be only a guess.
-        square = body_mps[2].any() and abs(np.median(body_mps[1])) < 0.25 * abs(np.median(body_mps[0]))
-        gain = None if or_acoustic else gain  # whose unit may be the wrong one
-        margin = 1.35 if square else 2.2 if by_dvl or gain or _knows_its_speed(mission) else 5.0
-        speed = abs(gain) if gain and not 0.8 < abs(gain) < 1.25 else 1.0
-        yield from check_depth(log, labels["depth"], grid_s, pitch_rad, body_mps, (speed / margin, speed * margin))
+    if len(log.depth) > 1:
+        # The unit of acoustic fixes may be the wrong one.
+        yield from _depth(
+            log, mission, labels["depth"], reckoning.grid_s, body_mps, by_dvl, None if or_acoustic else gain
+        )
+
+
+def _constant_velocity(log: Log, locked: Velocity, labels: Mapping[str, str]) -> Iterator[Finding]:
+    if len(locked) > 100 and locked.body_mps.any() and not np.ptp(locked.body_mps, axis=0).any() and _has_noise(log):
+        message = f"{labels['velocity']} is frozen: it repeats one value from the log's start to its end"
+        yield Finding("frozen", "warning", message, "If it is no measurement, set inputs.velocity.use to false.")
+
+
+def _depth(
+    log: Log, mission: Mission, label: str, grid_s: Floats, body_mps: Floats, by_dvl: bool, gain: complex | None
+) -> Iterator[Finding]:
+    pitch_rad = np.interp(grid_s, log.attitude.time_s, log.attitude.pitch_rad)
+    if mission.platform != "torpedo" and not body_mps[2].any():
+        yield from check_depth_alone(log, label, grid_s, None if mission.platform == "hovering" else pitch_rad)
+        return
+    # A hull dives a little more or less steeply than it points, and speed_per_rpm may be only a guess.
+    square = body_mps[2].any() and abs(np.median(body_mps[1])) < 0.25 * abs(np.median(body_mps[0]))
+    margin = 1.35 if square else 2.2 if by_dvl or gain or _knows_its_speed(mission) else 5.0
+    speed = abs(gain) if gain and not 0.8 < abs(gain) < 1.25 else 1.0
+    yield from check_depth(log, label, grid_s, pitch_rad, body_mps, (speed / margin, speed * margin))
 
 
 def _guessed_track_m(log: Log, mission: Mission, grid_s: Floats, heading_rad: Floats) -> Points | None:
@@ -195,8 +214,9 @@ def _gain(gain: complex, log: Log, mission: Mission, by_dvl: bool, or_acoustic: 
         message = f"the vehicle moves {abs(gain):.2f} times as fast as its {'velocity' if by_dvl else 'propeller'} says"
         cure = f"Set speed_per_rpm to about {mission.speed_per_rpm * abs(gain):.2g}."
         cure = "Check the velocity's unit." if by_dvl else cure
+        remedy = "" if by_dvl or or_acoustic else f"speed_per_rpm: {mission.speed_per_rpm * abs(gain):.2g}"
         grave = by_dvl or not 0.4 < abs(gain) < 2.5
-        yield Finding("speed_scale", "warning", message, cure + or_acoustic, grave)
+        yield Finding("speed_scale", "warning", message, cure + or_acoustic, grave, size=abs(gain), remedy=remedy)
     turn_deg = float(np.degrees(np.angle(gain)))
     given_deg = float(np.degrees(mission.declination_rad))
     if mission.heading_source == "gyro" or abs(turn_deg) < 3:
@@ -209,15 +229,21 @@ def _gain(gain: complex, log: Log, mission: Mission, by_dvl: bool, or_acoustic: 
     given = east_or_west(given_deg)
     if explained_by(-given_deg):
         message = f"{seen}: the declination of {given} is applied twice, by the compass and by the mission"
-        yield Finding("declination_twice", "warning", message, "Set declination_deg to 0.")
+        yield Finding("declination_twice", "warning", message, "Set declination_deg to 0.", remedy="declination_deg: 0")
     elif explained_by(-2 * given_deg):
         message = f"{seen}: the declination of {given} has the wrong sign, and should be {east_or_west(-given_deg)}"
         yield Finding(
-            "declination_sign", "warning", message, f"Set declination_deg to {-given_deg:g}: east is positive."
+            "declination_sign",
+            "warning",
+            message,
+            f"Set declination_deg to {-given_deg:g}: east is positive.",
+            remedy=f"declination_deg: {-given_deg:g}",
         )
     elif not given_deg and (local_deg := local_declination_deg(log, mission)) and explained_by(local_deg):
         message = f"{seen}, which is the declination there, {east_or_west(local_deg)}: the headings are magnetic"
-        yield Finding("declination_missing", "warning", message, "Set declination_deg to auto.")
+        yield Finding(
+            "declination_missing", "warning", message, "Set declination_deg to auto.", remedy="declination_deg: auto"
+        )
     elif abs(turn_deg) > 10:
         cure = (
             "Check declination_deg, the yaw_deg of mounts.compass and mounts.dvl, and that no two beacons are "

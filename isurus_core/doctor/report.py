@@ -4,16 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import yaml
 
 from isurus_core.arrays import Floats
 from isurus_core.doctor.examine import Recording
-from isurus_core.doctor.legs import place
+from isurus_core.doctor.starter import starting_mission
 from isurus_core.findings import Finding, printable
 from isurus_core.formats.times import show_time
-from isurus_core.mission import Mission
-from isurus_core.mission.schema import MAX_BEACONS
-from isurus_core.streams import KINDS
 
 
 def diagnosis(recording: Recording) -> dict[str, Any]:
@@ -37,10 +33,13 @@ def diagnosis(recording: Recording) -> dict[str, Any]:
         "duration": float(time_s[-1] - time_s[0]) if len(time_s) else None,
         "mission": recording.mission_source,
         "topics": topics,
+        "columns": recording.columns,
         "dropped": log.dropped,
         "skipped_checks": recording.skipped,
         "findings": [asdict(finding) for finding in log.findings],
-        "starting_mission": None if recording.mission_source else starting_mission(recording),
+        "starting_mission": None
+        if recording.mission_source and not recording.proposed
+        else starting_mission(recording),
     }
 
 
@@ -50,50 +49,6 @@ def _timing(time_s: Floats) -> dict[str, Any]:
     if not steps_s.sum() > 0:
         return {"rate_hz": None, "longest_gap": None}
     return {"rate_hz": float(f"{len(steps_s) / steps_s.sum():.4g}"), "longest_gap": round(float(steps_s.max()), 3)}
-
-
-def starting_mission(recording: Recording) -> str:
-    """A mission file that reads the log as it was read now, with what the user must supply as comments."""
-
-    def flow(value: Any) -> str:
-        return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=999).strip()
-
-    log = recording.log
-    lines = ["format: 1"]
-    if plane := place(log, Mission()):
-        lines += [
-            f"origin: {flow({'latitude': round(plane.latitude_deg, 6), 'longitude': round(plane.longitude_deg, 6)})}"
-        ]
-    else:
-        lines += ["# origin: {latitude: 0.0, longitude: 0.0}  # without it, results are local only"]
-    lines += [
-        "sound_speed: 1500.0  # m/s",
-        "# declination_deg: auto  # if the headings are magnetic; 0 if they are true",
-        "# start: {north: 0.0, east: 0.0, sigma: 5.0}",
-    ]
-    if len(log.propeller):
-        lines += ["speed_per_rpm: 0.001  # m/s; a first guess"]
-    elif not len(log.velocity):
-        lines += ["# platform: hovering  # or glider: these two need no speed sensor"]
-    if names := np.unique(np.r_[log.ranges.beacon, log.usbl.beacon]).tolist()[:MAX_BEACONS]:
-        lines += ["# beacons:  # fill in where each one lay, and how deep"]
-        moving = {*log.beacons.beacon.tolist(), *log.ranges.beacon[np.isfinite(log.ranges.beacon_ned_m[:, 0])].tolist()}
-        for name in names:
-            where = {"moving": True} if name in moving else {"north": 0.0, "east": 0.0, "sigma": 5.0}
-            keys = {"id": name, **where, "depth": 0.0, "turnaround": 0.0}
-            lines += ["# " + line for line in f"- {flow(keys)}".splitlines()]
-    topics = {
-        name: label for name, label in recording.labels.items() if name in KINDS and label not in recording.tables
-    }
-    if recording.bag:
-        lines += ["inputs:", *(f"  {name}: {flow({'topic': topic})}" for name, topic in topics.items())]
-        if "attitude" not in recording.labels:
-            lines += ["  # attitude: {topic: TOPIC}"]
-        if not {"propeller", "velocity"} & set(recording.labels):
-            lines += ["  # propeller: {topic: TOPIC, fields: {rpm: FIELD}}"]
-        if not {"ranges", "usbl", "fixes"} & set(recording.labels):
-            lines += ["  # ranges: {topic: TOPIC, fields: {beacon: FIELD, travel_time: {field: FIELD, unit: s}}}"]
-    return "\n".join(lines) + "\n"
 
 
 def as_text(found: dict[str, Any]) -> str:
@@ -114,6 +69,12 @@ def as_text(found: dict[str, Any]) -> str:
         lines.append(
             "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True))
         )
+    if columns := found["columns"]:
+        width = max(len(each["table"] + each["name"]) for each in columns) + 2
+        lines += ["", "Columns, and what each is taken for:"]
+        lines += [
+            f"  {each['table'] + ': ' + each['name']:{width}}  {', '.join(each['used_as']) or '-'}" for each in columns
+        ]
     if found["dropped"]:
         lines += ["", "Samples that are not used:"]
         for stream, counts in found["dropped"].items():
@@ -124,6 +85,8 @@ def as_text(found: dict[str, Any]) -> str:
         lines += ["", *(f"Not checked: {each}." for each in found["skipped_checks"])]
     if found["starting_mission"]:
         lines += ["", "A mission.yaml to start from:", "", *found["starting_mission"].splitlines()]
+    elif remedies := dict.fromkeys(finding["remedy"] for finding in found["findings"] if finding["remedy"]):
+        lines += ["", "To follow this advice, add to the mission:", "", *remedies]
     doubted = any(finding["undermines"] for finding in found["findings"])
     outlook = ", but its track cannot be believed until the warnings are cured." if doubted else "."
     lines += [

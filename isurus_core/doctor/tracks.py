@@ -7,7 +7,7 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats
 from isurus_core.beacon_tracks import local_m, locate
 from isurus_core.doctor.legs import place
-from isurus_core.findings import Finding
+from isurus_core.findings import Finding, Severity
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Origin
@@ -31,11 +31,10 @@ def check_tracks(log: Log, mission: Mission, labels: Mapping[str, str]) -> Itera
     others = len(log.fixes) + len(ranges) + len(usbl) - sum(rows.sum() for _, rows in lost.values())
     for name, (ping_s, rows) in lost.items():
         if rows.sum() > _LEAST_SHARE * len(rows):
-            message, cure, code = _lost(log, name, labels, ping_s, rows)
-            yield Finding(code, "warning" if others else "error", message, cure)
+            yield _lost(log, name, labels, ping_s, rows, "warning" if others else "error")
 
 
-def _lost(log: Log, name: str, labels: Mapping[str, str], ping_s: Floats, rows: Bools) -> tuple[str, str, str]:
+def _lost(log: Log, name: str, labels: Mapping[str, str], ping_s: Floats, rows: Bools, severity: Severity) -> Finding:
     what = "bearings" if (log.usbl.beacon == name).any() else "ranges"
     known_s = log.beacons.time_s[log.beacons.beacon == name]
     if not len(known_s):
@@ -45,7 +44,8 @@ def _lost(log: Log, name: str, labels: Mapping[str, str], ping_s: Floats, rows: 
             "Supply its GNSS track as beacons.csv, or name that table or topic under inputs.beacons. "
             "If it did not move, give its place in the mission file instead of moving: true."
         )
-        return f"beacon {name} moves, but {why}, so its {len(rows):,} {what} cannot be used", cure, "no_track"
+        message = f"beacon {name} moves, but {why}, so its {len(rows):,} {what} cannot be used"
+        return Finding("no_track", severity, message, cure, stream="beacons")
     edges = np.flatnonzero(np.diff(np.r_[False, rows, False])).reshape(-1, 2)
     spans = ", ".join(f"{ping_s[first]:.0f} to {ping_s[after - 1]:.0f} s" for first, after in edges[:3])
     message = (
@@ -56,7 +56,8 @@ def _lost(log: Log, name: str, labels: Mapping[str, str], ping_s: Floats, rows: 
         "Supply the rest of the track. If it was logged on another clock, such as local time, "
         "give the offset under edits.clocks.beacons."
     )
-    return message, cure, "track_too_short"
+    spans_s = tuple((float(ping_s[first]), float(ping_s[after - 1])) for first, after in edges[:3])
+    return Finding("track_too_short", severity, message, cure, stream="beacons", spans_s=spans_s)
 
 
 def _unused_tracks(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:

@@ -32,6 +32,8 @@ def split_title(title: str) -> tuple[str, str | None, bool]:
     """`Depth (ft)` or `depth_ft` as the name's key, the unit, and whether that was in brackets."""
     if match := re.fullmatch(r"([^(\[]+)[(\[](.+)[)\]]", title):
         return key_of(match[1]), match[2].strip(), True
+    if match := re.fullmatch(r"(.*\w)[,_ ]+((?:UTC|GMT) ?[-+][\d:.]+)", title[:200], re.IGNORECASE):
+        return key_of(match[1]), match[2], True
     if (match := re.fullmatch(r"(.*\w)[_ ]([^_ ]+)", title[:200])) and base_unit(match[2]):
         return key_of(match[1]), match[2], False
     return key_of(title), None, False

@@ -48,7 +48,8 @@ class Adapter:
     def refusal(self, frame: str) -> str:
         """Why a frame's messages are something else, or "". The user may say that the frame's name is wrong."""
         if self.kind.over_ground:
-            return "world_frame" * (is_world(frame) and not (self._given.frame or self._given.frame_id))
+            in_world = is_world(frame) or bool(re.search(self.kind.in_world_axes, self.label))
+            return "world_frame" * (in_world and not (self._given.frame or self._given.frame_id))
         is_pose = self.kind.place and self._standard and "x" in self._standard.fields
         return "relative_frame" * bool(is_pose and frame and not is_world(frame) and not self._given.frame)
 
@@ -73,7 +74,8 @@ class Adapter:
         if has_marine_axes(frame) or ("heading_deg" in quantities and self.kind.orients):
             return True
         if self.kind.orients:
-            return has_marine_axes(str(np.ravel(quantities.get("world", ""))[0]))
+            in_marine_vehicle = bool(self._tree.marine_bodies) and mounts.looks_down(frame, self._tree)
+            return in_marine_vehicle or has_marine_axes(str(np.ravel(quantities.get("world", ""))[0]))
         return usual not in ("flu", "enu")
 
     def place(self, quantities: Values, frame: str) -> tuple[Axes, Placement]:

@@ -15,6 +15,7 @@ from isurus_core.formats.limits import MAX_DURATION_S, MAX_PAUSE_S
 from isurus_core.formats.times import show_time
 from isurus_core.ingest import choosing, clocks, depths, edits, surface
 from isurus_core.ingest.build import build_log
+from isurus_core.ingest.ctd_depth import against_ctd
 from isurus_core.ingest.folder import unread_files
 from isurus_core.ingest.gather import settle_clocks, sources_of
 from isurus_core.ingest.mounts import with_mounts
@@ -55,7 +56,12 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
         _check_length(path, sources["attitude"].time_s, span_s)
         clocks.set_aside_strays(sources, span_s, findings)
     log = _with_true_depths(build_log(sources, mission, opened.own, findings), sources, uncut, opened, findings)
-    log, mission = edits.edit_log(log, mission, first_s, findings)
+    log = against_ctd(log, sources, mission, findings)
+    edited, mission = edits.edit_log(log, mission, first_s, findings)
+    for name, source in sources.items():
+        if source.kind.shared_by:
+            source.dropped["dropped_by_edit"] += len(log.stream(name)) - len(edited.stream(name))
+    log = edited
     findings += _unmatched_clocks(path, opened.bag, mission)
     return Assembled(log, mission, sources, tables, findings)
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from isurus_core.arrays import Bools
 from isurus_core.findings import Finding, Severity
-from isurus_core.ingest import pressure, remote
+from isurus_core.ingest import accuracy, pressure, remote
 from isurus_core.ingest.readings import REASONS
-from isurus_core.ingest.screening import screen, screen_fixes
+from isurus_core.ingest.screening import drop_saturated, screen, screen_fixes, void_impossible
 from isurus_core.ingest.source import Source
+from isurus_core.ingest.world_axes import drop_if_in_world_axes
 from isurus_core.log import Log, Stream
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Origin
@@ -44,9 +45,16 @@ def _clean(source: Source, so_far: Log, mission: Mission, own: bool, findings: l
         remote.settle_places(source, mission.origin or _middle_fix(so_far), findings)
     if kind.held:
         remote.drop_held(source, findings)
+    if kind.over_ground:
+        drop_if_in_world_axes(source, so_far.attitude, findings)
+    void_impossible(source, findings)
+    if kind.saturates:
+        drop_saturated(source, findings)
     screen(source, mission, findings)
     if kind.place == "afloat":
         screen_fixes(source, so_far, mission, findings)
+    if kind.place:
+        accuracy.doubt(source, mission, findings)
 
 
 def _make_depths(source: Source, mission: Mission, own: bool, findings: list[Finding]) -> None:

@@ -51,6 +51,8 @@ def rank(inputs: Inputs, stream: str, topic: str, message_type: str) -> Rank | N
         return None
     order = [*STREAMS[stream].standards, None].index(standard)
     likelihood = standard.rank(topic) if standard else None
+    if standard and standard.outranks_ours and likelihood is not None:
+        return 0, order
     # Our logger records a remapped sensor under our name for it, whatever its type.
     if is_named(topic, STREAMS[stream].topic.name) and not NEVER.search(topic):
         ours = message_type == STREAMS[stream].topic.type
@@ -96,6 +98,11 @@ def choose(
     chosen = [channel for channel in filled if [channel.topic] == best]
     if not chosen:
         findings += _of_another_type(inputs, stream, filled)
+    elif twins := [
+        each.topic for each in filled if each.topic != best[0] and _is_outranked(inputs, stream, each, chosen[0])
+    ]:
+        message = f"{best[0]} is taken for the {stream}, and not {', '.join(twins)}, whose type does not state its axes"
+        findings.append(Finding("topic_chosen", "info", message, f"{cure}, if that is wrong.", stream=stream))
     elif best_rank and best_rank[0] > 0 and STREAMS[stream].navigates:
         others = {
             each.topic
@@ -112,6 +119,11 @@ def choose(
             cure = f"If that is wrong, name another as inputs.{stream}.topic, or give its unit under fields."
             findings.append(Finding("topic_chosen", "info", message, cure))
     return chosen
+
+
+def _is_outranked(inputs: Inputs, stream: str, channel: Channel, chosen: Channel) -> bool:
+    standard = STREAMS[stream].standard_for(chosen.topic, chosen.type)
+    return bool(standard and standard.outranks_ours and rank(inputs, stream, channel.topic, channel.type))
 
 
 def _of_another_type(inputs: Inputs, stream: str, channels: Sequence[Channel]) -> list[Finding]:

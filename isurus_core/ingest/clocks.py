@@ -6,13 +6,13 @@ from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
 from isurus_core.formats.limits import MAX_PAUSE_S
 from isurus_core.formats.times import CALENDAR_S, show_time
-from isurus_core.ingest import daytime
 from isurus_core.ingest.choosing import or_leave_out
 from isurus_core.ingest.source import Source
 from isurus_core.streams.declaration import Raw, take
 
 MAX_SILENCE_S = 3600.0  # what lies beyond a longer one is a further part of the recording, or has wrong times
 _FEWEST_IN_PART = 10
+_FEWEST_IF_SHARED = 3
 _LEAST_FAR_SHARE = 0.05
 _LEAST_STEP_S = 0.25
 _MAX_STEPS = 100
@@ -21,49 +21,6 @@ _MAX_STEPS = 100
 def period_s(time_s: Floats) -> float:
     steps_s = np.diff(time_s)
     return float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else np.inf
-
-
-def unwrap_days(sources: dict[str, Source], corrected: set[str], findings: list[Finding]) -> None:
-    """Carries times of day, and other counts that begin again, on; and gives each the turn or date of the others."""
-    timed = {name: source for name, source in sources.items() if "time" in source.raw and len(source.time_s)}
-    tables = [source for source in timed.values() if "received" not in source.raw and "plain_time" in source.raw]
-    if any(daytime.shows_hhmmss(source.time_s[np.isfinite(source.time_s)]) for source in tables):
-        for source in tables:
-            if daytime.may_be_hhmmss(source.time_s[np.isfinite(source.time_s)]):
-                source.raw["time"] = daytime.from_hhmmss(source.time_s)
-                message = f"the times of {source.label} are read as times of day, hhmmss"
-                findings.append(Finding("time_of_day", "info", message, "If they are seconds, map time with unit: s."))
-    periods_s = set()
-    for source in timed.values():
-        source.raw.pop("plain_time", None)
-        # A stamp of zero is none.
-        time_s = np.where(source.time_s == 0, np.nan, source.time_s) if "received" in source.raw else source.time_s
-        mended_s, period = daytime.unwrapped(time_s)
-        if period:
-            source.raw["time"] = np.where(np.isnan(time_s), source.time_s, mended_s)
-            periods_s.add(period)
-            message = f"the log's times begin again {daytime.PERIODS_S[period]}, and are carried on"
-            findings.append(Finding("clock_wraps", "info", message, "Nothing is needed."))
-    if "attitude" not in timed or not np.isfinite(timed["attitude"].time_s).any():
-        return
-    first_s, last_s = np.nanpercentile(timed["attitude"].time_s, [1, 99])
-    for name, source in timed.items():
-        if name in corrected or "received" in source.raw or not np.isfinite(source.time_s).any():
-            continue
-        for period in periods_s:
-            # A stream that was silent as the times began again cannot show it by itself.
-            later_s = source.time_s + period
-            turned = (source.time_s < first_s - 60) & (later_s >= first_s - 60) & (later_s <= last_s + 60)
-            source.raw["time"] = np.where(turned, later_s, source.time_s)
-        middle_s = float(np.nanmedian(source.time_s))
-        for period in periods_s or ([daytime.DAY_S] if 0 <= middle_s < 2 * daytime.DAY_S else []):
-            turns = np.ceil((first_s - 60 - middle_s) / period)
-            if turns and middle_s + turns * period <= last_s + 60 and not first_s - 60 <= middle_s <= last_s + 60:
-                source.raw["time"] = source.time_s + turns * period
-                if not periods_s:
-                    message = f"the times of {source.label} are taken for times of day in UTC, on the day of the dive"
-                    cure = f"If they are not, give its clock's offset under edits.clocks.{name}."
-                    findings.append(Finding("time_of_day", "info", message, cure))
 
 
 def mend_clock(sources: dict[str, Source], findings: list[Finding]) -> None:
@@ -158,7 +115,8 @@ def _mend_leap(sources: dict[str, Source], findings: list[Finding]) -> None:
         if shift_s is None and 10 <= count <= len(time_s) - 10 and unset[:count].all():
             early_s = np.sort(time_s[:count])
             late_s = np.sort(time_s[count:])
-            if max(np.diff(early_s).max(), late_s[9] - late_s[0]) < MAX_SILENCE_S and early_s[-1] > early_s[0]:
+            steady = max(np.diff(early_s).max(), late_s[9] - late_s[0]) < MAX_SILENCE_S and early_s[-1] > early_s[0]
+            if steady and late_s[0] - early_s[-1] > MAX_PAUSE_S:
                 shift_s = late_s[0] - early_s[-1] - period_s(early_s)
                 unset_span_s = (early_s[0], early_s[-1])
                 message = (
@@ -240,7 +198,7 @@ def recorded_span(sources: dict[str, Source]) -> tuple[float, float]:
     main_s = main_span(time_s)
     ends_s = [*main_s]
     for part_s in np.split(time_s, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1):
-        if len(part_s) < _FEWEST_IN_PART:
+        if len(part_s) < (_FEWEST_IF_SHARED if others_s else _FEWEST_IN_PART):
             continue
         shared = not others_s or any(np.any((other_s >= part_s[0]) & (other_s <= part_s[-1])) for other_s in others_s)
         far = max(part_s[0] - main_s[1], main_s[0] - part_s[-1]) > MAX_PAUSE_S

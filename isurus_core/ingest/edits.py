@@ -27,9 +27,18 @@ def on_clock(instant_s: float, first_s: float) -> float:
     return first_s + instant_s if instant_s < CALENDAR_S <= first_s else instant_s
 
 
+def _clocks_of(mission: Mission, name: str, label: str) -> list[Clock]:
+    return [clock for key, clock in mission.edits.clocks.items() if key == name or is_named(label, key)]
+
+
 def clock_edit(mission: Mission, name: str, label: str) -> Clock | None:
-    clocks = mission.edits.clocks
-    return next((clock for key, clock in clocks.items() if key == name or is_named(label, key)), None)
+    """That which corrects a source's times, even if by 0."""
+    return next((each for each in _clocks_of(mission, name, label) if each.model_fields_set != {"wraps_every"}), None)
+
+
+def stated_period_s(mission: Mission, name: str, label: str) -> float | None:
+    clocks = [*_clocks_of(mission, name, label), *_clocks_of(mission, "all", "")]
+    return next((clock.wraps_every for clock in clocks if clock.wraps_every is not None), None)
 
 
 def correct_clocks(sources: dict[str, Source], mission: Mission, findings: list[Finding]) -> None:
@@ -51,7 +60,7 @@ def correct_clocks(sources: dict[str, Source], mission: Mission, findings: list[
 
     for name, source in sources.items():
         correct([source], clock_edit(mission, name, source.label), source.label)
-    correct(list(sources.values()), mission.edits.clocks.get("all"), "the whole log")
+    correct(list(sources.values()), clock_edit(mission, "all", ""), "the whole log")
 
 
 def cut_to_window(sources: dict[str, Source], mission: Mission, first_s: float, findings: list[Finding]) -> Mission:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _VALIDITY = dict.fromkeys(["true", "t", "yes", "y", "ok", "good", "valid", "a"],
 def converted(values: Value, rule: FieldMap, ours: str, subject: str, stated: str | None = None) -> Value:
     """In the unit `ours`. `stated` is the unit that the source itself gives."""
     if is_text(values):
-        values = each(lambda text: _number(text, ours, subject), values)
+        values = _but_for_a_few(lambda text: _number(text, ours, subject), values, math.nan)
     elif type(values) is np.ndarray:
         values = values.astype(float)
     unit = rule.unit or (stated if abs(rule.scale) == 1 else None)
@@ -36,9 +37,27 @@ def converted(values: Value, rule: FieldMap, ours: str, subject: str, stated: st
     return values * factor + offset
 
 
+def _but_for_a_few(read: Callable[[str], Any], texts: Value, blank: Any) -> Value:
+    """A text that cannot be read is a gap, unless most are so."""
+    faults: dict[str, InputError] = {}
+
+    def or_blank(text: str) -> Any:
+        try:
+            return read(text)
+        except InputError as fault:
+            faults[text] = fault
+            return blank
+
+    values = each(or_blank, texts)
+    filled = [text for text in np.ravel(texts).tolist() if text] if faults else []
+    if faults and 2 * len(unread := [text for text in filled if text in faults]) >= len(filled):
+        raise faults[unread[0]]
+    return values
+
+
 def _number(text: str, ours: str, subject: str) -> float:
     try:
-        return float(text) if _VALIDITY.get(text.strip().lower(), True) else math.nan
+        return float(text) if _VALIDITY.get(text.strip("-. ").lower(), True) else math.nan
     except ValueError:
         if ours == "deg" and (degrees := places.parse_angle(text)) is not None:
             return degrees
@@ -115,7 +134,7 @@ def validity(values: Value, rule: FieldMap, stream: str, subject: str) -> Value:
         )
 
     if rule.tests or is_text(values):
-        return each(by_tests if rule.tests else by_word, values)
+        return each(by_tests, values) if rule.tests else _but_for_a_few(by_word, values, False)
     return where(is_known(values), values * rule.scale + rule.offset, 0.0) > 0
 
 

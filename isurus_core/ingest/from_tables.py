@@ -19,6 +19,7 @@ from isurus_core.formats.tables.table import Table
 from isurus_core.ingest import daytime, fields
 from isurus_core.ingest.adapter import Adapter
 from isurus_core.ingest.choosing import given_for
+from isurus_core.ingest.gravity import check_order
 from isurus_core.ingest.source import Source
 from isurus_core.ingest.transforms import FrameTree
 from isurus_core.mission import Mission
@@ -88,9 +89,15 @@ def _source(
     with np.errstate(invalid="ignore", over="ignore"):
         reading = as_arrays(adapter.read(raw, ""), len(raw["time"]))
     source = Source(series.name, reading | kept, kind=kind, dropped=series.dropped.copy())
+    rule = given.fields.get("time", _AS_NAMED)
+    column = _find(series, (rule.field or ["time"])[0])
+    source.time_unit = rule.unit or (column and column.unit) or ""
     if placed := adapter.placed(""):
         findings += placed[1].findings
         source.mount = placed[1].mount
+        source.marine = placed[0].marine
+        if kind.orients:
+            findings += check_order(raw, placed[0], mission, series.name, {})
     return source
 
 
@@ -98,7 +105,7 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
     """In the order of writing."""
     units = {"time": "s"} | kind.units | {"valid": ""}
     rules = {quantity: given.fields.get(quantity, _AS_NAMED) for quantity in units}
-    present = [quantity for quantity in units if quantity in given.fields or _find(series, quantity)]
+    present = [quantity for quantity in units if _is_placed(rules[quantity]) or _find(series, quantity)]
     chosen = kind.choose(present, given)
     if chosen is None or "time" not in chosen:
         fault = series.missing(kind.needs if chosen is None else "time")
@@ -129,6 +136,11 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
         raw["unit_known"] = np.ones(len(raw["time"]), bool)
     raw = fields.one_to_a_row(raw, kind.name, series.name)
     return _own_rows(raw, kind) if shared and len(used) < len(series.columns) else raw
+
+
+def _is_placed(rule: FieldMap) -> bool:
+    """A unit or a scale alone may be given for an optional column that the table lacks."""
+    return bool(rule.field or rule.value or rule.tests)
 
 
 def _one_entity(table: Series, kind: Kind, findings: list[Finding]) -> dict[str, tuple[str, ...]]:
@@ -183,11 +195,13 @@ def read_table(
     text: Sequence[str] = (),
     timed: bool = True,
     units: Mapping[str, str] | None = None,
+    findings: list[Finding] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """The named columns, or without `required` every column; and if `timed`, `time` in seconds, by which the
     rows are then sorted. A cell that is empty or infinite is NaN. Those in `text` are strings.
 
     A named column whose header gives a unit is converted to its entry in `units`, else to SI or degrees.
+    A cell that cannot be read is a gap if there are `findings` to tell of it, and else an error.
     """
     needed = ["time"] * timed + list(required or ())
     table = Table(path, [*needed, *optional])
@@ -203,6 +217,10 @@ def read_table(
         for column, values in table.read(others).items():
             name = re.sub(r"\W+", "_", column.title.lower()).strip("_") or "column"
             raw[f"{name}_{column.index + 1}" if name in raw else name] = values
+    if findings is not None:
+        findings += table.findings
+    elif bad := next((each for each in table.findings if each.code == "unreadable_cells"), None):
+        raise InputError(f"{path.parent}: {bad.message}, which this table may not have")
     for values in raw.values():
         if values.dtype == float:
             values[np.isinf(values)] = np.nan

@@ -10,12 +10,23 @@ from isurus_core.arrays import Bools, Floats
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.bags import Channel
+from isurus_core.formats.bags.channel import FIRST
+from isurus_core.formats.bags.decode import WHOLE
 from isurus_core.ingest import choosing, fields
 from isurus_core.ingest.adapter import TAKES_OVER_AFTER_S, Adapter
-from isurus_core.ingest.gravity import check_gravity
+from isurus_core.ingest.gravity import check_orientation
 from isurus_core.ingest.source import Source
 from isurus_core.ingest.topic_map import TopicMap, wanted_paths
-from isurus_core.ingest.transforms import LINK_PATHS, FrameTree, is_body, is_moving_tf, is_static_tf, is_world, links_of
+from isurus_core.ingest.transforms import (
+    LINK_PATHS,
+    FrameTree,
+    Link,
+    is_body,
+    is_moving_tf,
+    is_static_tf,
+    is_world,
+    links_of,
+)
 from isurus_core.mission import Mission
 from isurus_core.mission.reading import Inputs
 from isurus_core.streams import KINDS, STREAMS
@@ -39,6 +50,7 @@ def wanted_fields(inputs: Inputs, streams: Sequence[str], topic: str, message_ty
     """What to decode of a topic, in case it is chosen once all are known."""
     paths = {"data"} if choosing.is_mission(topic, message_type) else set()
     paths |= {*LINK_PATHS} if is_static_tf(topic, message_type) else set()
+    paths |= {FIRST, *LINK_PATHS} if is_moving_tf(topic, message_type) else set()
     for stream in streams:
         if choosing.rank(inputs, stream, topic, message_type) is not None:
             paths |= wanted_paths(stream, topic, message_type, choosing.given_for(inputs, stream))
@@ -47,15 +59,18 @@ def wanted_fields(inputs: Inputs, streams: Sequence[str], topic: str, message_ty
 
 def frame_tree(channels: Sequence[Channel], inputs: Inputs) -> FrameTree:
     tree = FrameTree(inputs.base_frame)
+    ours = [each for each in channels if each.topic.count("/") == 1 or choosing.is_within(each.topic, inputs.namespace)]
     for is_tf, add in (is_static_tf, tree.add), (is_moving_tf, tree.add_if_steady):
-        for channel in channels:
-            ours = channel.topic.count("/") == 1 or choosing.is_within(channel.topic, inputs.namespace)
-            if ours and is_tf(channel.topic, channel.type) and channel.layout and len(channel):
-                columns = channel.columns()
-                for row in np.flatnonzero(columns[""]) if set(LINK_PATHS) <= set(columns) else ():
-                    for link in links_of([columns[path][row].tolist() for path in LINK_PATHS]):
-                        add(link)
+        for channel in ours:
+            if is_tf(channel.topic, channel.type) and len(channel):
+                for link in _links(channel.columns() if channel.layout else channel.first_columns()):
+                    (add if channel.layout else tree.note_axes)(link)
     return tree
+
+
+def _links(columns: Raw) -> Iterator[Link]:
+    for row in np.flatnonzero(columns[""]) if set(LINK_PATHS) <= set(columns) else ():
+        yield from links_of([columns[path][row].tolist() for path in LINK_PATHS])
 
 
 def needs_moving_tf(channels: Sequence[Channel], inputs: Inputs) -> bool:
@@ -125,6 +140,7 @@ def read_stream(
         parts.sort(key=lambda part: (part.adapter.preference(part.frame), part.raw["received"][0]))
         if placed := parts[0].adapter.placed(parts[0].frame):
             source.mount = placed[1].mount
+            source.marine = placed[0].marine
             findings += placed[1].findings
         parts = _one_instrument(parts, source, findings) if source.kind.one_instrument else parts
         source.raw = joined([part.raw for part in parts])
@@ -170,8 +186,8 @@ def _parts(
             dropped[why] += len(part["received"])
             continue
         reading = as_arrays(adapter.read(part, frame), len(part["received"]))
-        if "az" in part and "heading_deg" not in part and not given.frame and (placed := adapter.placed(frame)):
-            findings += check_gravity(part, reading, placed[0], channel.topic)
+        if adapter.kind.orients and (placed := adapter.placed(frame)):
+            findings += check_orientation(part, reading, placed[0], mission, channel.topic, topic_map.standard)
         clocks = {name: part[name] for name in ("time", "received") if name in part}
         if adapter.kind.times_a_flight:
             clocks["received"] = clocks["received"] - flight_s(reading["kind"], reading["value"])
@@ -216,18 +232,26 @@ def joined(parts: list[Raw]) -> Raw:
         return parts[0]
     raw = {}
     for name in dict.fromkeys(name for part in parts for name in part):
-        blanks = (np.full(len(part["received"]), 0.0 if name == "time" else np.nan) for part in parts)
+        is_text = any(name in part and part[name].dtype == object for part in parts)
+        blanks = (
+            np.full(len(part["received"]), 0.0 if name == "time" else "" if is_text else np.nan) for part in parts
+        )
         raw[name] = np.concatenate([part.get(name, blank) for part, blank in zip(parts, blanks, strict=True)])
     return take(raw, np.argsort(raw["received"], kind="stable"))
 
 
-def numbers_of(channel: Channel) -> Raw:
-    columns = channel.columns()
+def values_of(channel: Channel) -> Raw:
+    """Each single number and text. Integers that a float would round are given as their digits."""
+    columns = dict(channel.columns())
+    for path in channel.layout.whole if channel.layout else ():
+        whole = columns.pop(path + WHOLE)
+        if (np.abs(columns[path]) >= 2.0**53).any():
+            columns[path] = whole.astype(str).astype(object)
     # A field that is itself named `time` need not be one.
     raw = {
         f"message.{name}" if name in ("time", "received") else name: values
         for name, values in columns.items()
-        if values.ndim == 1 and values.dtype == float and not name.startswith("header.")
+        if values.ndim == 1 and values.dtype in (float, object) and not name.startswith("header.")
     }
     raw["received"] = channel.received_s
     if "header.stamp.nanosec" in columns:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from isurus_core.findings import Finding
 from isurus_core.formats.bags import steps
 from isurus_core.formats.series import MissingColumnError
-from isurus_core.ingest import choosing, clocks, continuity, edits, from_tables, from_topics, stamps
+from isurus_core.ingest import choosing, clocks, continuity, dating, edits, from_tables, from_topics, stamps
 from isurus_core.ingest.opening import Opened
 from isurus_core.ingest.source import Source
 from isurus_core.ingest.transforms import FrameTree
@@ -76,14 +76,14 @@ def mend_steps_forward(opened: Opened) -> None:
     sources = sources_of(witnesses, continuity.WATCHED, [])
     live = next((each for each in witnesses.bag.channels if each.type == NAV_STATE.type and each.layout), None)
     streams = {name: source.raw for name, source in sources.items() if "received" in source.raw}
-    series = list(continuity.series_of(streams, from_topics.numbers_of(live) if live else None))
+    series = list(continuity.series_of(streams, from_topics.values_of(live) if live else None))
     found = [silence for silence in silences if continuity.no_time_passed(silence, series)]
     opened.bag.findings.extend(steps.mend_steps_forward(opened.bag.channels, found))
 
 
 def settle_clocks(sources: dict[str, Source], mission: Mission, findings: list[Finding]) -> None:
     corrected = {name for name, source in sources.items() if edits.clock_edit(mission, name, source.label)}
-    clocks.unwrap_days(sources, corrected, findings)
+    dating.carry_on(sources, mission, corrected, findings)
     stamps.fill_stamps(sources, corrected, findings)
     clocks.mend_clock(sources, findings)
     for source in sources.values():

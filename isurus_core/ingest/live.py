@@ -10,10 +10,10 @@ from isurus_core.findings import Finding
 from isurus_core.formats.bags.decode import Layout
 from isurus_core.formats.bags.decode_one import MessageDecoder
 from isurus_core.formats.bags.definitions import Types
-from isurus_core.ingest import fields, pressure, readings
+from isurus_core.ingest import accuracy, fields, pressure, readings
 from isurus_core.ingest.adapter import TAKES_OVER_AFTER_S, Adapter
 from isurus_core.ingest.choosing import given_for
-from isurus_core.ingest.gravity import check_gravity
+from isurus_core.ingest.gravity import check_orientation
 from isurus_core.ingest.live_screen import Screen
 from isurus_core.ingest.mounts import Placement
 from isurus_core.ingest.topic_map import TopicMap, wanted_paths
@@ -46,7 +46,6 @@ class LiveInput:
         self._map = TopicMap(stream, topic, layout, given)
         self.adapter = Adapter(stream, topic, given, self._map.standard, mission, tree)
         self.fault = ""  # why the last message could not be read
-        self._axes_given = bool(given.frame)
         self.frame: str | None = None  # of the instrument in use
         self._frame_heard_s = self._gravity_s = -math.inf
         self._cell = pressure.LiveCell(pressure.has_unit(given), mission, topic)
@@ -107,11 +106,16 @@ class LiveInput:
             fault = self._in_degrees(reading)
         elif self.kind.place and not fault:
             fault = self._near_origin(reading)
-        elif "az" in quantities and not (fault or self._axes_given) and now_s > self._gravity_s:
+        elif "az" in quantities and not fault and now_s > self._gravity_s:
             self._gravity_s = now_s + _GRAVITY_EVERY_S
             placed = self.adapter.placed(frame)
-            if placed and "heading_deg" not in quantities:
-                self._remarks = check_gravity(quantities, reading, placed[0], self.topic)
+            if placed:
+                self._remarks = check_orientation(
+                    quantities, reading, placed[0], self._mission, self.topic, self._map.standard
+                )
+        if self.kind.place and accuracy.stated_m(reading) < accuracy.LEAST_M:
+            self._remarks = [accuracy.too_fine(self.kind, self.topic, accuracy.stated_m(reading))]
+            accuracy.forget(reading, True)
         if stamp_s is None:
             stamp_s = now_s - (flight_s(reading["kind"], reading["value"]) if self.kind.times_a_flight else 0.0)
         sample = self.kind.sample_of(stamp_s, reading)

@@ -9,6 +9,7 @@ from pathlib import Path
 from isurus_core.findings import Finding
 from isurus_core.formats import formats_of
 from isurus_core.formats.bags import Bag, Wanted
+from isurus_core.formats.bags.bag import is_of_a_bag
 from isurus_core.formats.format import Format, log_folder
 from isurus_core.ingest import (
     calibrated,
@@ -60,7 +61,7 @@ class Opened:
 
 def open_log(path: Path, mission_path: Path | None) -> Opened:
     formats = formats_of(path)
-    mission_path = mission_path or _mission_in(path)
+    mission_path = mission_path or mission_in(path)
     mission = load_mission(mission_path) if mission_path else Mission()
     source = str(mission_path) if mission_path else None
     if implied := {key: value for each in formats for key, value in each.mission_keys().items()}:
@@ -74,9 +75,16 @@ def open_log(path: Path, mission_path: Path | None) -> Opened:
     return replace(opened, mission=_for_this_dive(opened, recorded)) if opened.mission.calibrated_on else opened
 
 
-def _mission_in(path: Path) -> Path | None:
-    files = sorted(path.iterdir()) if path.is_dir() else []
-    return next((each for each in files if each.name.lower() in ("mission.yaml", "mission.yml")), None)
+def mission_in(path: Path) -> Path | None:
+    """A folder of loose bags may hold any dive's mission, so that counts only for the folder itself."""
+    folder = log_folder(path).absolute()
+    if path.is_file() and is_of_a_bag(path) and not (folder / "metadata.yaml").is_file() and folder.name != "bag":
+        return None
+    # The simulator and the logger keep the mission beside the folder `bag`.
+    for each in [log_folder(path), folder.parent] if folder.name == "bag" else [log_folder(path)]:
+        if found := [file for file in sorted(each.iterdir()) if file.name.lower() in ("mission.yaml", "mission.yml")]:
+            return found[0]
+    return None
 
 
 def _as_our_logger_kept_it(opened: Opened, recorded: str) -> Opened:
@@ -103,7 +111,7 @@ def _as_our_logger_kept_it(opened: Opened, recorded: str) -> Opened:
 def _for_this_dive(opened: Opened, recorded: str | None) -> Mission:
     """A calibrated mission holds nothing of any one dive, so that comes from the log's own missions."""
     mission = opened.mission
-    if beside := _mission_in(opened.path):
+    if beside := mission_in(opened.path):
         mission = calibrated.for_this_dive(mission, load_mission(beside))
     if recorded:
         mission = calibrated.for_this_dive(mission, parse_mission(recorded, f"the mission recorded in {opened.path}"))

@@ -41,6 +41,39 @@ def screen(source: Source, mission: Mission, findings: list[Finding]) -> None:
         source.drop(wild, "spike")
 
 
+def void_impossible(source: Source, findings: list[Finding]) -> None:
+    """Such as an undeclared mark for no value. If most values are so, and differ, their unit is wrong instead."""
+    for column, (least, most) in source.kind.possible.items():
+        values = source.raw[column]
+        beyond = (values < least) | (values > most)
+        if 2 * beyond.sum() > np.isfinite(values).sum() and np.ptp(values[beyond]):
+            continue
+        if count := int(beyond.sum()):
+            message = (
+                f"{source.label}: {count:,} values of {column}, such as {values[beyond][0]:g}, are none that the sea "
+                "gives, and are gaps"
+            )
+            findings.append(
+                source.finding("invalid_values", "warning", message, "Check the sensor and its driver.", size=count)
+            )
+            source.raw[column] = np.where(beyond, np.nan, values)
+            source.dropped[f"impossible_{column}"] += count
+
+
+def drop_saturated(source: Source, findings: list[Finding]) -> None:
+    """The greatest range is the instrument's limit if a lively series leaps to just that value, again and again."""
+    values = source.raw[source.kind.saturates]
+    known = values[np.isfinite(values)]
+    if len(np.unique(known)) < 20:
+        return
+    at_top = known == known.max()
+    leaps = np.abs(np.diff(known))[at_top[1:] != at_top[:-1]]
+    if at_top.sum() >= 3 and np.median(leaps) > max(1.0, 0.1 * known.max()):
+        count = source.drop(values == known.max(), "no_echo")
+        message = f"{source.label}: {count:,} pings leap to {known.max():g} m, as without an echo, and are left out"
+        findings.append(source.finding("no_echo", "info", message, "Nothing is needed.", size=count))
+
+
 def screen_fixes(source: Source, log: Log, mission: Mission, findings: list[Finding]) -> None:
     """A fix that stays the same while the vehicle dives or travels is stale, however short the run before it."""
     time_s = source.time_s

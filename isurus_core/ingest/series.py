@@ -32,9 +32,7 @@ def read_series(path: Path, name: str, mission: Mission, home: Path | None = Non
     if len({channel.topic for channel in found}) != 1:
         choice = f"; the topics are {', '.join(channel.topic for channel in found or filled)}" if filled else ""
         raise InputError(f"{path} has {'several' if found else 'no'} tables or topics named {name}{choice}")
-    series = Source(
-        found[0].topic, from_topics.joined([from_topics.numbers_of(each) for each in found]), every_row=True
-    )
+    series = Source(found[0].topic, from_topics.joined([from_topics.values_of(each) for each in found]), every_row=True)
     settle_clocks(sources_of(opened, steady, []) | {name: series}, mission, [])
     return series.raw
 

@@ -24,6 +24,8 @@ class Source:
     raw: Raw
     every_row: bool = False  # a user's own series may hold several rows for one time, even equal ones
     kind: Kind = PLAIN
+    time_unit: str = ""  # as the map or the file states it
+    marine: bool = True  # the axes in which it was read
     mount: Mount | None = None
     law: Law | None = None  # by which a pressure became its depths
     dropped: Counter[str] = field(default_factory=Counter)  # samples, by the reason

@@ -44,6 +44,7 @@ class TopicMap:
         self._layout = layout
         self._given = given
         self.standard = standard = self._standard()
+        self._vouches = False
         self.is_wide = False  # some quantity is a whole array
         self._standard_getters = {
             name: self._getter(path) for name, path in (standard.fields if standard else {}).items()
@@ -57,9 +58,10 @@ class TopicMap:
         )
         for quantity, rule in given.fields.items():
             if quantity != "time":
-                if not (rule.field or rule.value or quantity in present):
+                if rule.field or rule.value or quantity in present:
+                    self._rules[quantity] = self._mapped(rule, quantity), rule
+                elif rule.tests or any(quantity in needed for needed in KINDS[stream].enough):
                     raise InputError(f"{topic}: say which field gives {quantity}")
-                self._rules[quantity] = self._mapped(rule, quantity), rule
         self._selectors = [(self._getter(path), names) for path, names in given.where.items()]
         chosen = KINDS[stream].choose({*present, *self._rules}, given) if stream in KINDS else None
         if chosen is None and not standard:
@@ -78,6 +80,10 @@ class TopicMap:
         found = {name: get(values) for name, get in self._standard_getters.items()}
         if self.standard:
             found = self.standard.finish(found)
+        if "unset" in found:
+            # A driver that does vouch for some of its fixes means something by not vouching for the others.
+            self._vouches |= bool(np.any(found.pop("vouched")))
+            found["valid"] = found["valid"] | (found.pop("unset") & (not self._vouches))
         if "frame_id" not in found:
             found["frame_id"] = values[self._frame] if self._frame else ""
         if self.standard and self.standard.type == JOINT_STATE and _width(values["velocity"]) > 1:

@@ -65,9 +65,27 @@ class FrameTree:
         self.changed: set[str] = set()  # the frames that were given two places
         self._repeated: dict[str, Link] = {}  # the first of each frame's links on /tf
         self._moving: set[str] = set()
+        self.marine_bodies: set[str] = set()  # forward-starboard-down, though their names do not say so
+
+    def note_axes(self, link: Link) -> bool:
+        """A vehicle is upright, so a body whose z lies along that of a north-east-down world has it pointing down.
+
+        Returns whether that is news.
+        """
+        x, y, z, w = link.pose[3:]
+        along = z * z + w * w > 3 * (x * x + y * y)
+        body = is_body(link.child) or link.child == self.base_frame
+        if (
+            not (along and body and is_world(link.parent) and has_marine_axes(link.parent))
+            or link.child in self.marine_bodies
+        ):
+            return False
+        self.marine_bodies.add(link.child)
+        return True
 
     def add(self, link: Link) -> bool:
         """Whether it is news. A later link replaces an earlier one, unless it only says that there is no mount."""
+        self.note_axes(link)
         before = self.links.get(link.child)
         if before == link or (before and link.is_identity) or len(self.links) >= _MAX_FRAMES:
             return False
@@ -82,7 +100,7 @@ class FrameTree:
         Returns whether the tree has changed.
         """
         if is_world(link.parent) or is_body(link.child) or link.child in self._moving:
-            return False
+            return self.note_axes(link)
         free = link.child not in self.links or self.links[link.child].is_identity
         if (before := self._repeated.get(link.child)) is None:
             if free and len(self._repeated) < _MAX_FRAMES:
@@ -111,7 +129,8 @@ class FrameTree:
         if (body := self._body(frame, root)) is None:
             return None
         _, body_place_m, body_turn = self._from_root(body)
-        body_R_root = HALF_ROLL * body_turn.inv() if has_marine_axes(body) else body_turn.inv()
+        is_marine = has_marine_axes(body) or body in self.marine_bodies
+        body_R_root = HALF_ROLL * body_turn.inv() if is_marine else body_turn.inv()
         return body_R_root.apply(place_m - body_place_m), body_R_root * turn
 
     def _chain(self, frame: str) -> list[str]:

@@ -77,7 +77,7 @@ def parse_yaml(text: str, source: str) -> dict[str, Any]:
         keys = yaml.load(re.sub(r"(?<=\S)\t+", " ", text), _Loader)
         if keys is not None and not isinstance(keys, dict):
             raise InputError(f"{source} must hold lines of the form `key: value`")
-        return _plain(keys or {}, iter(range(_MAX_VALUES)))
+        return _with_paths_nested(_plain(keys or {}, iter(range(_MAX_VALUES))))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
@@ -86,6 +86,31 @@ def parse_yaml(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is not YAML: {str(error).splitlines()[0]}") from None
     except (RecursionError, StopIteration):
         raise InputError(f"{source} is nested too deeply, or holds over {_MAX_VALUES:,} values") from None
+
+
+def _with_paths_nested(keys: dict[str, Any]) -> dict[str, Any]:
+    """A line such as `inputs.depth.fields: {...}`, as a cure prints it, adds to what the file says there."""
+    nested = {key: value for key, value in keys.items() if "." not in key}
+    for path in [key for key in keys if "." in key]:
+        value = keys[path]
+        # The name of a clock may be that of a file.
+        for part in reversed(
+            path.split(".", 2 if path.startswith("edits.clocks.") and isinstance(value, dict) else -1)
+        ):
+            value = {part: value}
+        nested = merged(nested, value)
+    return nested
+
+
+def merged(old: Any, new: Any, path: tuple[str, ...] = ()) -> Any:
+    """The keys of a mission, with others on top."""
+    if not isinstance(new, dict):
+        return new
+    if path[:1] == ("inputs",) and old is not None and not isinstance(old, dict):
+        old = {"topic" if len(path) == 2 else "field": old}  # its short form
+    if not isinstance(old, dict):
+        return new
+    return old | {key: merged(old.get(key), value, (*path, key)) for key, value in new.items()}
 
 
 def _plain(value: Any, allowance: Iterator[int]) -> Any:

@@ -1,5 +1,6 @@
 """Mission keys that say how a recording is to be read."""
 
+import re
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,6 +13,11 @@ from isurus_core.streams import KINDS
 
 
 def _seconds(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"[\d:.,]*:[\d:.,]*\s*[A-Za-z]*|.*[T ]\d\d(:\d\d)?[.,]\d.*", value):
+        raise ValueError(
+            f"write {value} as seconds from the log's start, such as 632, "
+            "or with its date, its seconds and its zone, such as 2026-05-28T10:32:00+01:00"
+        )
     if isinstance(value, str) and "-" in value[4:5]:
         try:
             value = from_iso_8601(value)
@@ -72,7 +78,8 @@ class Input(Section):
     frame: Literal["enu", "ned", "flu", "fsd"] | None = None
     stamp: Literal["header", "receive"] = "header"
     decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    time_zone: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -164,6 +171,7 @@ class Clock(Section):
     offset: float = Field(0.0, ge=-1e10, le=1e10)
     drift_ppm: float = Field(0.0, ge=-1e5, le=1e5)
     at: Instant | None = None
+    wraps_every: float | None = Field(None, ge=0)  # s after which its times begin again, or 0 if they never do
 
 
 class Edits(Section):

@@ -87,7 +87,7 @@ def _hint(key: str, known: Sequence[str]) -> str:
     if colon and name.lower() in known:
         return f"put a space after the colon, as in {name}: {value}"
     first, *inner = key.split(".")
-    if inner and first.lower() in known:  # as messages and the manual name a key
+    if inner and first.lower() in known:  # only at the file's top may a key be a path
         return f"nest its parts, as in {first}: {''.join(f'{{{part}: ' for part in inner)}...{'}' * len(inner)}"
     if nearest := difflib.get_close_matches(key.lower(), known, n=1):
         return f"the nearest known key is {nearest[0]}"

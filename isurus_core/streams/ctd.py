@@ -8,6 +8,7 @@ from isurus_core.arrays import Floats
 from isurus_core.messages import topics
 from isurus_core.streams.declaration import (
     Kind,
+    Limit,
     Mounting,
     Quantity,
     Stream,
@@ -55,5 +56,7 @@ KIND = Kind(
     columns={"temperature_c": "temperature", "conductivity_s_per_m": "conductivity", "pressure_dbar": "pressure"},
     mounting=Mounting("ctd", "ctd"),
     one_instrument=True,
+    possible={"temperature": (-5.0, 45.0), "conductivity": (-0.1, 9.0), "pressure": (-15.0, 12_000.0)},
+    limits=lambda _: [Limit("temperature", 2.0, 3.0), Limit("conductivity", 1.0, 1.0), Limit("pressure", 1.0, 1.5)],
     watched=(Watched(_COLUMNS, math.inf),),
 )

@@ -151,6 +151,7 @@ class Kind:
     unlikely_frames: str = "$^"
     orients: bool = False  # it tells how the body lies in the world
     over_ground: bool = False  # it is a velocity in the instrument's axes
+    in_world_axes: str = "$^"  # the topics that are known to be so, whatever their frame says
     stands_in_anywhere: bool = False  # another instrument's readings need no lever arm
 
     # Its times.
@@ -169,6 +170,8 @@ class Kind:
     held: tuple[str, ...] = ()  # a row that repeats the one before in these columns is no new measurement
     place: Literal["", "afloat", "anywhere"] = ""  # it has a latitude and a longitude, which hold there
     from_pressure: bool = False  # its column `depth` may have to be made of `pressure`
+    saturates: str = ""  # the column that reads the instrument's limit when it has no echo
+    possible: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the least and the most of a column
     out_of_range_cure: str = ""
     # The columns that show whether time passed in a silence, each with a miss that is only noise, or 0 if not known.
     continuous: Mapping[str, float] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isurus_core.arrays import Floats
 from isurus_core.messages import topics
-from isurus_core.streams.altitude import echo_standards
+from isurus_core.streams.altitude import echo_reader, echo_standards
 from isurus_core.streams.declaration import (
     Fault,
     Kind,
@@ -13,7 +13,6 @@ from isurus_core.streams.declaration import (
     Stream,
     empty,
 )
-from isurus_core.streams.reading import any_of
 
 
 class HeadroomSample(NamedTuple):
@@ -37,7 +36,7 @@ KIND = Kind(
     quantities={"headroom": Quantity("m", "headroom")},
     enough=(("headroom",),),
     standards=echo_standards("headroom", "headroom"),
-    read=any_of("headroom"),
+    read=echo_reader("headroom"),
     unless_valid=Fault.NO_ECHO,
     unless_known=Fault.NO_ECHO,
     keeps_blanks=True,
@@ -45,4 +44,6 @@ KIND = Kind(
     arrays=Headroom,
     columns={"headroom_m": "headroom"},
     one_instrument=True,
+    possible={"headroom": (0.0, 12_000.0)},
+    saturates="headroom",
 )

@@ -34,6 +34,7 @@ COVARIANCE = ("north_m2", "cross_m2", "east_m2")
 SAME_PLACE_M = 0.3
 SAME_ON_GLOBE = dict.fromkeys(["latitude", "longitude"], SAME_PLACE_M / 111e3)
 
+_STATUS_UNKNOWN = -2  # since Jazzy, what a driver leaves that never sets the status
 NAV_SAT_FIX_TYPE = topics.GNSS.type
 NAV_SAT_FIX = same("latitude", "longitude") | {
     "status": "status.status",
@@ -56,9 +57,15 @@ class Places(Stream):
 def nav_sat_fix(values: Values) -> Values:
     variance_m2 = (values.pop("east_m2") + values.pop("north_m2")) / 2
     known = (values.pop("known") != 0) & (variance_m2 > 0)
+    status = values.pop("status")
     # A fix that is NaN has no value, whatever its status.
-    valid = (values.pop("status") >= 0) | (values["latitude"] != values["latitude"])
-    return values | {"valid": valid, "sigma": sqrt(only_if(known, variance_m2))}
+    valid = (status >= 0) | (values["latitude"] != values["latitude"])
+    return values | {
+        "valid": valid,
+        "vouched": status >= 0,
+        "unset": status == _STATUS_UNKNOWN,
+        "sigma": sqrt(only_if(known, variance_m2)),
+    }
 
 
 def _pose(message_type: str, path: str) -> Standard:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -58,31 +59,38 @@ def in_hemisphere(angle: Value, letters: Value) -> Value:
     return where(each(lambda letter: letter.strip()[:1].upper() in ("S", "W"), letters), -abs(angle), angle)
 
 
+@cache
+def _grid(zone: int) -> Any:
+    """A southern zone is negative."""
+    from pyproj import Proj
+
+    return Proj(proj="utm", zone=abs(zone), south=zone < 0, ellps="WGS84")
+
+
 def from_utm(easting_m: Value, northing_m: Value, zone: Value | None, origin: "Origin | None") -> tuple[Value, Value]:
+    """`zone` is text, and None if the source gives none."""
     if zone is not None:
-        return _from_utm(easting_m, northing_m, each(lambda text: parse_zone(text, origin), zone))
-    if origin is None:
+        zones = each(lambda text: parse_zone(text, origin), zone)
+    elif origin is not None:
+        zones = _zone_near(origin, easting_m)
+    else:
         raise InputError("UTM needs its zone: give the mission an origin, or map zone: {value: 29N} under its input")
-    return _from_utm(easting_m, northing_m, zone_of(origin))
+    easting_m, northing_m, zones = np.broadcast_arrays(easting_m, northing_m, zones)
+    degrees = np.full((2, *zones.shape), np.nan)
+    for number in np.unique(zones[np.isfinite(zones)]).tolist():
+        rows = (zones == number) & (np.abs(easting_m) < 2e6)
+        degrees[:, rows] = _grid(int(number))(easting_m[rows], northing_m[rows], inverse=True)
+    longitude_deg, latitude_deg = np.where(np.isfinite(degrees), degrees, np.nan)
+    return latitude_deg, longitude_deg
 
 
-def _from_utm(easting_m: Value, northing_m: Value, zone: Value) -> tuple[Value, Value]:
-    """On WGS 84, by Krüger's series to the third order, good to a millimetre. A southern `zone` is negative."""
-    n = 1 / (2 * 298.257223563 - 1)
-    radius_m = 0.9996 * 6378137.0 / (1 + n) * (1 + n**2 / 4 + n**4 / 64)
-    plane = (northing_m - where(zone < 0, 1e7, 0.0) + 1j * only_if(abs(easting_m) < 2e6, easting_m - 5e5)) / radius_m
-    betas = n / 2 - 2 * n**2 / 3 + 37 * n**3 / 96, n**2 / 48 + n**3 / 15, 17 * n**3 / 480
-    deltas = 2 * n - 2 * n**2 / 3 - 2 * n**3, 7 * n**2 / 3 - 8 * n**3 / 5, 56 * n**3 / 15
-    with np.errstate(invalid="ignore"):
-        sphere = plane - sum(beta * np.sin(2 * k * plane) for k, beta in enumerate(betas, 1))
-        conformal_rad = np.arcsin(np.sin(sphere.real) / np.cosh(sphere.imag))
-        latitude_rad = conformal_rad + sum(delta * np.sin(2 * k * conformal_rad) for k, delta in enumerate(deltas, 1))
-        east_rad = np.arctan2(np.sinh(sphere.imag), np.cos(sphere.real))
-    return np.degrees(latitude_rad), 6 * abs(zone) - 183 + np.degrees(east_rad)
-
-
-def zone_of(origin: "Origin") -> int:
-    return (int((origin.longitude + 180) % 360 // 6) + 1) * (-1 if origin.latitude < 0 else 1)
+def _zone_near(origin: "Origin", easting_m: Value) -> int:
+    """That in which the origin has about this easting. Off Norway and Svalbard, or by a border, it is a neighbour's."""
+    usual = int((origin.longitude + 180) % 360 // 6)
+    zones = [((usual + step) % 60 + 1) * (-1 if origin.latitude < 0 else 1) for step in (0, -1, 1)]
+    known_m = np.extract(np.isfinite(easting_m), easting_m)
+    middle_m = np.median(known_m) if len(known_m) else 5e5
+    return min(zones, key=lambda zone: abs(_grid(zone)(origin.longitude, origin.latitude)[0] - middle_m))
 
 
 def parse_zone(text: str, origin: "Origin | None") -> float:

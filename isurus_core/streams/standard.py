@@ -32,6 +32,7 @@ class Standard:
     by_type: bool = True  # whether a topic without the hint is a candidate too
     not_if: str = "$^"  # a pattern in the name of a topic that is taken only if the mission names it
     only_if: str = ""  # a pattern without which the type means something else
+    outranks_ours: bool = False  # it states what our own type leaves to convention
     under_our_name: bool = True  # it is taken under our name for the stream, as a sensor that was remapped
 
     def rank(self, topic: str) -> int | None:

@@ -17,7 +17,7 @@ _LENGTH = {
     "ft feet foot": 0.3048,
 }
 _TIME = {
-    "s sec secs second seconds utc gmt unix epoch iso iso8601": 1.0,
+    "s sec secs second seconds utc gmt unix epoch iso iso8601 timeofday gpsweek": 1.0,
     "ms msec millisecond milliseconds": 1e-3,
     "us μs usec microsecond microseconds": 1e-6,
     "ns nsec nanosecond nanoseconds": 1e-9,

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 DVL_TYPE = "marine_acoustic_msgs/msg/Dvl"
 AXES = ("forward", "starboard", "down")
 _NO_LOCK_MPS = 32.768  # what many DVLs send in place of a velocity
-_NO_DVL = "filtered|gps|gnss|(^|/)(fix_?)?vel$"  # a filter's output, or a velocity in the world's axes
+# A filter's output, an autopilot's estimate, or a velocity in the world's axes.
+_NO_DVL = "filtered|gps|gnss|(^|/)(fix_?)?vel$|(local|global)_position/"
 
 
 class VelocitySample(NamedTuple):
@@ -85,8 +86,9 @@ KIND = Kind(
     },
     enough=(("forward", "starboard"),),
     standards=[
+        # Drivers that publish a twist beside this leave it in the same axes, against REP 103.
+        Standard(DVL_TYPE, _DVL, _dvl, "fsd", hint=".", outranks_ours=True),
         _twist(topics.DVL.type, "twist.twist.linear"),
-        Standard(DVL_TYPE, _DVL, _dvl, "fsd", hint="."),
         _twist("geometry_msgs/msg/TwistStamped", "twist.linear"),
         _twist(ODOMETRY, "twist.twist.linear"),
         _twist("geometry_msgs/msg/Twist", "linear", by_type=False),
@@ -104,6 +106,7 @@ KIND = Kind(
     mounting=Mounting("dvl", "dvl|doppler", "axes"),
     one_instrument=True,
     over_ground=True,
+    in_world_axes="global_position/local$|local_position/velocity_local$",  # of MAVROS
     stands_in_anywhere=True,
     steady=True,
     least_gap_s=10.0,

@@ -17,7 +17,7 @@ def make_protocol(keys: InstrumentKeys, mission: Mission) -> Protocol:
     if isinstance(keys, MicroModemKeys):
         return MicroModem(keys, mission.beacons)
     if isinstance(keys, NmeaKeys):
-        return Nmea(keys, mission.declination_deg or 0.0)
+        return Nmea(keys, mission.declination_deg)
     return Tcm2() if isinstance(keys, Tcm2Keys) else Sbe49()
 
 

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from isurus_core import __version__
+from isurus_core.formats import formats_of
+from isurus_core.formats.bags import Bags
 from isurus_core.formats.format import log_folder
 from isurus_core.formats.tables import find_table
 from isurus_core.ingest.choosing import given_for
+from isurus_core.ingest.opening import mission_in
 from isurus_core.mission import Mission
 from isurus_core.output import sha256
 from isurus_core.streams import KINDS
@@ -28,8 +31,10 @@ def files_beside(log_path: Path) -> list[Path]:
 def log_files(log_path: Path, mission: Mission) -> list[Path]:
     """The files of the recording itself, and not the results or notes that may lie among them."""
     own = [path for path in files_beside(log_path) if path.name.lower() in _OWN_FILES or path.suffix in BAG_SUFFIXES]
+    own += [file for each in formats_of(log_path) if not isinstance(each, Bags) for file in each.files()]
     given = {name: given_for(mission.inputs, name) for name in KINDS}
     tables = (find_table(log_path, name, keys) for name, keys in given.items() if keys.use and not keys.topic)
+    own += [mission_path] if (mission_path := mission_in(log_path)) else []
     return [*(own or [log_path] * log_path.is_file()), *(path for path in tables if path)]
 
 

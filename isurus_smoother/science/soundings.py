@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.errors import InputError
+from isurus_core.findings import Finding
 from isurus_core.formats.times import FIRST_SERIAL_DAY, LAST_SERIAL_DAY
 from isurus_core.log import is_within
 from isurus_core.payload import Altitude
@@ -27,6 +28,7 @@ _WINDOW = 9  # soundings, in the running median
 class Tide:
     time_s: Floats  # on the log's own clock
     height_m: Floats  # of the surface above the datum
+    findings: tuple[Finding, ...] = ()  # about its table
 
     def at(self, time_s: Floats) -> Floats:
         """NaN beyond the table. The curve levels off at high and low water, so a table of only those will do."""
@@ -37,7 +39,8 @@ class Tide:
 
 
 def read_tide(path: Path) -> Tide:
-    table = read_table(path, ["height"], units={"height": "m"})
+    findings: list[Finding] = []
+    table = read_table(path, ["height"], units={"height": "m"}, findings=findings)
     known = np.isfinite(table["time"] + table["height"])
     time_s, firsts = np.unique(table["time"][known], return_index=True)
     height_m = table["height"][known][firsts]
@@ -47,7 +50,7 @@ def read_tide(path: Path) -> Tide:
         raise InputError(f"{path}: the times seem to count a spreadsheet's days; save them as dates with their hours")
     if np.ptp(height_m) > 20:
         raise InputError(f"{path}: the heights span {np.ptp(height_m):.0f} m, more than any tide: give them in metres")
-    return Tide(time_s, height_m)
+    return Tide(time_s, height_m, tuple(findings))
 
 
 def soundings(altitude: Altitude, placer: Placer, tide: Tide | None, dry_s: Floats = _NEVER) -> Table:

@@ -151,10 +151,10 @@ def test_a_declination_in_the_mission_is_not_applied_twice():
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("merrimac", {AttitudeSample: 447, DopFix: 47, AltitudeSample: 46}),
+        ("merrimac", {AttitudeSample: 447, DopFix: 47, AltitudeSample: 48}),  # twice, DBT comes with no DPT before it
         ("nbp1406_gyro", {AttitudeSample: 500}),
         ("nbp1406_seapath", {AttitudeSample: 100, DopFix: 100}),
-        ("plaka", {}),  # its headings are all empty
+        ("plaka", {AltitudeSample: 125}),  # its headings are all empty
     ],
 )
 def test_every_line_of_a_real_log_is_parsed_or_ignored(shared_data, name, expected):
@@ -235,3 +235,17 @@ def test_instruments_in_the_mission_file():
         make_link(mission.instruments["ctd"], mission, "nonsense://here")
     with pytest.raises(InputError, match=r"unknown key instruments\.ctd\.bud; the nearest known key is baud"):
         parse_mission("instruments: {ctd: {driver: sbe49, bud: 9600}}")
+
+
+def test_nmeas_other_sentences_count_once_and_hdm_gets_the_variation():
+    nmea = make_protocol(NmeaKeys(), MISSION)
+    rmc = framed("GPRMC,120000,A,4038.4000,N,00846.8000,W,0.1,0.0,201126,2.1,W,A")
+    gns = framed("GNGNS,120000.00,4038.4000,N,00846.8000,W,AN,08,2.0,0.2,53.0,,")
+    assert degrees(nmea.parse(framed("HCHDM,92.1,M"), 0)[0]) == [92.1, 0, 0] and "magnetic" in nmea.problem
+    assert nmea.parse(rmc, 0)[0][1:3] == pytest.approx((40.64, -8.78))
+    assert degrees(nmea.parse(framed("HCHDM,92.1,M"), 1)[0]) == [90, 0, 0] and not nmea.problem
+    assert nmea.parse(gns, 1)[0][1:] == pytest.approx((40.64, -8.78, 3.0)) and nmea.parse(rmc, 1) is None
+    assert math.isnan(nmea.parse(framed("GPRMC,120000,A,4038.4,N,00846.8,W,0.1,0.0,201126,,,E"), 9)[0].latitude_deg)
+    assert degrees(nmea.parse(framed("HETHS,77.5,A"), 9)[0]) == [77.5, 0, 0]
+    assert nmea.parse(framed("HETHS,77.5,V"), 9) == []
+    assert nmea.parse(framed("SDDBT,10.0,f,,M,,F"), 9) == [AltitudeSample(9, pytest.approx(3.048))]

@@ -7,16 +7,15 @@ import pytest
 from recordings import (
     EPOCH_S,
     codes,
+    dvl_topic,
     imu_topic,
     make_dive,
     message_of,
     pressure_topic,
     stamp,
-    topic,
+    static_tf,
     write_tables,
-    xyz,
 )
-from scipy.spatial.transform import Rotation
 
 from isurus_core.doctor.report import as_text, diagnosis
 from isurus_core.errors import NoResultError
@@ -42,25 +41,6 @@ def noisy(dive):
 
 def undermining(log):
     return [finding.code for finding in log.findings if finding.undermines]
-
-
-def static_tf(*links):
-    """Each link is a parent, a child, a place, and yaw, pitch and roll in degrees."""
-    transforms = [
-        {
-            "header": {"frame_id": parent},
-            "child_frame_id": child,
-            "transform": {"translation": xyz(at), "rotation": xyz(Rotation.from_euler("ZYX", turn, True).as_quat())},
-        }
-        for parent, child, at, turn in links
-    ]
-    return [(EPOCH_S, "/tf_static", "tf2_msgs/msg/TFMessage", {"transforms": transforms})]
-
-
-def dvl_topic(dive, linear, frame, kind="geometry_msgs/msg/TwistStamped", rows=slice(None)):
-    time_s = dive.tables["depth"]["time"][rows]
-    body = {"twist": {"linear": xyz(linear), "twist": {"linear": xyz(linear)}}}
-    return topic("/auv/dvl", kind, time_s, [body] * len(time_s), frame)
 
 
 def test_mounts_come_from_tf_through_each_frame_unless_the_mission_gives_them(dive, clean, as_bag):

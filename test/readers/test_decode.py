@@ -9,7 +9,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from isurus_core.formats.bags import read_bag
-from isurus_core.formats.bags.decode import Layout, decode
+from isurus_core.formats.bags.decode import WHOLE, Layout, decode
 
 STORE = get_typestore(Stores.EMPTY)
 STORE.register(get_types_from_msg("string name\nint16 level\nfloat64 range", "t/msg/Item"))
@@ -63,6 +63,6 @@ def test_real_messages_decode_as_rosbags_decodes_them(shared_data, name):
             assert columns.pop("").all()
             for field, values in columns.items():
                 theirs = message
-                for step in field.split("."):
+                for step in field.removesuffix(WHOLE).split("."):
                     theirs = getattr(theirs, step)
-                np.testing.assert_equal(values[0], float(theirs))
+                np.testing.assert_equal(values[0], theirs if values.dtype != float else float(theirs))

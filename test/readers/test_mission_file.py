@@ -56,7 +56,7 @@ def test_an_id_is_kept_as_written(name):
         ("sound_speed", "sound_sped", "unknown key sound_sped; the nearest known key is sound_speed"),
         ("north", "nort", r"unknown key beacons\[1\].nort; the nearest known key is north"),
         ("beacons:", "inputs: {depth: {fields: {depth: {unt: ft}}}}\nbeacons:", "nearest known key is unit"),
-        ("heading_source: gyro", "quality.gnss.bias: 1", r"nest its parts, as in quality: \{gnss: \{bias: \.\.\.\}\}$"),
+        ("heading_source: gyro", "quality: {gnss.bias: 1}", r"nest its parts, as in gnss: \{bias: \.\.\.\}$"),
         ("heading_source: gyro", "home: {north:0, east:0}", "put a space after the colon, as in north: 0"),
         ("heading_source: gyro", "home: {x: 0, y: 0}", "unknown key home.x; the known keys there are east, north$"),
         ("1490.5", "fast", "sound_speed: should be a number, not 'fast'"),

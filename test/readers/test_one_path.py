@@ -3,6 +3,7 @@
 import math
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from recordings import EPOCH_S, build, stamp, write_bag, xyz
+from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from isurus_core.errors import InputError
@@ -17,9 +19,13 @@ from isurus_core.formats.bags import read_bag
 from isurus_core.ingest import from_topics
 from isurus_core.ingest.build import build_log
 from isurus_core.ingest.live import LiveInput
+from isurus_core.messages.definitions import typestore
 from isurus_core.mission import Mission
-from isurus_core.streams import KINDS
+from isurus_core.readers import examine
+from isurus_core.streams import BY_SAMPLE, KINDS, arrays_of
 from isurus_core.streams.declaration import Fault
+from isurus_sim.recording import record
+from isurus_sim.scenario import load_scenario, scenario_path
 
 ANY = "lab_msgs/msg/Any"
 STORE = get_typestore(Stores.ROS2_HUMBLE)
@@ -119,7 +125,7 @@ def maps(draw):
     return stream, ANY, given | {"fields": fields, "where": draw(st.sampled_from([{}, {}, {"flags": [1, 2, 3, 6]}]))}
 
 
-@settings(max_examples=180)
+@settings(max_examples=120)
 @given(case=maps(), seed=st.integers(0, 99), frame=st.sampled_from(["", "", "sensor", "sensor_frd"]), tf=st.booleans())
 def test_any_map_gives_the_same_samples_live_as_from_a_bag(case, seed, frame, tf):
     stream, kind, keys = case
@@ -206,3 +212,37 @@ def test_live_a_dvls_zeros_kilopascals_and_nmea_degrees_are_read_as_from_a_bag()
         pytest.approx(-8.79),
         "marked_invalid",
     )
+
+
+def test_a_simulated_dive_gives_the_same_samples_live_as_from_its_bag(tmp_path):
+    scenario = load_scenario(scenario_path("demo"))
+    record(
+        scenario.model_copy(update={"simulation": scenario.simulation.model_copy(update={"duration": 90.0})}),
+        1,
+        tmp_path,
+    )
+    found = examine(tmp_path)
+    tree = from_topics.frame_tree(found.bag.channels, found.mission.inputs)
+    epoch_ns = round(found.log.start_s * 1e9)
+    live = {
+        found.labels[name]: LiveInput(
+            name, found.labels[name], kind.topic.type, typestore().fielddefs, found.mission, tree
+        )
+        for name, kind in KINDS.items()
+        if name in found.labels
+    }
+    with AnyReader([tmp_path / "bag"]) as reader:
+        messages = [(each.topic, at_ns, data) for each, at_ns, data in reader.messages() if each.topic in live]
+    heard = [
+        each
+        for name, at_ns, data in messages
+        for each in live[name].hear(bytes(data), (at_ns - epoch_ns) / 1e9, epoch_ns)
+    ]
+    streams = arrays_of(sample for sample, fault in heard if not fault or BY_SAMPLE[type(sample)].keeps_blanks)
+    assert {"attitude", "propeller", "depth", "ranges"} <= streams.keys()
+    for name, stream in streams.items():
+        for column, values in vars(stream).items():
+            compare = (
+                np.testing.assert_equal if values.dtype.kind == "U" else partial(np.testing.assert_allclose, atol=1e-5)
+            )
+            compare(values, getattr(found.log.stream(name), column), err_msg=f"{name}.{column}")

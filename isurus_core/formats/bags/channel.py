@@ -16,6 +16,8 @@ from isurus_core.formats.limits import MAX_SAMPLES
 
 # From a topic and its type to the fields to decode: None for none, and "*" for every single number.
 Wanted = Callable[[str, str], Collection[str] | None]
+FIRST = "^"  # among the fields: only of its first few messages
+_FIRST_MESSAGES = 200
 _BATCH_BYTES = 2**21
 LEAST_FALL_NS = 250_000_000  # a recorder's threads put its messages out of order by less
 MOST_FALLS = 100
@@ -30,6 +32,8 @@ class Channel:
         self.ros1 = ros1
         self.received_ns = array("q")
         self.layout: Layout | None = None
+        self.keeps = False  # whether the bytes of its next message are wanted
+        self._first_layout: Layout | None = None
         self.fault = ""  # why a topic that is wanted has no layout
         self._pending: list[bytes] = []
         self._pending_bytes = 0
@@ -75,13 +79,20 @@ class Channel:
             miss_s = np.minimum(other_miss_s, miss_s)
         return stamp_s + shift_s * stamped
 
+    def want(self, layout: Layout, only_first: bool) -> None:
+        self.keeps = True
+        self.layout = None if only_first else layout
+        self._first_layout = layout if only_first else None
+
+    def first_columns(self) -> Columns:
+        return decode(self._first_layout, self._pending, self.ros1) if self._first_layout else {"": np.empty(0, bool)}
+
     def keep(self, data: bytes) -> None:
         if data[:4] == ZSTD_MAGIC and not self.ros1:  # rosbag2's compression by message
             data = unpack("zstd", data)
         self._pending.append(data)
         self._pending_bytes += len(data)
-        if self._pending_bytes > _BATCH_BYTES:
-            self._decode()
+        self._use_pending()
 
     def keep_all(self, messages: list[bytes]) -> None:
         """Of one chunk, whose messages are all compressed or all plain."""
@@ -91,7 +102,13 @@ class Channel:
             return
         self._pending += messages
         self._pending_bytes += sum(map(len, messages))
-        if self._pending_bytes > _BATCH_BYTES:
+        self._use_pending()
+
+    def _use_pending(self) -> None:
+        if self._first_layout:
+            del self._pending[_FIRST_MESSAGES:]
+            self.keeps = len(self._pending) < _FIRST_MESSAGES
+        elif self._pending_bytes > _BATCH_BYTES:
             self._decode()
 
     def columns(self) -> Columns:
@@ -151,7 +168,7 @@ class Channels:
                 try:
                     types = self.definitions.resolve(message_type, definition)
                     certain = bool(definition.strip()) or is_standard(message_type)
-                    channel.layout = Layout(types, message_type, fields, certain)
+                    channel.want(Layout(types, message_type, fields, certain), FIRST in fields and "*" not in fields)
                 except InputError as error:
                     channel.fault = str(error)
         return self.found[topic, message_type]

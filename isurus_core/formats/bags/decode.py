@@ -3,6 +3,7 @@
 Every message has a cursor, and all cursors move through the definition together, so the work done in Python grows with
 the number of fields and not with that of messages. A field's name is its path, as in `twist.linear.x`. One inside an
 array gives a row for each message, padded with NaN or "". Numbers come as floats.
+Where all fields are wanted, a 64-bit integer also comes whole, under its path followed by `WHOLE`.
 """
 
 import re
@@ -21,6 +22,7 @@ Columns = dict[str, NDArray[Any]]
 CODES = {"bool": "u1", "byte": "u1", "char": "u1", "octet": "u1", "float32": "f4", "float64": "f8"} | {
     f"{sign}int{8 * size}": f"{sign or 'i'}{size}" for sign in ("", "u") for size in (1, 2, 4, 8)
 }
+WHOLE = "#"
 _MAX_FIELDS = 10_000
 _MAX_TEXT = 2**20
 
@@ -45,11 +47,13 @@ class Layout:
                 raise InputError(f"{name} has more than {_MAX_FIELDS:,} fields")
             self.fields[path] = base, arrays
         paths = {leaf(path) for path in wanted}
+        self.whole = [
+            path for path, (base, arrays) in self.fields.items() if "*" in wanted and "int64" in base and not arrays
+        ]
         self.kept = {
             path
             for path, (base, arrays) in self.fields.items()
-            if (arrays < 2 and (path in paths or path.rpartition(".")[0] in paths))
-            or ("*" in wanted and not arrays and base != "string")
+            if (arrays < 2 and (path in paths or path.rpartition(".")[0] in paths)) or ("*" in wanted and not arrays)
         }
 
     def may_end_with(self, rest: bytes) -> bool:
@@ -73,6 +77,7 @@ def decode(layout: Layout, messages: list[bytes], ros1: bool) -> Columns:
     with np.errstate(invalid="ignore"):  # of a signalling NaN
         cursors.read((Nodetype.NAME, layout.name), "", np.arange(len(messages)), 0)
     columns = {path: cursors.column(path) for path in layout.kept}
+    columns |= {path + WHOLE: cursors.whole(path) for path in layout.whole}
     sound = cursors.sound & (cursors.at <= cursors.end)
     for row in () if layout.certain else np.flatnonzero(sound & (cursors.end - cursors.at >= 4)):
         sound[row] = layout.may_end_with(cursors.data[cursors.at[row] : cursors.end[row]])
@@ -149,6 +154,12 @@ class _Cursors:
             for rows, index, values in pieces:
                 column[rows, index] = values
         return column if arrays else column[:, 0]
+
+    def whole(self, path: str) -> NDArray[Any]:
+        column = np.zeros(len(self.at), CODES[self.layout.fields[path][0]])
+        for rows, _, values in self.pieces[path]:
+            column[rows] = values
+        return column
 
     def _view(self, dtype: str) -> NDArray[Any]:
         """The number that begins at each byte."""

@@ -99,7 +99,7 @@ class _Parser:
                     sound = False
                 else:
                     receive(channel, received_ns)
-                    if channel.layout:
+                    if channel.keeps:
                         kept[channel].append(data[at + 31 : end])
             else:
                 kind, length = _RECORD.unpack_from(data, at)

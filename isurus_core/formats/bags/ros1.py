@@ -83,7 +83,7 @@ def _records(chunk: bytes, channels: Channels, by_id: dict[bytes, Channel]) -> b
             elif header[b"op"] == _MESSAGE and (channel := by_id.get(header[b"conn"])) is not None:
                 seconds, nanoseconds = struct.unpack("<II", header[b"time"])
                 channels.receive(channel, seconds * 10**9 + nanoseconds)
-                if channel.layout:
+                if channel.keeps:
                     channel.keep(chunk[middle + 4 : at])
             else:
                 sound = False

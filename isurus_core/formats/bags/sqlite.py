@@ -60,7 +60,7 @@ def _messages(database: sqlite3.Connection, channels: Channels, outcome: Outcome
     last = 0
     with suppress(sqlite3.DatabaseError):
         last = database.execute("SELECT max(id) FROM messages").fetchone()[0] or 0
-    wanted = ",".join(str(number) for number, channel in by_id.items() if channel.layout)
+    wanted = ",".join(str(number) for number, channel in by_id.items() if channel.keeps)
     query = f"""SELECT id, topic_id, timestamp, CASE WHEN topic_id IN ({wanted}) THEN CAST(data AS BLOB) END
                 FROM messages WHERE id > ? ORDER BY id"""
     row = 0
@@ -76,7 +76,7 @@ def _messages(database: sqlite3.Connection, channels: Channels, outcome: Outcome
                 skip = 0
                 channel = by_id[topic]
                 channels.receive(channel, received_ns)
-                if channel.layout:
+                if channel.keeps:
                     channel.keep(data or b"")
                 if last and not row % 4096:
                     advance(row / last)

@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import tzinfo
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isurus_core.arrays import Floats, Strings
+from isurus_core.arrays import Bools, Floats, Strings
 from isurus_core.errors import InputError
 from isurus_core.formats.times import parse_time
 
-_WORDS = dict.fromkeys(["", "-", "--", "na", "n/a", "#n/a", "null", "none", "nat", "-nan(ind)"], "nan")
+_WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "nat", "-nan(ind)"], "nan")
 _WORDS |= {"true": "1", "false": "0"}
+_DASHES = re.compile(r"[-–—_*][-–—_*.,: ]*")  # what a display shows while it has no value
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand and more to half the world
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
@@ -24,7 +28,16 @@ _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _WITH_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([.\s'’]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 _AN_ID = re.compile(r"0\d+|[-+]?\d{16,}|.*_.*")  # Python would read 12_3 as 123
 _KEY = "for a log's table give `{}` under the mission's inputs"
+_FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
 _LONGEST_NAME = 100
+
+
+class Unread(NamedTuple):
+    """A cell that was taken for empty."""
+
+    line: int
+    cell: str
+    reason: str
 
 
 class Cells:
@@ -37,6 +50,7 @@ class Cells:
         self.date_order = date_order
         self.lines: Sequence[int] = ()  # of the batch
         self._marks: dict[str, str] = {}
+        self.unread: dict[str, list[Unread]] = defaultdict(list)  # by column
 
     def fault(self, row: int, name: str, cell: str, reason: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}, column {name}: {cell[:60]!r} {reason}")
@@ -81,55 +95,61 @@ class Cells:
         if (grouped := _GROUPED.match(text)) and grouped[1] != mark:
             text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
         if ("." if mark == "," else ",") in text and _NUMBER.fullmatch(text):
-            raise self.fault(row, name, cell, "has another decimal mark than the rest of the column")
+            return self._gap(row, name, cell, "has another decimal mark than the rest of the column")
         try:
             return float(text.replace(",", "."))
         except ValueError:
-            raise self.fault(row, name, cell, "is not a number") from None
+            return self._gap(row, name, cell, "is not a number")
+
+    def _gap(self, row: int, name: str, cell: str, reason: str) -> float:
+        self.unread[name].append(Unread(self.lines[row], cell[:60], reason))
+        return np.nan
 
     def names(self, name: str, cells: Sequence[str]) -> Strings:
         for row, cell in enumerate(cells):
             if len(cell) > _LONGEST_NAME:
-                raise self.fault(row, name, cell, f"is longer than {_LONGEST_NAME} characters")
-        return np.array([cell.strip() for cell in cells], str)
+                self._gap(row, name, cell, f"is longer than {_LONGEST_NAME} characters")
+        return np.array([cell.strip() * (len(cell) <= _LONGEST_NAME) for cell in cells], str)
 
-    def times(self, name: str, cells: Sequence[str]) -> Floats:
+    def times(self, name: str, cells: Sequence[str], zone: tzinfo) -> Floats:
         """Of a column of dates or times of day."""
-        if self.date_order:
-            return self._times(name, cells, self.date_order)
-        readings = {}
-        faults = []
-        for order in ("dmy", "mdy"):
-            try:
-                readings[order] = self._times(name, cells, order)
-            except InputError as fault:
-                faults.append(fault)
-            if not faults and cells[0].lstrip()[:4].isdigit():  # the year comes first
-                break
-        if not readings:
-            raise faults[0]
-        if len(readings) == 2 and (differ := np.flatnonzero(np.abs(readings["dmy"] - readings["mdy"]) > 0)).size:
-            reason = f"is ambiguous: day or month first? Write dates as 2026-05-28, or {_KEY.format('date_order')}"
-            raise self.fault(differ[0], name, cells[differ[0]], reason)
-        order, times_s = readings.popitem()
-        self.date_order = order if faults else None
-        return times_s
+        filled = np.array([_tidy(cell) != "nan" for cell in cells])
+        readings = {order: _times(cells, filled, order, zone) for order in self._date_orders(cells)}
+        counts = {order: np.isfinite(times_s).sum() for order, times_s in readings.items()}
+        best, *as_good = (order for order in readings if counts[order] == max(counts.values()))
+        for other in as_good:
+            if (differ := np.flatnonzero(np.abs(readings[best] - readings[other]) > 0)).size:
+                first = " or ".join(_FIRST[order] for order in (best, *as_good))
+                reason = f"is ambiguous: {first} first? Write dates as 2026-05-28, or {_KEY.format('date_order')}"
+                raise self.fault(differ[0], name, cells[differ[0]], reason)
+        if len(readings) > 1 and not as_good:
+            self.date_order = best
+        for row in np.flatnonzero(filled & np.isnan(readings[best])).tolist():
+            self._gap(row, name, cells[row], "is not a time such as 2026-05-28T20:30:00.5Z")
+        return readings[best]
 
-    def _times(self, name: str, cells: Sequence[str], date_order: str) -> Floats:
-        times_s = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
-            if _WORDS.get((text := cell.strip()).lower()) != "nan":
-                try:
-                    times_s[row] = parse_time(text, date_order)
-                except (ValueError, OverflowError):
-                    raise self.fault(row, name, cell, "is not a time such as 2026-05-28T20:30:00.5Z") from None
-        return times_s
+    def _date_orders(self, cells: Sequence[str]) -> list[str]:
+        if self.date_order:
+            return [self.date_order]
+        usual = cells[len(cells) // 2].lstrip()
+        if re.match(r"\d{6}(?!\d)", usual):  # NMEA puts the day first, and many loggers the year
+            return ["dmy", "mdy", "ymd"]
+        return ["dmy"] if re.match(r"\d{4}|\d+:", usual) else ["dmy", "mdy"]
+
+
+def _times(cells: Sequence[str], filled: Bools, date_order: str, zone: tzinfo) -> Floats:
+    times_s = np.full(len(cells), np.nan)
+    for row in np.flatnonzero(filled).tolist():
+        with suppress(ValueError, OverflowError):
+            times_s[row] = parse_time(cells[row].strip(), date_order, zone)
+    return times_s
 
 
 def holds_dates(cells: Sequence[str]) -> bool:
-    """Or else numbers, by the first cell that is filled."""
-    first = next((cell.strip() for cell in cells if any(map(str.isdigit, cell))), "")
-    return bool(re.search(r":|\d[-/T]\d|[A-Za-z]{3}", first) or _DOTTED_DATE.fullmatch(first))
+    """Or else numbers, by most of the first cells that are filled."""
+    first = list(islice((cell.strip() for cell in cells if any(map(str.isdigit, cell))), 5))
+    dates = [cell for cell in first if re.search(r":|\d[-/T]\d|[A-Za-z]{3}", cell) or _DOTTED_DATE.fullmatch(cell)]
+    return 2 * len(dates) > len(first)
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
@@ -161,7 +181,7 @@ def numbers_if_faithful(cells: NDArray[Any]) -> NDArray[Any]:
 
 def _tidy(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip().lower()
-    return _WORDS.get(text, text)
+    return "nan" if _DASHES.fullmatch(text) else _WORDS.get(text, text)
 
 
 def _decimal_mark(cell: str) -> str | None:

@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 import zlib
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -13,6 +13,8 @@ from isurus_core.errors import InputError
 from isurus_core.formats.limits import MAX_TABLE_BYTES
 
 SUFFIXES = (".xlsx", ".xlsm")
+_DAY_ZERO = datetime(1899, 12, 31)
+_NO_DATE = datetime(1900, 3, 1)
 
 
 def sheet_text(path: Path, sheet: str | None, verbatim: bool = False) -> str:
@@ -59,6 +61,8 @@ def _sheets(path: Path, verbatim: bool, *_: int) -> dict[str, str]:
 def _as_shown(value: object, number_format: str | None) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, timedelta):
+        return str(value.total_seconds())
     if isinstance(value, bool) or not isinstance(value, int | float):
         return _cell(value)
     # A format of only zeros is how a sheet keeps the leading zeros of an id.
@@ -67,10 +71,13 @@ def _as_shown(value: object, number_format: str | None) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, datetime) and value < _NO_DATE:  # a time of day that has run past 24:00
+        value = value - _DAY_ZERO
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
-        return str(value.total_seconds())
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(".000000")
     if isinstance(value, float) and len(repr(value).partition(".")[2]) == 3:
         return f"{value}0" if "e" not in repr(value) else repr(value)  # so that 1.234 cannot be taken for 1234
     return "" if value is None else " ".join(str(value).split())
