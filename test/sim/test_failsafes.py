@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from piloting import scenario, table
+from piloting import Dive, fly_on_truth, scenario, table
 
 from benchmarks.failsafes import MARGIN_M, flown
 from isurus_sim.dynamics import Outcome
@@ -111,9 +111,10 @@ def test_a_current_that_it_cannot_stem_ends_the_dive():
 
 
 def test_a_route_that_takes_far_too_long_is_given_up():
-    keys = minimal(ocean={"current": {"north": -0.85}}, plan=[{"north": 300, "east": 0}], beacons=BEACONS)
-    ending = flown(keys.changed({"simulation.truth.speed_factor_sigma": 0}), 1, afterwards_s=0)
-    assert (ending.cause, ending.outcome) == ("max_duration", Outcome.CALLED_HOME)
+    dive = Dive({"ocean": {"current": {"north": -0.82}}}, plan=[{"north": 600, "east": 0}])
+    truth = dive.fly()
+    assert (dive.pilot.state.breach.name, dive.dynamics.outcome) == ("max_duration", Outcome.CALLED_HOME)
+    assert truth.time_s[truth.north_m.argmax()] == pytest.approx(3 * (600 / 1.03 + 10) + 600, abs=40)
 
 
 def test_it_does_not_dive_on_a_flat_battery():
@@ -169,3 +170,10 @@ def test_a_vehicle_that_grows_uncertain_comes_up_for_a_fix_before_it_must_stop()
     keys = minimal(beacons=[], origin={"latitude": 40, "longitude": -8}, plan=[{"north": 700, "east": 0}])
     flight = fly(keys, 1)
     assert flight.outcome == Outcome.COMPLETED and np.ptp(flight.log.gnss.time_s) > 100
+
+
+@pytest.mark.parametrize("angle", ["pitch_rad", "heading_rad"])
+def test_an_angle_that_is_wired_with_the_wrong_sign_stops_the_vehicle(angle):
+    keys = minimal(beacons=[])
+    truth, _, outcome = fly_on_truth(keys, spoil=lambda e: e._replace(**{angle: -getattr(e, angle)}))
+    assert outcome == Outcome.STOPPED and truth.depth_m.max() < 15 + MARGIN_M
