@@ -35,7 +35,6 @@ from isurus_core.mounting import body_velocity
 from isurus_core.payload import (
     SIZE_EDGES_M,
     AltitudeSample,
-    CtdSample,
     EchogramSample,
     HeadroomSample,
     PlanktonSample,
@@ -48,13 +47,14 @@ from isurus_core.samples import (
     GnssSample,
     NavEstimate,
     PositionSample,
-    PropellerSample,
     RangeSample,
     RangeVerdict,
     ThrustSample,
     UsblSample,
     VelocitySample,
 )
+from isurus_core.streams import STREAMS
+from isurus_core.streams.declaration import Kind
 from isurus_core.vehicle import ActuatorSample, BatterySample, DopFix, HandledSample, ImuSample, LeakSample, TruthSample
 
 Encoded = tuple[Topic, bytes]
@@ -109,7 +109,6 @@ class Encoder:
             topics.IMU, " ".join(["orientation", *inertial, *(_at(f"{name}_covariance", 0, 4, 8) for name in inertial)])
         )
         self._compass = mounts.compass if is_turned(mounts.compass) else None
-        propeller = stamped(topics.PROPELLER, "rpm")
         pressure = stamped(topics.PRESSURE, "fluid_pressure")
         dvl = stamped(topics.DVL, "twist.twist.linear")
         known_position = stamped(
@@ -117,7 +116,6 @@ class Encoder:
             f"pose.pose.position.x pose.pose.position.y {_at('pose.covariance', 0, 7)}",
             {"pose.pose.orientation.w": 1},
         )
-        ctd = stamped(topics.CTD, "temperature conductivity pressure_dbar")
         actuators = stamped(topics.ACTUATORS, "rudder dive rpm phase waypoint")
         verdict = stamped(topics.VERDICT, "beacon range residual accepted reason")
         plankton = stamped(topics.PLANKTON, "volume counts", {"size_edges": tuple(SIZE_EDGES_M.tolist())})
@@ -166,7 +164,6 @@ class Encoder:
         )
         self._by_type: dict[type, Callable[[Any], list[Encoded]]] = {
             AttitudeSample: lambda s: [(topics.IMU, imu(s[0], *quaternion_of(s[1], s[2], s[3])))],
-            PropellerSample: lambda s: [(topics.PROPELLER, propeller(*s))],
             DepthSample: lambda s: [(topics.PRESSURE, pressure(s[0], surface_pa + pascals_per_metre * s[1]))],
             VelocitySample: lambda s: [(topics.DVL, dvl(s[0], s[1], -s[2], -s[3]))],
             ImuSample: self._encode_imu,
@@ -180,7 +177,6 @@ class Encoder:
             PositionSample: lambda s: [
                 (topics.KNOWN_POSITION, known_position(s[0], s.east_m, s.north_m, s.sigma_m**2, s.sigma_m**2))
             ],
-            CtdSample: lambda s: [(topics.CTD, ctd(*s))],
             AltitudeSample: lambda s: self._encode_echo(topics.ALTITUDE, *s),
             HeadroomSample: lambda s: self._encode_echo(topics.HEADROOM, *s),
             EchogramSample: lambda s: [(topics.ECHOGRAM, self._echograms[s.upward](*s))],
@@ -192,6 +188,9 @@ class Encoder:
             TruthSample: self._encode_truth,
             NavEstimate: lambda e: self.navigation(e, e, with_odom=False),
             RangeVerdict: lambda s: [(topics.VERDICT, verdict(*s[:6]))],
+        }
+        self._by_type |= {
+            kind.sample: self._plain(kind) for kind in STREAMS.values() if kind.sample not in self._by_type
         }
         attitude, velocity = self._by_type[AttitudeSample], self._by_type[VelocitySample]
         if is_turned(mounts.compass):
@@ -292,6 +291,12 @@ class Encoder:
         fixed = ("header.frame_id", self.frame(topic.frame)), *(constants or {}).items()
         pack, epoch_ns = _packer(topic.type, f"header.stamp {fields}", fixed), self.epoch_ns
         return lambda time_s, *values: pack(*divmod(epoch_ns + round(time_s * 1e9), _NS), *values)
+
+    def _plain(self, kind: Kind) -> Callable[[Any], list[Encoded]]:
+        """For a stream whose message holds its columns as they are."""
+        paths = next(standard.fields for standard in kind.standards if standard.type == kind.topic.type)
+        pack = self._stamped(kind.topic, " ".join(paths[column] for column in sorted(paths, key=kind.index_of)))
+        return lambda sample: [(kind.topic, pack(*sample))]
 
     def _encode_imu(self, s: ImuSample) -> list[Encoded]:
         attitude, (p, q, r), (x, y, z) = s.attitude, s.rates_radps, s.force_mps2

@@ -194,8 +194,8 @@ def test_a_ctds_pressure_is_held_against_a_column_of_depths(dive, as_tables, tmp
     assert "ctd_pressure" not in codes(as_tables(with_ctd(deep)).log)
     lake = as_tables(with_ctd(deep, siemens=0.02)).log  # the column took the water for the sea's
     assert 1.96 * lake.depth_doubt.sigma_m(np.array(80.0)) > 80 * 0.024 and "ctd_pressure" in codes(lake)
-    log = examine(write_tables(with_ctd(dive, dbar_per_m=10.055), tmp_path)).log
-    cured = with_line(tmp_path, remedy_of(log, "ctd_pressure")).log
+    log = examine(write_tables(with_ctd(dive, dbar_per_m=10.055), tmp_path / "kpa")).log
+    cured = with_line(tmp_path / "kpa", remedy_of(log, "ctd_pressure")).log
     assert cured.findings == () and cured.payload["ctd"].pressure_dbar.max() == pytest.approx(4.02, abs=0.02)
 
 
