@@ -37,6 +37,10 @@ class _Wrong(NamedTuple):
     cure: str
     scale: float | None = None  # by which it is too large
 
+    def finding(self, label: str) -> Finding:
+        message = f"{label} {self.what}"
+        return Finding(WRONG_DEPTH, "warning", message, self.cure, True, stream="depth", source=label, size=self.scale)
+
 
 def check_depth(
     log: Log, label: str, grid_s: Floats, pitch_rad: Floats, body_mps: Floats, scales: tuple[float, float]
@@ -72,16 +76,7 @@ def check_depth(
         by = "its DVL and pitch" if body_mps[2].any() else "its pitch and speed"
         found = _against_motion(depth_m, sinking_mps[under], reckoned_mps, speed_mps, scales, by)
         if found := found or _against_fixes(log):
-            yield Finding(
-                WRONG_DEPTH,
-                "warning",
-                f"{label} {found.what}",
-                found.cure,
-                True,
-                stream="depth",
-                source=label,
-                size=found.scale,
-            )
+            yield found.finding(label)
 
 
 def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | None) -> Iterator[Finding]:
@@ -91,16 +86,7 @@ def check_depth_alone(log: Log, label: str, grid_s: Floats, pitch_rad: Floats | 
     if pitch_rad is not None and _opposed(-np.sin(pitch_rad), sinking_mps):
         yield _PITCH_SIGN
     elif found := _against_fixes(log):
-        yield Finding(
-            WRONG_DEPTH,
-            "warning",
-            f"{label} {found.what}",
-            found.cure,
-            True,
-            stream="depth",
-            source=label,
-            size=found.scale,
-        )
+        yield found.finding(label)
 
 
 def _correlation(one: Floats, other: Floats) -> float:

@@ -9,7 +9,7 @@ import yaml
 from isurus_core.doctor.examine import Recording
 from isurus_core.ingest.origin import place
 from isurus_core.mission import Mission
-from isurus_core.mission.files import merged, parse_yaml
+from isurus_core.mission.files import merged, parse_keys
 from isurus_core.mission.schema import MAX_BEACONS
 from isurus_core.streams import KINDS
 
@@ -32,7 +32,7 @@ def starting_mission(recording: Recording) -> str:
     """What only the user can supply is there as comments."""
     keys = _as_read(recording)
     for finding in recording.log.findings:
-        keys = merged(keys, parse_yaml(finding.remedy, finding.code))
+        keys = merged(keys, parse_keys(finding.remedy, finding.code))
     inputs = keys.pop("inputs")
     lines = [
         f"{key}: {_flow(value)}" + (f"  # {_REMARKS[key]}" if key in _REMARKS else "") for key, value in keys.items()

@@ -59,12 +59,12 @@ def zone_in(text: str) -> tzinfo | None:
         return timezone(timedelta(hours=float(hours), minutes=int(minutes or 0)) * (1 if sign == "+" else -1))
     if (place := re.search(r"[A-Z][a-z]+(/[A-Z][A-Za-z_]+)+", text)) and (zone := tz.gettz(place[0])):
         return zone
-    words = re.findall("[A-Z]+", text.upper())
-    if named := next((word for word in words if word in _ZONES_H), None):
-        return timezone(timedelta(hours=_ZONES_H[named]))
-    if _UNCLEAR_ZONES.intersection(words):
+    words = re.findall("[A-Za-z]+", text)
+    named_h = {_ZONES_H[word.upper()] for word in words if word.upper() in _ZONES_H}
+    unclear = not named_h and _UNCLEAR_ZONES.intersection(map(str.upper, words))
+    if unclear or len(named_h) > 1 or "est" in words:  # which may be short for estimated
         raise ValueError(text)
-    return None
+    return timezone(timedelta(hours=named_h.pop())) if named_h else None
 
 
 def parse_time(text: str, date_order: str, zone: tzinfo = timezone.utc) -> float:

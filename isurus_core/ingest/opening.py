@@ -19,7 +19,7 @@ from isurus_core.ingest import (
 )
 from isurus_core.ingest.transforms import LINK_PATHS, is_moving_tf
 from isurus_core.mission import Mission, load_mission, parse_mission
-from isurus_core.mission.files import parse_yaml
+from isurus_core.mission.files import parse_keys
 from isurus_core.mission.validation import validate
 from isurus_core.streams import LOGGED
 
@@ -92,7 +92,7 @@ def _as_our_logger_kept_it(opened: Opened, recorded: str) -> Opened:
     channels = opened.bag.channels
     source = opened.mission_source or f"the mission recorded in {opened.path}"
     mission = opened.mission if opened.mission_source else parse_mission(recorded, source)
-    keys = parse_yaml(recorded, source)
+    keys = parse_keys(recorded, source)
     mission = own_bags.as_our_logger_kept_it(mission, keys, channels, opened.home, log_folder(opened.path))
     kept = replace(
         opened,

@@ -10,7 +10,7 @@ from isurus_core.formats.bags import Bag, Channel
 from isurus_core.ingest import choosing
 from isurus_core.messages import topics
 from isurus_core.mission import Mission
-from isurus_core.mission.files import parse_yaml
+from isurus_core.mission.files import parse_keys
 from isurus_core.mission.reading import Input, Inputs
 from isurus_core.streams import KINDS
 
@@ -21,7 +21,7 @@ def recorded_mission(bag: Bag) -> str | None:
             # Other people's vehicles have topics named `mission` too.
             with suppress(InputError, KeyError):
                 text = str(channel.columns()["data"][0])
-                if {key.lower() for key in parse_yaml(text, channel.topic)} & set(Mission.model_fields):
+                if {key.lower() for key in parse_keys(text, channel.topic)} & set(Mission.model_fields):
                     return text
     return None
 

@@ -77,7 +77,7 @@ def parse_yaml(text: str, source: str) -> dict[str, Any]:
         keys = yaml.load(re.sub(r"(?<=\S)\t+", " ", text), _Loader)
         if keys is not None and not isinstance(keys, dict):
             raise InputError(f"{source} must hold lines of the form `key: value`")
-        return _with_paths_nested(_plain(keys or {}, iter(range(_MAX_VALUES))))
+        return _plain(keys or {}, iter(range(_MAX_VALUES)))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
@@ -88,8 +88,9 @@ def parse_yaml(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is nested too deeply, or holds over {_MAX_VALUES:,} values") from None
 
 
-def _with_paths_nested(keys: dict[str, Any]) -> dict[str, Any]:
+def parse_keys(text: str, source: str) -> dict[str, Any]:
     """A line such as `inputs.depth.fields: {...}`, as a cure prints it, adds to what the file says there."""
+    keys = parse_yaml(text, source)
     nested = {key: value for key, value in keys.items() if "." not in key}
     for path in [key for key in keys if "." in key]:
         value = keys[path]
@@ -123,12 +124,12 @@ def _plain(value: Any, allowance: Iterator[int]) -> Any:
 
 def parse_model(model: type[Model], text: str, source: str) -> Model:
     """`text` as a `model`, or one message that names `source` and the key at fault."""
-    return validate(model, parse_yaml(text, source), source)
+    return validate(model, parse_keys(text, source), source)
 
 
 def parse_mission(text: str, source: str = "the mission") -> Mission:
     """A scenario will do: what only the simulator may know is left out."""
-    keys = {key: value for key, value in parse_yaml(text, source).items() if key.lower() != "simulation"}
+    keys = {key: value for key, value in parse_keys(text, source).items() if key.lower() != "simulation"}
     return validate(Mission, keys, source)
 
 

@@ -104,7 +104,7 @@ class Table(Series):
         else:
             read = self._read_cells(wanted)
         for column, values in read.items():
-            if values.dtype == float and (marked := np.isin(values, self._marks)).any():
+            if wanted[column] != "time" and values.dtype == float and (marked := np.isin(values, self._marks)).any():
                 values[marked] = np.nan
                 message = f"{self.name}: {marked.sum():,} values of {column.name} are marked as none, and are gaps"
                 self.findings.append(
