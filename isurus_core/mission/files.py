@@ -88,6 +88,32 @@ def parse_yaml(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is nested too deeply, or holds over {_MAX_VALUES:,} values") from None
 
 
+def parse_keys(text: str, source: str) -> dict[str, Any]:
+    """A line such as `inputs.depth.fields: {...}`, as a cure prints it, adds to what the file says there."""
+    keys = parse_yaml(text, source)
+    nested = {key: value for key, value in keys.items() if "." not in key}
+    for path in [key for key in keys if "." in key]:
+        value = keys[path]
+        # The name of a clock may be that of a file.
+        for part in reversed(
+            path.split(".", 2 if path.startswith("edits.clocks.") and isinstance(value, dict) else -1)
+        ):
+            value = {part: value}
+        nested = merged(nested, value)
+    return nested
+
+
+def merged(old: Any, new: Any, path: tuple[str, ...] = ()) -> Any:
+    """The keys of a mission, with others on top."""
+    if not isinstance(new, dict):
+        return new
+    if path[:1] == ("inputs",) and old is not None and not isinstance(old, dict):
+        old = {"topic" if len(path) == 2 else "field": old}  # its short form
+    if not isinstance(old, dict):
+        return new
+    return old | {key: merged(old.get(key), value, (*path, key)) for key, value in new.items()}
+
+
 def _plain(value: Any, allowance: Iterator[int]) -> Any:
     """A copy with no shared parts, and text for keys."""
     next(allowance)
@@ -98,12 +124,12 @@ def _plain(value: Any, allowance: Iterator[int]) -> Any:
 
 def parse_model(model: type[Model], text: str, source: str) -> Model:
     """`text` as a `model`, or one message that names `source` and the key at fault."""
-    return validate(model, parse_yaml(text, source), source)
+    return validate(model, parse_keys(text, source), source)
 
 
 def parse_mission(text: str, source: str = "the mission") -> Mission:
     """A scenario will do: what only the simulator may know is left out."""
-    keys = {key: value for key, value in parse_yaml(text, source).items() if key.lower() != "simulation"}
+    keys = {key: value for key, value in parse_keys(text, source).items() if key.lower() != "simulation"}
     return validate(Mission, keys, source)
 
 
