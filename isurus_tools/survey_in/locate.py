@@ -27,6 +27,9 @@ from isurus_tools.survey_in.water import Sea
 
 FEWEST_PINGS = 6
 SHORTEST_TRACK_M = 15.0
+# Fixes that may be wild, and so make no track.
+_WILD_SHARE = 0.02
+_MOST_WILD = 20
 _SPEED_FLOOR_MPS = 0.7  # echoes too short to be told from noise do not average out
 # Plain receivers are off by 1 to 2.5 m on each axis, for as long as a survey lasts.
 _PLAIN_GNSS_M = 1.8
@@ -157,7 +160,8 @@ def _explanations(fit: SurveyFit, beliefs: Beliefs) -> tuple[list[Rival], list[S
 
 def _obstacle(beacon: Beacon, place_m: Vectors) -> Obstacle | None:
     if not beacon.moving and len(place_m) >= FEWEST_PINGS:
-        ends_m = np.quantile([place_m.real, place_m.imag], [0.02, 0.98], axis=1, method="nearest")
+        wild = min(_WILD_SHARE, _MOST_WILD / len(place_m))
+        ends_m = np.quantile([place_m.real, place_m.imag], [wild, 1 - wild], axis=1, method="nearest")
         if np.max(ends_m[1] - ends_m[0]) >= SHORTEST_TRACK_M:
             return None
     return Obstacle(beacon.moving, len(place_m))
