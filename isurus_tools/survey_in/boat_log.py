@@ -22,6 +22,7 @@ from isurus_smoother.results.provenance import log_files
 from isurus_tools.survey_in.further import FURTHER, maps_further, on_one_clock, read_further, without_further
 
 _STREAMS = ("ranges", "gnss", "attitude")
+_IN_DEGREES = {name: FieldMap(field=(name,)) for name in ("latitude", "longitude")}
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _ways(path: Path, stream: str, given: Input, clock: Input) -> list[tuple[Pat
     ways = [(path, clock), (path, given.model_copy(update={"fields": clock.fields | given.fields, "file": None}))]
     if given.file and given.file != path.name and stream != "ranges":
         # An easting among a modem's columns is the beacon's, from the boat.
-        in_degrees = clock.fields | ({"latitude": FieldMap(), "longitude": FieldMap()} if stream == "gnss" else {})
+        in_degrees = clock.fields | (_IN_DEGREES if stream == "gnss" else {})
         ways = [(path, clock.model_copy(update={"fields": in_degrees})), (path.parent / given.file, given)]
     elif given.file == path.name or (not given.topic and any(rule.field for rule in given.fields.values())):
         return ways[:0:-1] if maps_further(stream, given) else ways[::-1]

@@ -9,18 +9,20 @@ import numpy as np
 
 from isurus_core.arrays import Floats, Ints
 from isurus_nav.live.bank import ACCEPTED
+from isurus_nav.models.blocks import LEVEL
 from isurus_nav.models.prior import Prior, centre_m, in_true_metres
 from isurus_smoother.full import linear
 from isurus_smoother.full.fit import MAX_ROUNDS, SETTLED_TRUST, Fit
 from isurus_tools.survey_in.blocks import place_states
 from isurus_tools.survey_in.chain import BoatChain
-from isurus_tools.survey_in.levels import first_doubt_m2, gnss_sigma_m
+from isurus_tools.survey_in.levels import gnss_sigma_m
 from isurus_tools.survey_in.replies import Replies
 
 _NEAR_SIGMAS = 4.0
 _HALVINGS = 10
 _LEAST_GAIN = 0.02  # of the log posterior in a step
 _FEWEST_OUTVOTED = 3
+_JUDGING_ROUNDS = 4
 _SETTLED_GAIN = 0.05
 _SETTLED_LEVELS = 0.1  # in their own standard deviations
 
@@ -106,12 +108,6 @@ class SurveyFit(Fit):
         acoustic[self._places] *= 1 + x[self.layout.at.scale]
         self.states = np.where(self._constant, acoustic, self.states)
 
-    def states_at(self, time_s: Floats) -> Floats:
-        """With the slow errors as they were then."""
-        states = np.column_stack([np.interp(time_s, self.replies.time_s, column) for column in self.states.T])
-        states[:, self.layout["boat_white"]] = 0.0
-        return states
-
     def steady_states(self, count: int) -> Floats:
         """With no slow errors."""
         return np.tile(self.states[0] * self._constant, (count, 1))
@@ -119,12 +115,25 @@ class SurveyFit(Fit):
     def chain_of(self, replies: Replies) -> BoatChain:
         return BoatChain(self.layout, replies, self.chain.depths_m)
 
-    def on(self, replies: Replies) -> "SurveyFit":
+    def on(self, chain: BoatChain) -> "SurveyFit":
         """A fit of other rows, which begins where this one is."""
-        other = SurveyFit(self.chain_of(replies), self.stated, self.x, self.levels)
-        other.states = self.states_at(replies.time_s)
+        other = SurveyFit(chain, self.stated, self.x, self.levels)
+        time_s = chain.replies.time_s
+        other.states = np.column_stack([np.interp(time_s, self.replies.time_s, column) for column in self.states.T])
+        other.states[:, self.layout["boat_white"]] = 0.0
         other.trust = other._first_trust()
         return other
+
+    def trust_in(self, chain: BoatChain) -> Floats:
+        """The verdicts on other rows, with the constants held."""
+        other = self.on(chain)
+        for _ in range(_JUDGING_ROUNDS):
+            problem = other.problem()
+            problem.defects[0, self._constant] = 0.0
+            other.filtered, other.smoothed = linear.solve(problem._replace(first_cov=0 * problem.first_cov))
+            other._judge()
+            other._learn()
+        return other.trust
 
     def under(self, sigma: Floats, mean: Floats | None = None, x: Floats | None = None) -> "SurveyFit":
         """The best fit near `x` under another prior, with the same verdicts and noise."""
@@ -200,7 +209,8 @@ class SurveyFit(Fit):
         return float(np.sqrt(np.sum(filtered.innovations**2 / (filtered.predicted_var + problem.variances))))
 
     def _first_trust(self) -> Floats:
-        return (self.residual_m**2 < _NEAR_SIGMAS**2 * first_doubt_m2(self.chain, self.levels)).astype(float)
+        variances_m2 = self.own_variances + self.levels[LEVEL.boat_white]
+        return (self.residual_m**2 < _NEAR_SIGMAS**2 * variances_m2).astype(float)
 
     def _step(self, kept: Ints | None = None) -> float:
         """Gauss-Newton, halved until it gains. Returns the gain."""

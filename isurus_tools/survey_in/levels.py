@@ -8,7 +8,6 @@ from isurus_core.arrays import Floats
 from isurus_core.mission.quality import GnssQuality
 from isurus_nav.models.blocks import LEVEL
 from isurus_nav.models.layout import Layout
-from isurus_smoother.full.linearise import Chain
 from isurus_tools.survey_in.blocks import LASTING_MEMORY_S, SLOW_MEMORY_S
 from isurus_tools.survey_in.boat import Vectors
 
@@ -39,11 +38,6 @@ def jitter_m(time_s: Floats, place_m: Vectors) -> float:
     weights = 1 / np.prod(times_s[:, :, None] - times_s[:, None] + np.eye(5), axis=2)  # of a divided difference
     misses_m = np.sum(weights * (places_m - places_m[:, 2:3]), axis=1) / np.linalg.norm(weights, axis=1)
     return float(np.median(np.abs(misses_m))) / _NORMAL_MEDIAN
-
-
-def first_doubt_m2(chain: Chain, levels: Floats) -> Floats:
-    """The variance of each row before the GNSS's slow errors are fitted."""
-    return chain.own_variances(levels) + levels[LEVEL.boat_white]
 
 
 def gnss_sigma_m(levels: Floats) -> float:

@@ -101,7 +101,8 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat, c
     is_long = runs.max() + 1 < len(runs)
     free = _freed(posed.first_fit(normal_points.thinned(posed.replies, runs)))
     if is_long:
-        free = _freed(free.on(normal_points.normal_points(free, posed.replies, runs)))
+        points = normal_points.normal_points(free, posed.replies, runs)
+        free = _freed(free.on(free.chain_of(points)))
     rivals, sides = _explanations(free, posed.beliefs)
     fit = rivals[0].fit
 

@@ -9,15 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from isurus_core.arrays import Floats, Ints
 from isurus_nav.models.measurements.kind import DIRECT
-from isurus_smoother.full import judge
 from isurus_tools.survey_in.boat import STEERAGE_MPS
 from isurus_tools.survey_in.chain import BoatChain
 from isurus_tools.survey_in.fit import SurveyFit
-from isurus_tools.survey_in.levels import first_doubt_m2
 from isurus_tools.survey_in.replies import Replies
 
 _FEWEST_POINTS = 150  # for each beacon
@@ -29,8 +26,6 @@ _LONGEST_STEP_S = 150.0
 _LONGEST_RUN_S = 600.0
 _WIDEST_RAD = 0.3  # of a run, as seen from its beacon
 _ROWS_AT_ONCE = 5000  # an epoch takes kilobytes
-_ROUNDS = 4
-_NORMAL_MEDIAN = 0.6745  # of the size of a normal number
 _AVERAGED = "time_s", "flight_s", "antenna_m", "velocity_mps", "level_axes", "sinking_axes", "rise_m", "unsure_m2"
 
 
@@ -78,7 +73,7 @@ def judged_by(fit: SurveyFit, replies: Replies) -> Judged:
     for rows in parts:
         chain = fit.chain_of(replies.take(rows))
         residuals.append(_residuals(fit, chain))
-        trusts.append(_trust(fit, chain))
+        trusts.append(fit.trust_in(chain))
     return Judged(replies, np.concatenate(residuals), np.concatenate(trusts))
 
 
@@ -118,18 +113,3 @@ def _residuals(fit: SurveyFit, chain: BoatChain) -> Floats:
     line = chain.linearise(fit.steady_states(rows), np.full(rows, DIRECT))
     arm_m = np.abs(line.jacobians[:, chain.layout.at.heading_offset])
     return line.residuals / np.where(chain.replies.is_range, 1.0, arm_m + 1e-9)
-
-
-def _trust(fit: SurveyFit, chain: BoatChain) -> Floats:
-    """By the smoother's outlier model. The slow errors between the fit's rows may add to the scatter."""
-    residual_m = chain.linearise(fit.states_at(chain.replies.time_s), np.full(len(chain.replies), DIRECT)).residuals
-    expected_m2 = first_doubt_m2(chain, fit.levels)
-    variance_m2 = expected_m2.copy()
-    for source in np.unique(chain.row_sources):
-        own = chain.row_sources == source
-        variance_m2[own] *= max(np.median(residual_m[own] ** 2 / expected_m2[own]) / _NORMAL_MEDIAN**2, 1.0)
-    trust = np.ones(len(residual_m))
-    for _ in range(_ROUNDS):
-        right, wrong = judge.log_densities(chain, residual_m, variance_m2, judge.outlier_rates(chain, trust))
-        trust = expit(right - wrong)
-    return trust
