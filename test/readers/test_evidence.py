@@ -352,3 +352,16 @@ def test_a_mission_as_people_write_it(dive, as_tables):
     above = [beacon | {"depth": -beacon["depth"]} for beacon in dive.mission["beacons"]]
     log = as_tables(dive.with_keys(beacons=above)).log
     assert [each.undermines for each in log.findings if each.code == "beacon_above_sea"] == [True] * 3
+
+
+def test_numbers_in_a_form_of_their_own_are_read_or_refused_and_never_lost(tmp_path):
+    def heights(form):
+        rows = [
+            f"{row},{form.format(0.5) if row % 4 else 0.5}\n" if row % 2 == 0 else f"{row},1.5\n" for row in range(40)
+        ]
+        (tmp_path / "tide.csv").write_text("time,height\n" + "".join(rows))
+        return read_table(tmp_path / "tide.csv", ["height"], findings=[])["height"][:4].tolist()
+
+    assert heights("({})") == heights("{}-") == [0.5, 1.5, -0.5, 1.5]
+    with pytest.raises(InputError, match="line 4"):
+        heights("<{}")

@@ -21,6 +21,7 @@ _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "nat", "-nan(in
 _WORDS |= {"true": "1", "false": "0"}
 _DASHES = re.compile(r"[-–—_*][-–—_*.,: ]*")  # what a display shows while it has no value
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
+_NEGATIVE = re.compile(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$")  # as accountants write it
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand and more to half the world
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\d)")
 _SPACED = re.compile(r"(?<=\d)[\s'’](?=\d{3})")  # marks that can only group thousands
@@ -91,7 +92,7 @@ class Cells:
         return np.array([self._number(row, name, cell, mark) for row, cell in enumerate(cells)])
 
     def _number(self, row: int, name: str, cell: str, mark: str) -> float:
-        text = _tidy(cell)
+        text = _NEGATIVE.sub(r"-\1\2", _tidy(cell))
         if (grouped := _GROUPED.match(text)) and grouped[1] != mark:
             text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
         if ("." if mark == "," else ",") in text and _NUMBER.fullmatch(text):

@@ -35,6 +35,7 @@ _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _HEAD_LINES = 500
 _BATCH_ROWS = 50_000
 _MOST_MISSHAPEN = 0.02  # of the rows: more show that the cells are parted wrongly
+_MOST_NUMBERLIKE = 0.05  # of a column's cells
 _MOST_PLAIN_BYTES = 100 << 20  # of a table that is read in one piece
 
 
@@ -150,7 +151,11 @@ class Table(Series):
     def _count_unread(self, column: Column, unread: list[Unread], sound: int) -> None:
         """A bad cell is a gap. So many that the column may mean something else are an error."""
         line, cell, reason = unread[0]
-        if len(unread) >= sound:
+        # Were these numbers in a form of their own, such as `<0.5`, their loss would bias the rest.
+        numberlike = [each for each in unread if re.match(r"[^#]*\d", each.cell)]
+        if biased := len(numberlike) > max(3, _MOST_NUMBERLIKE * sound):
+            line, cell, reason = numberlike[0]
+        if biased or len(unread) >= sound:
             raise InputError(f"{self.path}, line {line}, column {column.name}: {cell!r} {reason}")
         others = f"; so are {len(unread) - 1:,} more of that column" if len(unread) > 1 else ""
         message = f"{self.name}, line {line}, column {column.name}: {cell!r} {reason}, and is a gap{others}"
