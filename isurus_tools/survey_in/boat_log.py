@@ -22,6 +22,7 @@ from isurus_smoother.results.provenance import log_files
 from isurus_tools.survey_in.further import FURTHER, maps_further, on_one_clock, read_further, without_further
 
 _STREAMS = ("ranges", "gnss", "attitude")
+_OF_LOST_ROWS = "unreadable_cells", "table_cut_short"  # the readers' other findings are of a vehicle's log
 _IN_DEGREES = {name: FieldMap(field=(name,)) for name in ("latitude", "longitude")}
 
 
@@ -92,7 +93,7 @@ def _from_log(path: Path, boat: Mission) -> BoatLog:
     return log
 
 
-def _read(stream: str, file: Path, given: Input, boat: Mission) -> tuple[Raw | None, Raw]:
+def _read(stream: str, file: Path, given: Input, boat: Mission, findings: list[Finding]) -> tuple[Raw | None, Raw]:
     given = given.model_copy(update={"file": given.file and file.name, "topic": None})
     if stream == "gnss" and "north" in given.fields:
         if "east" not in (further := read_further(file, stream, given)):
@@ -100,7 +101,7 @@ def _read(stream: str, file: Path, given: Input, boat: Mission) -> tuple[Raw | N
         return None, further
     mapped = _with_inputs(boat, **{stream: without_further(stream, given)})
     try:
-        usual = from_tables.read_stream(file, stream, mapped, FrameTree(), []).raw
+        usual = from_tables.read_stream(file, stream, mapped, FrameTree(), findings).raw
     except MissingColumnError:
         # A north and an east are places too, and a heave needs no heading.
         if stream == "ranges" or given.fields.keys() & KINDS[stream].units:
@@ -132,11 +133,13 @@ def _from_tables(path: Path, boat: Mission, longest_travel_s: float) -> BoatLog:
         given: Input = getattr(boat.inputs, stream)
         faults, plain = [], clock
         for file, way in _ways(path, stream, given, clock):
+            findings: list[Finding] = []
             try:
-                usual, log.further[stream] = _read(stream, file, way, boat)
+                usual, log.further[stream] = _read(stream, file, way, boat, findings)
             except InputError as fault:
                 faults.append((way is plain or (file == path and given.file not in (None, path.name)), fault))
                 continue
+            log.findings.extend(each for each in findings if each.code in _OF_LOST_ROWS and each not in log.findings)
             if usual is not None:
                 log.usual[stream] = usual
             if usual is not None and stream == "ranges":

@@ -241,6 +241,15 @@ def test_rows_that_cannot_be_used_get_their_reasons(run, tmp_path):
     assert [place(beacon) for beacon in mission.beacons] == [pytest.approx(CLEAN.beacons[0], abs=0.3)]
 
 
+def test_a_ping_whose_time_cannot_be_read_is_counted(run):
+    def spoil(table):
+        return table.assign(time=table.time.astype(str).mask(table.index == 5, "timeout"))
+
+    assert [(each["code"], each["size"]) for each in run(ORIGIN + B1 % "", edit=spoil)[1]["findings"]] == [
+        ("unreadable_cells", 1)
+    ]
+
+
 @pytest.mark.parametrize(
     ("edit", "status", "words"),
     [
