@@ -13,6 +13,7 @@ from isurus_core.beacon_tracks import local_m
 from isurus_core.doctor import legs
 from isurus_core.doctor.clocks import Suspects, check_clock
 from isurus_core.doctor.legs import Points, Reckoning
+from isurus_core.doctor.remedies import with_scale, with_unit
 from isurus_core.findings import Finding
 from isurus_core.frames import wrap
 from isurus_core.log import Log, Usbl
@@ -24,10 +25,31 @@ _GOOD_MISFIT = 0.35
 _ANCHORS = 7  # the pings nearest to a GNSS fix, whose median counts
 
 
+class _Change(NamedTuple):
+    """Of an angle's map."""
+
+    stream: str
+    quantity: str
+    factor: float = 1.0
+    then_add_deg: float = 0.0
+    in_radians: bool = False
+
+    def remedy(self, mission: Mission) -> str:
+        if self.in_radians and self.factor == 1:
+            return with_unit(self.stream, (self.quantity,), "rad")
+        factor = self.factor * (180 / np.pi if self.in_radians else 1.0)
+        return with_scale(mission, self.stream, self.quantity, factor, self.then_add_deg)
+
+
 class _Convention(NamedTuple):
     code: str
     what: str
-    cure: str
+    cure: str | _Change
+
+    def finding(self, subject: str, mission: Mission) -> Finding:
+        remedy = self.cure.remedy(mission) if isinstance(self.cure, _Change) else ""
+        cure = self.cure if isinstance(self.cure, str) else f"Add `{remedy}` to the mission."
+        return Finding(self.code, "warning", f"{subject} {self.what}", cure, True, stream="usbl", remedy=remedy)
 
 
 class _Trial(NamedTuple):
@@ -43,21 +65,17 @@ class _Trial(NamedTuple):
         return all(abs(turn or 0.0) < within_deg for turn in (self.anchor_miss_deg, self.shape_turn_deg))
 
 
-def _map(stream: str, quantity: str, rule: str) -> str:
-    return f"Add `inputs.{stream}.fields: {{{quantity}: {{{rule}}}}}` to the mission."
-
-
 _ANTICLOCKWISE = _Convention(
     "bearing_mirrored",
     "run the wrong way round: they are anticlockwise, and ours are clockwise",
-    _map("usbl", "bearing_deg", "scale: -1"),
+    _Change("usbl", "bearing_deg", -1),
 )
 _FROM_STARBOARD = _Convention(
     "bearing_mirrored",
     "run the wrong way round, and from east or starboard: ours are clockwise from north or the bow",
-    _map("usbl", "bearing_deg", "scale: -1, offset: 90"),
+    _Change("usbl", "bearing_deg", -1, 90),
 )
-_RADIANS = _Convention("implausible_unit", "are in radians", _map("usbl", "bearing_deg", "unit: rad"))
+_RADIANS = _Convention("implausible_unit", "are in radians", _Change("usbl", "bearing_deg", in_radians=True))
 _FROM_NORTH = _Convention(
     "bearing_frame",
     "count from north already, so that the heading of the head's craft is added twice",
@@ -67,10 +85,12 @@ _FROM_NORTH = _Convention(
 _YAW = _Convention(
     "bearing_frame",
     "fit only if the boat's headings run anticlockwise from east, as a yaw of REP 103 does",
-    _map("beacons", "heading_deg", "scale: -1, offset: 90"),
+    _Change("beacons", "heading_deg", -1, 90),
 )
 _HEADING_RADIANS = _Convention(
-    "implausible_unit", "fit only if the boat's headings are in radians", _map("beacons", "heading_deg", "unit: rad")
+    "implausible_unit",
+    "fit only if the boat's headings are in radians",
+    _Change("beacons", "heading_deg", in_radians=True),
 )
 _OTHER_HEAD = {
     head: _Convention("bearing_frame", f"fit only if the head is on the {head}", f"Set usbl_head to {head}.")
@@ -205,7 +225,7 @@ def check_bearings(
         if not found and len(head.pings) > len(fix_s):
             fix_s = head.pings.time_s
             fix_m = head.fixes_m(head.pings.time_s, head.pings.time_s)
-        findings += [*found, *_elevations(head, f"{label}: the elevations of beacon {beacon.id}")]
+        findings += [*found, *_elevations(head, mission, f"{label}: the elevations of beacon {beacon.id}")]
     return findings, fix_s, fix_m
 
 
@@ -231,8 +251,7 @@ def _convention(head: _Head, mission: Mission, subject: str, skipped: list[str])
         return wander_m < our_wander_m / 2 or (by_anchor and wander_m <= 1.02 * our_wander_m)
 
     if better := {convention: trial for convention, trial in trials.items() if is_better(convention, trial)}:
-        code, what, cure = min(better, key=lambda each: head.wander_m(better[each]))
-        yield Finding(code, "warning", f"{subject} {what}", cure, undermines=True)
+        yield min(better, key=lambda each: head.wander_m(better[each])).finding(subject, mission)
     elif ours.anchor_miss_deg is None and ours.shape_turn_deg is None:
         few = "that takes a GNSS fix or a start shortly before a ping from afar, or a speed sensor and some turns"
         why = few if ours.misfit == np.inf else "they scatter too much, or do not follow the dead reckoning"
@@ -293,7 +312,7 @@ def _clocks(head: _Head, beacon: Beacon, label: str) -> Iterator[Finding]:
     return check_clock(suspects, head.reckoning, {"usbl": label, "beacons": f"the track of beacon {beacon.id}"})
 
 
-def _elevations(head: _Head, subject: str) -> Iterator[Finding]:
+def _elevations(head: _Head, mission: Mission, subject: str) -> Iterator[Finding]:
     """The depth cell says what they should be."""
     sine = (head.below_m if head.aboard else -head.below_m) / head.pings.range_m
     rows = np.isfinite(head.pings.elevation_rad) & (np.abs(sine) > 0.1) & (np.abs(sine) < 1)
@@ -302,13 +321,17 @@ def _elevations(head: _Head, subject: str) -> Iterator[Finding]:
     seen_rad = head.pings.elevation_rad[rows]
     due_rad = np.arcsin(sine[rows])
     tried = {
-        ("have the wrong sign: ours are negative below the head", "scale: -1"): -seen_rad,
-        ("count from straight down, and ours from the level", "offset: -90"): seen_rad - np.pi / 2,
-        ("count from straight up, and ours from the level", "scale: -1, offset: 90"): np.pi / 2 - seen_rad,
-        ("are in radians", "unit: rad"): np.degrees(seen_rad),
-        ("are in radians, and have the wrong sign", "scale: -1, unit: rad"): -np.degrees(seen_rad),
+        "have the wrong sign: ours are negative below the head": _Change("usbl", "elevation_deg", -1),
+        "count from straight down, and ours from the level": _Change("usbl", "elevation_deg", 1, -90),
+        "count from straight up, and ours from the level": _Change("usbl", "elevation_deg", -1, 90),
+        "are in radians": _Change("usbl", "elevation_deg", in_radians=True),
+        "are in radians, and have the wrong sign": _Change("usbl", "elevation_deg", -1, in_radians=True),
     }
-    misses_rad = {key: np.median(np.abs(each - due_rad)) for key, each in tried.items()}
-    what, rule = min(misses_rad, key=lambda key: misses_rad[key])
-    if np.median(np.abs(seen_rad - due_rad)) > max(2 * misses_rad[what, rule], 0.1):
-        yield Finding("elevation_frame", "warning", f"{subject} {what}", _map("usbl", "elevation_deg", rule), True)
+
+    def miss_rad(change: _Change) -> float:
+        changed_rad = change.factor * (np.degrees(seen_rad) if change.in_radians else seen_rad)
+        return float(np.median(np.abs(changed_rad + np.radians(change.then_add_deg) - due_rad)))
+
+    what = min(tried, key=lambda each: miss_rad(tried[each]))
+    if np.median(np.abs(seen_rad - due_rad)) > max(2 * miss_rad(tried[what]), 0.1):
+        yield _Convention("elevation_frame", what, tried[what]).finding(subject, mission)

@@ -9,6 +9,7 @@ from isurus_core.doctor.examine import Recording, examine_opened
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.series import Column, Series
+from isurus_core.formats.titles import key_of
 from isurus_core.ingest.opening import Opened, open_log
 from isurus_core.log import Log
 from isurus_core.mission.reading import Input, Inputs
@@ -16,7 +17,7 @@ from isurus_core.streams import KINDS
 from isurus_core.streams.declaration import Kind, Quantity
 from isurus_core.streams.units import base_unit
 
-_TIME = Quantity("s", "(date_?)?time(_?stamp)?|stamp|utc|epoch|date|t|secs?|seconds|elapsed")
+_TIME = Quantity("s", "(date_?)?time(_?stamp)?|stamp|utc|epoch|date|t|secs?|seconds|elapsed|time_\\w+")
 _NO_MEASUREMENT = re.compile(
     r"(^|_)(cmd|command|commanded|desired|setpoint|goal|target|ref|max|min|internal|hull|baro)(_|$)"
 )
@@ -111,6 +112,8 @@ def _listing(every: list[Series], inputs: Inputs) -> list[dict[str, Any]]:
             for quantity, rule in given.fields.items() if given.file == series.name else ():
                 for title in rule.field:
                     uses.setdefault(title, []).append("time" if quantity == "time" else f"{name}.{quantity}")
+        if any("time" in used for used in uses.values()):  # a date goes with the time beside it
+            uses |= {column.name: ["time"] for column in series.columns if key_of(column.title) == "date"}
         listed += [
             {"table": series.name, "name": column.name, "used_as": list(dict.fromkeys(uses.get(column.name, [])))}
             for column in series.columns

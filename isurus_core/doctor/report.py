@@ -64,8 +64,8 @@ def as_text(found: dict[str, Any]) -> str:
         kind = topic["type"].replace("/msg/", "/")
         rows.append((topic["name"], kind, f"{topic['messages']:,}", *timing, ", ".join(topic["used_as"])))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines.append("")
-    for row in rows:
+    lines += [""] * bool(found["topics"])
+    for row in rows if found["topics"] else ():
         lines.append(
             "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True))
         )

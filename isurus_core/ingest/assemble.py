@@ -43,7 +43,10 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     sources = sources_of(opened, LOGGED, findings)
     if opened.bag is None and not sources and not any(opened.passed_over.values()):
         raise _nothing_in(path)
-    tables = {source.label: source.time_s for source in sources.values() if "received" not in source.raw}
+    # Of the streams that share a table, the one with the most rows stands for it.
+    by_length = sorted(sources.values(), key=lambda source: len(source.raw["fault"]))
+    longest = {source.label: source.time_s for source in by_length if "received" not in source.raw}
+    tables = {source.label: longest[source.label] for source in sources.values() if source.label in longest}
     findings += _unread_files(opened, sources, also_read, findings)
     mission = with_mounts(opened.mission, {name: source.mount for name, source in sources.items() if source.mount})
     settle_clocks(sources, mission, findings)

@@ -5,6 +5,7 @@ import numpy as np
 from isurus_core.arrays import Bools
 from isurus_core.findings import Finding, Severity
 from isurus_core.ingest import accuracy, pressure, remote
+from isurus_core.ingest.choosing import given_for
 from isurus_core.ingest.readings import REASONS
 from isurus_core.ingest.screening import drop_saturated, screen, screen_fixes, void_impossible
 from isurus_core.ingest.source import Source
@@ -42,7 +43,9 @@ def _clean(source: Source, so_far: Log, mission: Mission, own: bool, findings: l
     if kind.place == "afloat":
         _bring_into_degrees(source, mission, findings)
     elif kind.place:
-        remote.settle_places(source, mission.origin or _middle_fix(so_far), findings)
+        remote.settle_places(
+            source, mission.origin or _middle_fix(so_far), given_for(mission.inputs, kind.name), findings
+        )
     if kind.held:
         remote.drop_held(source, findings)
     if kind.over_ground:

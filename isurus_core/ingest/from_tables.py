@@ -90,7 +90,7 @@ def _source(
         reading = as_arrays(adapter.read(raw, ""), len(raw["time"]))
     source = Source(series.name, reading | kept, kind=kind, dropped=series.dropped.copy())
     rule = given.fields.get("time", _AS_NAMED)
-    column = _find(series, (rule.field or ["time"])[0])
+    column = _find(series, given.field_of("time"))
     source.time_unit = rule.unit or (column and column.unit) or ""
     if placed := adapter.placed(""):
         findings += placed[1].findings
@@ -131,7 +131,7 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
             del raw[quantity]
             message = f"{series.name} has no value of {quantity} in any row, so it is read without that column"
             findings.append(note("unused_columns", "info", message, "If that was measured, export it again."))
-    pressure = series.find((rules["pressure"].field or ["pressure"])[0]) if "pressure" in raw else None
+    pressure = series.find(given.field_of("pressure")) if "pressure" in raw else None
     if pressure and _unit(pressure, "Pa"):
         raw["unit_known"] = np.ones(len(raw["time"]), bool)
     raw = fields.one_to_a_row(raw, kind.name, series.name)

@@ -45,9 +45,8 @@ def check_order(
     for place, order in _ORDERS.items():
         upright = np.mean(_tilt_cosines(dict(zip(order, some.values(), strict=True)), axes, mission) > _UPRIGHT)
         if upright > max(0.9, np.mean(as_read > _UPRIGHT) + 0.2):
-            rules = mission.inputs.attitude.fields
-            theirs = [(name in rules and rules[name].field) or [paths.get(name, name)] for name in QUATERNION]
-            fields = ", ".join(f"{name}: {json.dumps(field[0])}" for name, field in zip(order, theirs, strict=True))
+            theirs = [mission.inputs.attitude.field_of(name, paths.get(name, "")) for name in QUATERNION]
+            fields = ", ".join(f"{name}: {json.dumps(field)}" for name, field in zip(order, theirs, strict=True))
             remedy = f"inputs.attitude.fields: {{{fields}}}"
             message = (
                 f"{label}: its quaternions have their scalar {place}: as they are labelled, the vehicle rolls over"

@@ -16,7 +16,7 @@ GRAVITY_MPS2 = 9.80665
 AIR_PA = (5e4, 1.05e5)  # from 5,500 m up to a strong high at the sea
 _THIN_AIR_PA = SURFACE_PRESSURE_PA - 3000  # above this, the live node and our logs keep the standard zero
 # What air reads in each unit, where it cannot be taken for another.
-_UNITS = {"kPa": (1e3, 50, 120), "hPa or mbar": (100.0, 500, 1200), "bar": (1e5, 0.5, 1.2), "psi": (6894.757, 13, 17)}
+_UNITS = {"kPa": (1e3, 50, 120), "hPa": (100.0, 500, 1200), "bar": (1e5, 0.5, 1.2), "psi": (6894.757, 13, 17)}
 _RUN = 9  # readings, whose median is a steady one
 _FASTEST_MPS = 5.0
 
@@ -89,11 +89,13 @@ def _law(steady: Floats, fastest: float, unit_known: bool, own: bool, mission: M
     factor = 1.0
     findings = []
     if not unit_known and steady.min() < AIR_PA[0]:
-        cure = "Give the unit, as in inputs.depth.fields: {pressure: {unit: kPa}}."
+        cure = "Give its unit, as in `inputs.depth.fields: {pressure: {unit: dbar}}`."
         for unit, (pascals, least, most) in _UNITS.items():
             if least <= steady.min() <= most and fastest * pascals / pascals_per_m < _FASTEST_MPS:
                 message = f"{label} reads {steady.min():.4g} at its lowest, so it is taken to be in {unit}, not Pa"
-                findings.append(Finding("pressure_unit", "warning", message, cure))
+                remedy = f"inputs.depth.fields: {{pressure: {{unit: {unit}}}}}"
+                confirm = f"To confirm that, add `{remedy}` to the mission."
+                findings.append(Finding("pressure_unit", "warning", message, confirm, source=label, remedy=remedy))
                 factor = pascals
                 break
         else:

@@ -1,5 +1,6 @@
 """What is special about the streams that another craft's instruments give: fixes, beacons' tracks and a USBL's."""
 
+import json
 import math
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from isurus_core.arrays import Bools
 from isurus_core.findings import Finding
 from isurus_core.ingest.source import Source
+from isurus_core.mission.reading import Input
 from isurus_core.mission.schema import Origin
 from isurus_core.streams import places
 from isurus_core.streams.declaration import Kind
@@ -40,7 +42,7 @@ class HeldWatch:
         return bool(self._last) and self._last == before
 
 
-def settle_places(source: Source, near: Origin | None, findings: list[Finding]) -> None:
+def settle_places(source: Source, near: Origin | None, given: Input, findings: list[Finding]) -> None:
     """Brings the places into degrees, and drops those far from `near`, or without it from the others."""
     raw = source.raw
     label = source.label
@@ -59,8 +61,10 @@ def settle_places(source: Source, near: Origin | None, findings: list[Finding]) 
             message = (
                 f"{label}: latitude and longitude are exchanged: the places lie at latitude {latitude[middle]:.3f}"
             )
-            cure = f"Exchange them, as in inputs.{stream}.fields: {{latitude: longitude, longitude: latitude}}."
-            findings.append(source.finding("axes_exchanged", "error", message, cure))
+            first, second = (json.dumps(given.field_of(name)) for name in ("latitude", "longitude"))
+            remedy = f"inputs.{stream}.fields: {{latitude: {{field: {second}}}, longitude: {{field: {first}}}}}"
+            cure = f"To exchange them, add `{remedy}` to the mission."
+            findings.append(source.finding("axes_exchanged", "error", message, cure, remedy=remedy))
             source.drop(on_globe, "exchanged")
             return
         latitude, longitude = places.in_degrees(latitude, longitude, near, label, findings, stream)

@@ -92,6 +92,11 @@ class Input(Section):
             raise ValueError("give a topic or a file, not both")
         return self
 
+    def field_of(self, quantity: str, otherwise: str = "") -> str:
+        """The user's name for it."""
+        rule = self.fields.get(quantity)
+        return rule.field[0] if rule and rule.field else otherwise or quantity
+
 
 class _Inputs(Section):
     namespace: str | None = None

@@ -10,6 +10,7 @@ import numpy as np
 from isurus_core import seawater
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
+from isurus_core.findings import Finding
 from isurus_core.readers import read_table
 from isurus_core.streams.units import conversion
 
@@ -28,12 +29,14 @@ class Profile:
     column: seawater.Column | None = None  # if it has the temperature and the salinity
 
 
-def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -> Profile:
+def read_cast(
+    path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG, findings: list[Finding] | None = None
+) -> Profile:
     """The instrument's own sound speed, if the file has it."""
     if path.suffix.lower() == ".cnv":
         columns = _read_cnv(path)
     else:
-        columns = read_table(path, [], list(_UNITS), timed=False, units=_UNITS)
+        columns = read_table(path, [], list(_UNITS), timed=False, units=_UNITS, findings=findings)
     found = {name.replace("velocity", "speed"): values for name, values in columns.items() if np.isfinite(values).any()}
     if "depth" not in found and "pressure" not in found:
         raise InputError(f"{path} has no column depth or pressure")

@@ -233,3 +233,12 @@ def test_other_peoples_logs_are_read_and_raise_no_false_alarm(shared_data):
     for folder, stream in (folders | {"real/charles": "beacons", "real/bluerov": "fixes"}).items():
         log = read_log(shared_data / folder / "log")[0]
         assert len(getattr(log, stream)) > 50 and not any(finding.undermines for finding in log.findings)
+
+
+def test_a_cure_goes_on_top_of_the_map_that_is_there(afloat, tmp_path):
+    tenths = changed("usbl", "bearing_deg", lambda each: -10 * each)(afloat)
+    folder = write_tables(tenths.with_keys(inputs={"usbl": {"fields": {"bearing_deg": {"scale": 0.1}}}}), tmp_path)
+    (finding,) = examine(folder).log.findings
+    with (folder / "mission.yaml").open("a") as file:
+        file.write(finding.remedy)
+    np.testing.assert_allclose(np.degrees(examine(folder).log.usbl.bearing_rad), afloat.tables["usbl"]["bearing_deg"])
