@@ -20,7 +20,7 @@ from isurus_core.samples import (
     RangeSample,
     VelocitySample,
 )
-from isurus_core.streams import USUAL_NAV_INPUTS
+from isurus_core.streams import STREAMS, USUAL_NAV_INPUTS
 from isurus_nav.checkpoint import Checkpoint
 from isurus_nav.depth_watch import DepthWatch
 from isurus_nav.input_watch import Wiring
@@ -124,9 +124,9 @@ def test_only_a_recent_checkpoint_of_the_same_mission_is_resumed(tmp_path):
 
 
 def test_a_steady_offset_is_taken_off_but_a_queue_is_not_taken_for_one():
-    watch = StampWatch("attitude")
+    watch = StampWatch(STREAMS["attitude"])
     assert [watch.time_s(time_s - 45, time_s + 0.01) for time_s in range(10)][-1] == pytest.approx(9.01)
-    watch, stamps_s = StampWatch("attitude"), [tick / 10 for tick in range(400)]
+    watch, stamps_s = StampWatch(STREAMS["attitude"]), [tick / 10 for tick in range(400)]
     assert [watch.time_s(stamp_s, stamp_s + min(stamp_s, 6)) for stamp_s in stamps_s] == stamps_s
 
 
