@@ -197,9 +197,7 @@ def dive_name(log_path: Path) -> str:
 
 def _with_sound_speed(log: Log, mission: Mission, settings: Settings) -> tuple[Log, Mission]:
     if settings.cast:
-        findings = list(log.findings)
-        profile = read_cast(settings.cast, findings=findings)
-        return with_measured_sound_speed(replace(log, findings=tuple(findings)), mission, profile, settings.cast.name)
+        return with_measured_sound_speed(log, mission, read_cast(settings.cast), settings.cast.name)
     if settings.use_ctd:
         return with_measured_sound_speed(log, mission, vehicle_profile(log, mission), "the vehicle's CTD")
     return log, mission

@@ -39,38 +39,33 @@ def against_ctd(log: Log, sources: dict[str, Source], mission: Mission, findings
         deepest = np.array([max(cell_m.max(), 1.0)])
         m_per_dbar = float((column.depth_m(deepest, latitude_deg) / deepest)[0])
     ctd_m = ctd.pressure_dbar * m_per_dbar - (mission.mounts.ctd.down - mission.mounts.depth.down)
-    scale, zero_m = _line(cell_m, ctd_m)
+    return _held_against(log, cell_m, ctd_m, sources, findings)
+
+
+def _held_against(log: Log, cell_m: Floats, ctd_m: Floats, sources: dict[str, Source], findings: list[Finding]) -> Log:
     source = sources["ctd"]
     both = f"the pressure of {source.label} and the depth of {sources['depth'].label}"
-    if gross := _gross(source, both, scale, zero_m, np.abs(ctd_m - zero_m - scale * cell_m), float(np.ptp(cell_m))):
+    least_m, most_m = np.percentile(cell_m, [1, 99])
+    ends = cell_m <= least_m + (most_m - least_m) / 5, cell_m >= most_m - (most_m - least_m) / 5
+    shallow_m, deep_m = (float(np.median(cell_m[rows])) for rows in ends)
+    shallow_off_m, deep_off_m = (float(np.median((ctd_m - cell_m)[rows])) for rows in ends)
+    scale = 1 + (deep_off_m - shallow_off_m) / (deep_m - shallow_m) if most_m - least_m > _LEAST_DIVE_M else 1.0
+    misses_m = np.abs(ctd_m - shallow_m - shallow_off_m - scale * (cell_m - shallow_m))
+    if gross := _gross(source, both, scale, shallow_off_m, misses_m, most_m - least_m):
         findings.append(gross)
         return log
-    if sources["depth"].law:  # its density is the CTD's already, or covers it
-        scale = 1.0
-    off_m = max(abs(zero_m), abs(zero_m + (scale - 1) * cell_m.max()))
-    if off_m > _WORTH_TELLING_M:
+    doubt = log.depth_doubt
+    off_m = max(abs(shallow_off_m), abs(deep_off_m))
+    if off_m > _WORTH_TELLING_M + 2 * doubt.scale_sigma * deep_m:
         message = f"{both} differ by up to {off_m:.1f} m; the depth is used, and its uncertainty covers both"
         cure = "Check the zero of each, and the density by which the depth was computed."
         findings.append(source.finding("ctd_pressure", "warning", message, cure, size=off_m))
-    elif sources["depth"].law:
+    elif sources["depth"].law:  # whose own doubts cover as much
         return log
-    doubt = log.depth_doubt
-    zero_sigma_m = max(doubt.zero_sigma_m, abs(zero_m) / COVERING_SIGMAS)
-    scale_sigma = max(doubt.scale_sigma, abs(scale - 1) / COVERING_SIGMAS)
+    zero_sigma_m = max(doubt.zero_sigma_m, abs(shallow_off_m) / COVERING_SIGMAS)
+    deep_sigma_m = np.sqrt(max((deep_off_m / COVERING_SIGMAS) ** 2 - zero_sigma_m**2, 0.0))
+    scale_sigma = max(doubt.scale_sigma, float(deep_sigma_m) / max(deep_m, _LEAST_DIVE_M))
     return replace(log, depth_doubt=replace(doubt, zero_sigma_m=zero_sigma_m, scale_sigma=scale_sigma))
-
-
-def _line(cell_m: Floats, ctd_m: Floats) -> tuple[float, float]:
-    """The scale and the zero, through the shallowest and the deepest samples."""
-    least_m, most_m = np.percentile(cell_m, [1, 99])
-    if most_m - least_m < _LEAST_DIVE_M:
-        return 1.0, float(np.median(ctd_m - cell_m))
-    shallow = cell_m < least_m + (most_m - least_m) / 5
-    deep = cell_m > most_m - (most_m - least_m) / 5
-    scale = (np.median(ctd_m[deep]) - np.median(ctd_m[shallow])) / (
-        np.median(cell_m[deep]) - np.median(cell_m[shallow])
-    )
-    return float(scale), float(np.median(ctd_m - scale * cell_m))
 
 
 def _gross(source: Source, both: str, scale: float, zero_m: float, misses_m: Floats, span_m: float) -> Finding | None:

@@ -105,7 +105,7 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
     """In the order of writing."""
     units = {"time": "s"} | kind.units | {"valid": ""}
     rules = {quantity: given.fields.get(quantity, _AS_NAMED) for quantity in units}
-    present = [quantity for quantity in units if _is_placed(rules[quantity]) or _find(series, quantity)]
+    present = [quantity for quantity in units if kind.demands(quantity, given) or _find(series, quantity)]
     chosen = kind.choose(present, given)
     if chosen is None or "time" not in chosen:
         fault = series.missing(kind.needs if chosen is None else "time")
@@ -136,11 +136,6 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
         raw["unit_known"] = np.ones(len(raw["time"]), bool)
     raw = fields.one_to_a_row(raw, kind.name, series.name)
     return _own_rows(raw, kind) if shared and len(used) < len(series.columns) else raw
-
-
-def _is_placed(rule: FieldMap) -> bool:
-    """A unit or a scale alone may be given for an optional column that the table lacks."""
-    return bool(rule.field or rule.value or rule.tests)
 
 
 def _one_entity(table: Series, kind: Kind, findings: list[Finding]) -> dict[str, tuple[str, ...]]:

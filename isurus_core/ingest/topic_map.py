@@ -60,7 +60,7 @@ class TopicMap:
             if quantity != "time":
                 if rule.field or rule.value or quantity in present:
                     self._rules[quantity] = self._mapped(rule, quantity), rule
-                elif rule.tests or any(quantity in needed for needed in KINDS[stream].enough):
+                elif KINDS[stream].demands(quantity, given):
                     raise InputError(f"{topic}: say which field gives {quantity}")
         self._selectors = [(self._getter(path), names) for path, names in given.where.items()]
         chosen = KINDS[stream].choose({*present, *self._rules}, given) if stream in KINDS else None

@@ -210,6 +210,12 @@ class Kind:
             if rule.tests and quantity != "valid":
                 raise InputError(f"{key}.{quantity}: only valid takes equals, contains, bits, at_least and at_most")
 
+    def demands(self, quantity: str, given: "Input") -> bool:
+        """Whether the map asks for it. A unit or a scale alone does not ask for an optional column."""
+        rule = given.fields.get(quantity)
+        optional = quantity in self.quantities and not any(quantity in needed for needed in self.enough)
+        return rule is not None and bool(rule.field or rule.value or not optional)
+
     def choose(self, present: Iterable[str], given: "Input") -> set[str] | None:
         """Of the quantities present, those to read: what the user mapped wins over its alternatives."""
         present = set(present)

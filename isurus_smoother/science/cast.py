@@ -27,12 +27,12 @@ class Profile:
     depth_m: Floats
     sound_speed_mps: Floats
     column: seawater.Column | None = None  # if it has the temperature and the salinity
+    findings: tuple[Finding, ...] = ()  # about its table
 
 
-def read_cast(
-    path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG, findings: list[Finding] | None = None
-) -> Profile:
+def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -> Profile:
     """The instrument's own sound speed, if the file has it."""
+    findings: list[Finding] = []
     if path.suffix.lower() == ".cnv":
         columns = _read_cnv(path)
     else:
@@ -61,7 +61,7 @@ def read_cast(
     if not np.mean((depth_m > -2) & (depth_m < 12_000)) > 0.5:
         raise InputError(f"{path} gives depths outside 0 to 12,000 m: depth is positive down, and pressure is in dbar")
     column = None if celsius is None or salinity is None else seawater.Column.of(dbar, salinity, celsius)
-    return Profile(depth_m, speed_mps, column)
+    return Profile(depth_m, speed_mps, column, tuple(findings))
 
 
 def _read_cnv(path: Path) -> dict[str, Floats]:

@@ -53,7 +53,7 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
         f"The sound speed's prior is {speed_mps:.1f} ± {sigma_mps:.1f} m/s, from {source}"
         f" ({depth_m[0]:.1f} to {depth_m[-1]:.1f} m deep), in place of the mission's {mission.sound_speed:g} m/s."
     )
-    findings = (*log.findings, Finding("sound_speed_measured", "info", message, ""))
+    findings = (*log.findings, *profile.findings, Finding("sound_speed_measured", "info", message, ""))
     # The profile only bends the rays of the full method; the paper's takes the mean.
     kept = np.unique(np.linspace(0, np.searchsorted(depth_m[:-1], 1.1 * path_m.max()), _POINTS).round().astype(int))
     points = tuple(ProfilePoint(depth=depth_m[k], speed=layer_mps[k]) for k in kept)

@@ -64,7 +64,7 @@ def test_a_declination_left_out_and_one_computed(as_tables):
     ("cell", "keys", "code", "words"),
     [
         ({"pascals": 1e3}, {}, "pressure_unit", "in kPa"),
-        ({"pascals": 100.0}, {}, "pressure_unit", "in hPa or mbar"),
+        ({"pascals": 100.0}, {}, "pressure_unit", "in hPa"),
         ({"air_pa": 0.0}, {}, "gauge_pressure", "gauge pressure"),
         ({"air_pa": 64e3, "density": 1000.0}, {"water_density": 1000.0}, "surface_pressure", "64.0 kPa"),
         ({"air_pa": 103e3}, {}, "surface_pressure", "103.0 kPa"),
