@@ -90,7 +90,7 @@ def _source(
         reading = as_arrays(adapter.read(raw, ""), len(raw["time"]))
     source = Source(series.name, reading | kept, kind=kind, dropped=series.dropped.copy())
     rule = given.fields.get("time", _AS_NAMED)
-    column = _find(series, (rule.field or ["time"])[0])
+    column = _find(series, given.field_of("time"))
     source.time_unit = rule.unit or (column and column.unit) or ""
     if placed := adapter.placed(""):
         findings += placed[1].findings
@@ -105,7 +105,7 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
     """In the order of writing."""
     units = {"time": "s"} | kind.units | {"valid": ""}
     rules = {quantity: given.fields.get(quantity, _AS_NAMED) for quantity in units}
-    present = [quantity for quantity in units if _is_placed(rules[quantity]) or _find(series, quantity)]
+    present = [quantity for quantity in units if kind.demands(quantity, given) or _find(series, quantity)]
     chosen = kind.choose(present, given)
     if chosen is None or "time" not in chosen:
         fault = series.missing(kind.needs if chosen is None else "time")
@@ -131,16 +131,11 @@ def _quantities(series: Series, kind: Kind, given: Input, shared: bool, findings
             del raw[quantity]
             message = f"{series.name} has no value of {quantity} in any row, so it is read without that column"
             findings.append(note("unused_columns", "info", message, "If that was measured, export it again."))
-    pressure = series.find((rules["pressure"].field or ["pressure"])[0]) if "pressure" in raw else None
+    pressure = series.find(given.field_of("pressure")) if "pressure" in raw else None
     if pressure and _unit(pressure, "Pa"):
         raw["unit_known"] = np.ones(len(raw["time"]), bool)
     raw = fields.one_to_a_row(raw, kind.name, series.name)
     return _own_rows(raw, kind) if shared and len(used) < len(series.columns) else raw
-
-
-def _is_placed(rule: FieldMap) -> bool:
-    """A unit or a scale alone may be given for an optional column that the table lacks."""
-    return bool(rule.field or rule.value or rule.tests)
 
 
 def _one_entity(table: Series, kind: Kind, findings: list[Finding]) -> dict[str, tuple[str, ...]]:

@@ -10,6 +10,7 @@ import numpy as np
 from isurus_core import seawater
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
+from isurus_core.findings import Finding
 from isurus_core.readers import read_table
 from isurus_core.streams.units import conversion
 
@@ -26,14 +27,16 @@ class Profile:
     depth_m: Floats
     sound_speed_mps: Floats
     column: seawater.Column | None = None  # if it has the temperature and the salinity
+    findings: tuple[Finding, ...] = ()  # about its table
 
 
 def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -> Profile:
     """The instrument's own sound speed, if the file has it."""
+    findings: list[Finding] = []
     if path.suffix.lower() == ".cnv":
         columns = _read_cnv(path)
     else:
-        columns = read_table(path, [], list(_UNITS), timed=False, units=_UNITS)
+        columns = read_table(path, [], list(_UNITS), timed=False, units=_UNITS, findings=findings)
     found = {name.replace("velocity", "speed"): values for name, values in columns.items() if np.isfinite(values).any()}
     if "depth" not in found and "pressure" not in found:
         raise InputError(f"{path} has no column depth or pressure")
@@ -58,7 +61,7 @@ def read_cast(path: Path, latitude_deg: float = seawater.DEFAULT_LATITUDE_DEG) -
     if not np.mean((depth_m > -2) & (depth_m < 12_000)) > 0.5:
         raise InputError(f"{path} gives depths outside 0 to 12,000 m: depth is positive down, and pressure is in dbar")
     column = None if celsius is None or salinity is None else seawater.Column.of(dbar, salinity, celsius)
-    return Profile(depth_m, speed_mps, column)
+    return Profile(depth_m, speed_mps, column, tuple(findings))
 
 
 def _read_cnv(path: Path) -> dict[str, Floats]:
