@@ -30,11 +30,12 @@ class Transition(NamedTuple):
 
 
 class Layout:
-    def __init__(self, setup: Setup, table: tuple[Block, ...] = BLOCKS) -> None:
+    def __init__(self, setup: Setup, table: tuple[Block, ...] = ()) -> None:
+        """Of a dive, unless `table` declares the blocks of another problem."""
         self.setup, self.size = setup, 0
         self.blocks: list[Block] = []
         self._spans: dict[str, slice] = {}
-        for block in table:
+        for block in table or BLOCKS:
             size = resolve(block.size, setup) * (len(setup.mission.beacons) if block.per_beacon else 1)
             if size and block.when(setup) and (not block.dormant or block.name in setup.suspects):
                 self.blocks.append(block)
