@@ -10,6 +10,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
+from isurus_core.mission.control import Geofence
 from isurus_core.view import THIN_M, clearing_m
 from isurus_sim.drawing import Shape, fins, hull, plan_m
 from isurus_sim.vehicle.geometry import Geometry
@@ -38,17 +39,21 @@ class Chart:
     def __init__(
         self, mission: Mission, start_m: Sequence[Sequence[float]], geometry: Geometry, pixel_m: float
     ) -> None:
-        self._fence, self._geometry, self._pixel_m = mission.failsafe.geofence, geometry, pixel_m
+        self._failsafe, self._geometry, self._pixel_m = mission.failsafe, geometry, pixel_m
         self._plan_m = plan_m(mission, start_m)
         self._clearing_m = clearing_m(pixel_m)
         self._drawn_at_m: Sequence[float] | None = None
         self.trail = Trail()
 
     def fixed(self) -> list[Shape]:
-        fence_m = np.array([(*at, 0.0) for at in self._fence.outline_m()] if self._fence else [])
+        def outline(name: str, fence: Geofence | None) -> Shape:
+            corners_m = np.array([(*at, 0.0) for at in fence.outline_m()] if fence else [])
+            return Shape(name, "line", corners_m, _FENCE, (2.5 * self._pixel_m, 0, 0))
+
         return [
             Shape("plan", "line", self._plan_m, _PLAN, (THIN_M, 0, 0)),
-            Shape("geofence", "line", fence_m, _FENCE, (2.5 * self._pixel_m, 0, 0)),
+            outline("geofence", self._failsafe.geofence),
+            *(outline(f"keep out {number}", area) for number, area in enumerate(self._failsafe.keep_out, 1)),
         ]
 
     def pointer(self) -> Shape:

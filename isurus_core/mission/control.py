@@ -14,6 +14,7 @@ Speed = Annotated[float, Field(ge=0.1, le=10)]
 Gain = Annotated[float, Field(ge=0, le=1000)]
 Waivable = Literal["water", "sensors", "battery", "leak", "logger", "watchdog"]
 WAIVABLE = get_args(Waivable)
+LegKind = Literal["line", "cross", "transit"]
 
 
 class Place(Section):
@@ -22,11 +23,12 @@ class Place(Section):
 
 
 class Waypoint(Place):
-    """Depth and speed hold on the leg that ends here."""
+    """Depth, speed and kind hold on the leg that ends here."""
 
     depth: DiveDepth | None = None
     speed: Speed | None = None
     surface: bool = False  # come up for GNSS on arrival
+    kind: LegKind | None = None
 
 
 class Lawnmower(Place):
@@ -133,6 +135,7 @@ class Failsafe(Section):
     search: float = Field(300.0, ge=0)  # s of circling at the surface after that
     max_depth: float | None = Field(None, gt=0, le=11000)
     geofence: Geofence | None = None
+    keep_out: tuple[Geofence, ...] = Field((), max_length=50)
     max_duration: float | None = Field(None, gt=0)  # s from the start
     max_range: float | None = Field(None, gt=0)  # m from home to a waypoint or a goal
     max_off_route: float = Field(100.0, gt=0)  # m
@@ -143,6 +146,12 @@ class Failsafe(Section):
     @classmethod
     def _name_alone(cls, given: object) -> object:
         return [given] if isinstance(given, str) else given
+
+    def trespass(self, north_m: float, east_m: float) -> str:
+        """Where a place lies that the vehicle may not be at; else ""."""
+        if self.geofence and not self.geofence.holds(north_m, east_m):
+            return "outside failsafe.geofence"
+        return "inside failsafe.keep_out" if any(area.holds(north_m, east_m) for area in self.keep_out) else ""
 
 
 class Gains(Section):
@@ -179,22 +188,22 @@ class ControlKeys(Section):
     def _keeps_its_own_limits(self) -> Self:
         if self.home and self.given_home != self.home:
             raise ValueError("home and battery_return.home are two places: give only home")
-        fence, home = self.failsafe.geofence, self.given_home
-        if fence and home and not fence.holds(home.north, home.east):
-            raise ValueError("home is outside failsafe.geofence")
-        if (fence or self.failsafe.max_depth) and (breach := self.breach(self.route)):
+        keys, home = self.failsafe, self.given_home
+        if home and (where := keys.trespass(home.north, home.east)):
+            raise ValueError(f"home is {where}")
+        if (keys.geofence or keys.keep_out or keys.max_depth) and (breach := self.breach(self.route)):
             raise ValueError(breach)
         return self
 
     def breach(self, waypoints: tuple[Waypoint, ...]) -> str:
         """Why a failsafe would end a flight to these waypoints, if one would."""
-        fence, limit_m = self.failsafe.geofence, self.failsafe.max_depth
+        limit_m = self.failsafe.max_depth
         for number, point in enumerate(waypoints, 1):
             depth_m = self.deepest_on_leg_m(point)
             if limit_m and depth_m >= limit_m:
                 return f"waypoint {number} is {depth_m:g} m deep, and failsafe.max_depth is {limit_m:g} m"
-            if fence and not fence.holds(point.north, point.east):
-                return f"waypoint {number} (north {point.north:g}, east {point.east:g}) is outside failsafe.geofence"
+            if where := self.failsafe.trespass(point.north, point.east):
+                return f"waypoint {number} (north {point.north:g}, east {point.east:g}) is {where}"
         return ""
 
     def deepest_on_leg_m(self, waypoint: Waypoint) -> float:

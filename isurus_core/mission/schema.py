@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 from typing_extensions import Self
@@ -16,6 +16,7 @@ from isurus_core.mission.quality import Quality
 from isurus_core.mission.reading import ReadingKeys
 from isurus_core.mission.science import ScienceKeys
 from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
+from isurus_core.mission.validation import validate
 
 MAX_BEACONS = 32
 MAX_PROFILE_POINTS = 200
@@ -107,6 +108,28 @@ class PaperTuning(Section):
     gate: float = Field(16.0, gt=0)  # on the squared innovation over its variance
 
 
+def _in_metres(point: Any, number: int, origin: Any) -> Any:
+    """A waypoint's keys, with its north and east in place of a latitude and a longitude."""
+    degrees = (
+        {key: point[key] for key in point if key.lower() in Origin.model_fields} if isinstance(point, dict) else {}
+    )
+    if not degrees:
+        return point
+    others = {key.lower(): value for key, value in point.items() if key not in degrees}
+    if others.keys() & {"north", "east"}:
+        raise ValueError(f"waypoint {number} needs either north and east, or latitude and longitude")
+    if origin is None:
+        raise ValueError(f"waypoint {number} is given by latitude and longitude, which needs an origin")
+    try:
+        place, origin = validate(Origin, degrees, f"waypoint {number}"), validate(Origin, origin, "origin")
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    north_m, east_m = TangentPlane(origin.latitude, origin.longitude).to_local(place.latitude, place.longitude)
+    if not math.hypot(north_m, east_m) < 2e5:
+        raise ValueError(f"waypoint {number} is over 200 km from the origin: check its coordinates' order and signs")
+    return others | {"north": round(float(north_m), 3), "east": round(float(east_m), 3)}
+
+
 class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKeys):
     format: Literal[1] = 1
     origin: Origin | None = None
@@ -124,6 +147,14 @@ class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKe
     quality: Quality = Quality()
     live_method: Method = "full"
     paper: PaperTuning = PaperTuning()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _waypoints_in_metres(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or not isinstance(keys.get("plan"), list):
+            return keys
+        origin = next((value for key, value in keys.items() if key.lower() == "origin"), None)
+        return keys | {"plan": [_in_metres(point, number, origin) for number, point in enumerate(keys["plan"], 1)]}
 
     @model_validator(mode="after")
     def _beacons_make_sense(self) -> Self:

@@ -28,7 +28,7 @@ class Progress:
 class Course:
     def __init__(self, mission: Mission, progress: Progress) -> None:
         self._mission, self._route, self.progress = mission, mission.route, progress
-        self._fence = Fence(mission.failsafe.geofence)
+        self._fence = Fence(mission.failsafe)
         self._on_route: LineFollower | None = None
         self._aside: LineFollower | None = None  # to the detour's next waypoint, home, or back to the route
         self.interrupt()

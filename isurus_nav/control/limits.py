@@ -37,10 +37,10 @@ class Limits:
         keys = self._keys
         if not keys.max_depth and self._deepest_m > _USUAL_DEPTH_M:
             return f"the plan goes {self._deepest_m:g} m deep: if that is meant, give failsafe.max_depth"
-        fence = Fence(keys.geofence)
+        fence = Fence(keys)
         for number, leg_m in enumerate(pairwise(_places_m(self._route)), 2):
             if fence.is_crossed(*leg_m):
-                return f"the leg to waypoint {number} leaves failsafe.geofence"
+                return f"the leg to waypoint {number} leaves failsafe.geofence, or enters failsafe.keep_out"
         return self._too_far(self._route, home_m, _USUAL_RANGE_M)
 
     def refusal_of_goal(self, waypoints: Sequence[Waypoint], home_m: Point) -> str:
@@ -68,11 +68,12 @@ class Limits:
         return Breach("max_depth", f"the depth was {estimate.depth_m:.1f} m, past {self._depth_limit}")
 
     def place(self, time_s: float, estimate: NavEstimate) -> Breach | None:
-        fence, north_m, east_m = self._keys.geofence, estimate.north_m, estimate.east_m
-        self._outside_s = min(self._outside_s, time_s) if fence and not fence.holds(north_m, east_m) else math.inf
+        north_m, east_m = estimate.north_m, estimate.east_m
+        where = self._keys.trespass(north_m, east_m)
+        self._outside_s = min(self._outside_s, time_s) if where else math.inf
         if time_s < self._outside_s + _PERSISTS_S:
             return None
-        reason = f"the vehicle was outside failsafe.geofence at north {north_m:.0f}, east {east_m:.0f}"
+        reason = f"the vehicle was {where} at north {north_m:.0f}, east {east_m:.0f}"
         return Breach("geofence", reason, self.response)
 
     def duration(self, elapsed_s: float, allowed_s: float | None) -> Breach | None:

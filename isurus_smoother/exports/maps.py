@@ -32,12 +32,12 @@ def write_geojson(folder: Path, dive: Dive, verdict: Verdict) -> None:
             "uncertainty_95": plain(dive.radius_95_m[rows].round(3)),
         }
         line = np.c_[table["longitude"][rows], table["latitude"][rows]].round(9).tolist()
-        features.append(_feature(*(("LineString", line) if len(line) > 1 else ("Point", line[0])), properties))
+        features.append(feature(*(("LineString", line) if len(line) > 1 else ("Point", line[0])), properties))
     for name, beacon in _beacons(dive).items():
         properties = {"kind": "beacon", "name": name, "beacon_depth": beacon["depth"], "sigma": beacon["sigma"]}
-        features.append(_feature("Point", [beacon["longitude"], beacon["latitude"]], properties))
-    for feature in features:  # a GIS shows only the features' properties
-        feature["properties"] |= verdict_tags(verdict)
+        features.append(feature("Point", [beacon["longitude"], beacon["latitude"]], properties))
+    for each in features:  # a GIS shows only the features' properties
+        each["properties"] |= verdict_tags(verdict)
     about = {"verdict": verdict_summary(verdict), "provenance": dive.provenance}
     collection = {"type": "FeatureCollection", **about, "features": features}
     (folder / "trajectory.geojson").write_text(json.dumps(collection, separators=(",", ":")), encoding="utf-8")
@@ -96,7 +96,7 @@ def _beacons(dive: Dive) -> dict[str, dict[str, Any]]:
     return {name: plain(beacon_summary(beacon, dive.solution)) for name, beacon in beacons.items()}
 
 
-def _feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> dict[str, Any]:
+def feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "Feature", "geometry": {"type": kind, "coordinates": coordinates}, "properties": properties}
 
 

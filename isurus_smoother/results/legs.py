@@ -27,6 +27,9 @@ def line_legs(mission: Mission) -> Bools:
     lengths_m = np.hypot(*np.diff(plan_m, axis=0).T)
     is_line = np.zeros(len(lengths_m), bool)
     is_line[len(mission.plan) :: 2] = True  # the lawnmower's
+    if any(point.kind for point in mission.plan):
+        is_line[: len(mission.plan) - 1] = [point.kind in ("line", "cross") for point in mission.plan[1:]]
+        return is_line & (lengths_m > 0)
     undecided = [(0, min(len(mission.plan), len(lengths_m)))]
     while undecided:
         begin, end = undecided.pop()

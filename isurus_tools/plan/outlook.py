@@ -13,7 +13,7 @@ from isurus_core.frames import radius_95
 from isurus_core.log import BeaconTracks
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_sim.scenario import Scenario
-from isurus_sim.world import draw_world
+from isurus_sim.world import World, draw_world
 from isurus_smoother.report.page import duration, metres, percent
 from isurus_smoother.results.accuracy import SETTLING_S
 from isurus_tools.plan.craft import is_afloat
@@ -22,7 +22,7 @@ from isurus_tools.plan.layout import Geometry, Zone, crossings, geometry
 from isurus_tools.plan.measurements import measure
 from isurus_tools.plan.route import Route, follow_plan
 
-_ENOUGH = 0.95  # the share of the route that must meet the accuracy
+ENOUGH = 0.95  # the share of the route that must meet the accuracy
 _ALIKE = 1.03  # errors within this factor of each other
 _MOST_ROWS = 20_000
 
@@ -87,12 +87,12 @@ class Outlook:
     def level(self) -> Literal["good", "caution", "bad"]:
         within = self.whole.smoothed.within(self.accuracy_m)
         warned = any(finding.severity == "warning" for finding in self.findings)
-        return "bad" if within < 0.5 else "caution" if within < _ENOUGH or warned else "good"
+        return "bad" if within < 0.5 else "caution" if within < ENOUGH or warned else "good"
 
     @property
     def headline(self) -> str:
         within = self.whole.smoothed.within(self.accuracy_m)
-        if within < _ENOUGH:
+        if within < ENOUGH:
             return f"Misses {self.accuracy_m:g} m on {percent(1 - within)} of the route"
         return f"Meets {self.accuracy_m:g} m" + ("" if self.level == "good" else ", with warnings")
 
@@ -180,25 +180,49 @@ class Outlook:
         for name, loss in self.losses.items():
             if np.array_equal(loss.along.heard, whole.along.heard):
                 yield Finding("beacon_unheard", "warning", f"Beacon {name} is never in reach.", "Move it closer.")
-            elif loss.smoothed.within(self.accuracy_m) < _ENOUGH <= whole.smoothed.within(self.accuracy_m):
+            elif loss.smoothed.within(self.accuracy_m) < ENOUGH <= whole.smoothed.within(self.accuracy_m):
                 message = f"If beacon {name} is lost, the plan misses the accuracy of {self.accuracy_m:g} m."
                 yield Finding("no_spare", "info", message, "Add a beacon if the dive cannot be repeated.")
 
 
+@dataclass(frozen=True)
+class Flown:
+    """A plan's route, which other beacons would not change."""
+
+    world: World
+    every_step: Route
+    finishes: bool
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Flown":
+        world = draw_world(scenario, 0)
+        return cls(world, *follow_plan(scenario, world))
+
+    @cached_property
+    def route(self) -> Route:
+        return self.every_step.take(slice(None, None, 1 + len(self.every_step) // _MOST_ROWS))
+
+    def expected(self, scenario: Scenario) -> tuple[Expected, Expected]:
+        """Live and smoothed, with that scenario's beacons."""
+        measured = measure(scenario, draw_world(scenario, 0), self.every_step)
+        return self.by(Forecast(scenario, self.every_step, measured), None)
+
+    def by(self, forecast: Forecast, without: int | None) -> tuple[Expected, Expected]:
+        time_s = self.route.time_s
+        errors = forecast.errors(time_s, without)
+        return Expected(time_s, errors.live_m2, min(SETTLING_S, time_s[-1] / 2)), Expected(time_s, errors.smoothed_m2)
+
+
 def look_ahead(scenario: Scenario, accuracy_m: float) -> Outlook:
-    world = draw_world(scenario, 0)
-    every_step, finishes = follow_plan(scenario, world)
-    route = every_step.take(slice(None, None, 1 + len(every_step) // _MOST_ROWS))
-    measured = measure(scenario, world, every_step)
-    forecast, dive = Forecast(scenario, every_step, measured), measured.dive
+    flown = Flown.of(scenario)
+    route, measured = flown.route, measure(scenario, flown.world, flown.every_step)
+    forecast, dive = Forecast(scenario, flown.every_step, measured), measured.dive
     ping_s = dive.time_s[(dive.epochs["beacon"] >= 0) | (dive.source == SOURCE_NUMBER["fix"])]
     unheard = float(np.mean(np.searchsorted(ping_s, route.time_s - 60) == np.searchsorted(ping_s, route.time_s + 60)))
 
     def case(without: int | None) -> Case:
-        errors = forecast.errors(route.time_s, without)
-        live = Expected(route.time_s, errors.live_m2, min(SETTLING_S, route.time_s[-1] / 2))
-        return Case(live, Expected(route.time_s, errors.smoothed_m2), geometry(scenario, route.ned_m, without))
+        return Case(*flown.by(forecast, without), geometry(scenario, route.ned_m, without))
 
     pinged = scenario.beacons if scenario.simulation.sensors.lbl or scenario.usbl_beacons else ()
     losses = {beacon.id: case(index) for index, beacon in enumerate(pinged)}
-    return Outlook(scenario, accuracy_m, route, finishes, case(None), losses, measured.tracks, unheard)
+    return Outlook(scenario, accuracy_m, route, flown.finishes, case(None), losses, measured.tracks, unheard)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from piloting import Dive, nearest_m, scenario, told
 
 from isurus_core.messages.health import Level
-from isurus_core.mission.control import Geofence, Waypoint
+from isurus_core.mission.control import Failsafe, Geofence, Waypoint
 from isurus_core.payload import AltitudeSample, CtdSample
 from isurus_core.samples import RangeSample, VelocitySample
 from isurus_core.vehicle import BatterySample, LeakSample, Phase
@@ -225,7 +225,7 @@ def test_the_way_between_any_two_places_of_a_star_stays_inside_it(seed):
     corners = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False)) * random.uniform(60, 400, 12)
     keys = Geofence(corners=[{"north": corner.real, "east": corner.imag} for corner in corners])
     here, there = ((at.real, at.imag) for at in 0.7 * random.choice(corners, 2, replace=False))
-    way = np.array([here, *Fence(keys).way_m(here, there)])
+    way = np.array([here, *Fence(Failsafe(geofence=keys)).way_m(here, there)])
     shares = np.linspace(0, len(way) - 1, 400)
     places = zip(*(np.interp(shares, np.arange(len(way)), axis) for axis in way.T), strict=True)
     assert all(keys.holds(*place) for place in places) and tuple(way[-1]) == there

@@ -1,0 +1,1 @@
+"""`isurus route`: from an area drawn on a map to a mission that surveys it."""
