@@ -2,49 +2,36 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 
 import numpy as np
 
-from isurus_core.arrays import Floats
 from isurus_core.declination import east_or_west
 from isurus_core.doctor.clocks import check_track_clocks
 from isurus_core.doctor.legs import has_local_places, place
 from isurus_core.doctor.motion import check_motion, local_declination_deg
 from isurus_core.doctor.tracks import check_tracks
+from isurus_core.doctor.units import check_units
 from isurus_core.findings import Finding
 from isurus_core.log import Log
 from isurus_core.messages.topics import ANOTHER_CRAFT
 from isurus_core.mission import Mission
-from isurus_core.payload import Ctd
-from isurus_core.pings import pings_of
 from isurus_core.samples import RangeKind
+from isurus_core.streams import STREAMS
 
-_GAP_EFFECTS = {
-    "attitude": "There is no track for that time.",
-    "depth": "The depths of that time are only interpolated or held, and may be metres off.",
-}
 _UNDER_WATER_M = 3.0
-_LEAST_GAP_S = {
-    "attitude": 5.0,
-    "propeller": 10.0,
-    "velocity": 10.0,
-    "depth": 10.0,
-    "ranges": 90.0,
-    "usbl": 90.0,
-    "fixes": 90.0,
-}
 
 
 def settle_declination(log: Log, mission: Mission, findings: list[Finding]) -> Mission:
     """The mission with a number in place of `auto`."""
-    value_deg, how = mission.declination_deg, "as given"
+    value_deg = mission.declination_deg
+    how = "as given"
     if value_deg == "auto":
         local_deg = local_declination_deg(log, mission)
         if local_deg is None:
             message = "declination_deg is auto, but the log has no place, or no date that the magnetic model covers"
             findings.append(Finding("declination_unknown", "error", message, "Give it as a number, east positive."))
-        value_deg, how = local_deg or 0.0, "by the World Magnetic Model"
+        value_deg = local_deg or 0.0
+        how = "by the World Magnetic Model"
         mission = mission.model_copy(update={"declination_deg": value_deg})
     if value_deg:
         message = f"a declination of {east_or_west(value_deg)}, {how}, is added to the headings"
@@ -58,13 +45,19 @@ def check_log(
     log: Log, mission: Mission, labels: Mapping[str, str], has_mission: bool, skipped: list[str]
 ) -> list[Finding]:
     """`labels` gives the topic or file of each stream. Checks that the log does not allow are added to `skipped`."""
-    findings = [*_enough(log, mission, has_mission), *_origin(log, mission, labels), *_beacons(log, mission)]
+    findings = [
+        *_above_the_sea(mission),
+        *_enough(log, mission, has_mission),
+        *_origin(log, mission, labels),
+        *_beacons(log, mission),
+    ]
     if len(log.attitude) >= 2:
         findings += [
             *check_tracks(log, mission, labels),
             *_gaps(log, labels),
+            *_lock(log, labels),
             *_gnss_under_water(log, labels),
-            *_units(log, mission, labels),
+            *check_units(log, mission, labels),
         ]
     if any(finding.severity == "error" for finding in findings):
         skipped.append("headings, speed and depth against each other: an error must be cured first")
@@ -74,7 +67,11 @@ def check_log(
 
 
 def _origin(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
-    on_globe = [labels[name] for name in ("fixes", "beacons") if np.isfinite(getattr(log, name).latitude_deg).any()]
+    on_globe = [
+        labels[name]
+        for name, kind in STREAMS.items()
+        if kind.place == "anywhere" and np.isfinite(log.stream(name).latitude_deg).any()
+    ]
     if on_globe and not mission.origin and has_local_places(log, mission) and (plane := place(log, mission)):
         message = f"{on_globe[0]} gives latitudes and longitudes, but other places are north and east of no origin"
         cure = (
@@ -109,8 +106,19 @@ def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
         yield Finding("no_mission", "warning", "there is no mission file, so every key has its default", cure)
 
 
+def _above_the_sea(mission: Mission) -> Iterator[Finding]:
+    for beacon in mission.beacons:
+        if beacon.depth < 0:
+            message = (
+                f"the mission puts beacon {beacon.id} {-beacon.depth:g} m above the sea, where it could hear nothing"
+            )
+            cure = f"Depths count down. If it lies under water, give it depth: {-beacon.depth:g}."
+            yield Finding("beacon_above_sea", "warning", message, cure, beacon.depth < -1, size=-beacon.depth)
+
+
 def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
-    ranges, known = log.ranges, [beacon.id for beacon in mission.beacons]
+    ranges = log.ranges
+    known = [beacon.id for beacon in mission.beacons]
     heard = np.r_[ranges.beacon, log.usbl.beacon]
     if not len(heard):
         return
@@ -139,7 +147,8 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
         return
     depth_m = np.interp(log.gnss.time_s, log.depth.time_s, log.depth.depth_m)
     below_m = max(log.depth.depth_m.min(), 0.0) + _UNDER_WATER_M
-    deep_s, deep = log.depth.time_s[log.depth.depth_m > below_m], depth_m > below_m
+    deep_s = log.depth.time_s[log.depth.depth_m > below_m]
+    deep = depth_m > below_m
     heard = np.searchsorted(log.gnss.time_s, deep_s + 30) > np.searchsorted(log.gnss.time_s, deep_s - 30)
     if len(deep_s) and deep.mean() > 0.3 and heard.mean() > 0.7 and np.ptp(deep_s) > 120:
         message = (
@@ -150,36 +159,53 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
             "If they are acoustic fixes of the vehicle, name it under inputs.fixes. If they are a boat's, name it "
             "under inputs.beacons. For a table, set inputs.gnss.use to false too."
         )
-        yield Finding("not_its_gnss", "warning", message, cure, bool(re.search(ANOTHER_CRAFT, labels["gnss"])))
+        yield Finding(
+            "not_its_gnss",
+            "warning",
+            message,
+            cure,
+            bool(re.search(ANOTHER_CRAFT, labels["gnss"])),
+            stream="gnss",
+            source=labels["gnss"],
+        )
 
 
 def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     first_s, last_s = log.attitude.time_s[[0, -1]]
-    for name, least_s in _LEAST_GAP_S.items():
-        time_s = np.unique(getattr(log, name).time_s)
-        if len(time_s) < 2:
+    for name, kind in STREAMS.items():
+        time_s = np.unique(log.stream(name).time_s)
+        if kind.least_gap_s is None or len(time_s) < 2:
             continue
         edges_s = np.r_[first_s, time_s[(time_s > first_s) & (time_s < last_s)], last_s]
         gaps_s = np.diff(edges_s)
-        if name != "attitude":  # nothing else is missed ashore
+        if not kind.essential:  # nothing else is missed ashore
             for start_s, end_s in log.out_of_water_s:
                 gaps_s -= np.diff(np.clip(edges_s, start_s, end_s))
-        if count := (gaps_s > max(least_s, 10 * np.median(np.diff(time_s)))).sum():
+        if count := (gaps_s > max(kind.least_gap_s, 10 * np.median(np.diff(time_s)))).sum():
             label = labels[name] + f" ({name})" * (list(labels.values()).count(labels[name]) > 1)
             message = (
                 f"{label} falls silent {f'{count} times, at the longest ' * int(count > 1)}for "
                 f"{gaps_s.max():.0f} s from {edges_s[gaps_s.argmax()]:.0f} s into the log"
             )
-            cure = f"{_GAP_EFFECTS.get(name, 'The track is less certain there.')} Check the sensor and its link."
-            yield Finding("gap", "warning", message, cure)
-    began_s, ended_s = min([first_s, *log.under_water_s]), max([last_s, *log.under_water_s])
+            cure = f"{kind.gap_effect} Check the sensor and its link."
+            from_s = float(edges_s[gaps_s.argmax()])
+            longest_s = from_s, from_s + float(gaps_s.max())
+            yield Finding("gap", "warning", message, cure, stream=name, source=labels[name], spans_s=(longest_s,))
+    began_s = min([first_s, *log.under_water_s])
+    ended_s = max([last_s, *log.under_water_s])
     for missed_s, how, at_s in (first_s - began_s, "begins", began_s), (ended_s - last_s, "ends", last_s):
         if missed_s > max(30.0, 0.05 * (ended_s - began_s)):
             message = (
                 f"{labels['attitude']} {how} while the vehicle is under water, so there is no track for "
                 f"{missed_s:.0f} s from {at_s:.0f} s into the log"
             )
-            yield Finding("gap", "warning", message, "Supply the rest of the attitude, or set edits.window.")
+            cure = "Supply the rest of the attitude, or set edits.window."
+            yield Finding(
+                "gap", "warning", message, cure, stream="attitude", spans_s=((float(at_s), float(at_s + missed_s)),)
+            )
+
+
+def _lock(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     if (
         len(log.velocity) > 10
         and not np.nan_to_num(log.velocity.body_mps).any()
@@ -192,73 +218,3 @@ def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
     if lost.any():
         message = f"{labels['velocity']}: {lost.sum():,} of {len(lost):,} velocities have no bottom lock"
         yield Finding("no_lock", "info", message, "If that is many, fly nearer the seabed.")
-
-
-def _typical(values: Floats, percentile: float = 50) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.percentile(known, percentile)) if len(known) else 0.0
-
-
-def _units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
-    def unit(stream: str, quantity: str, likely: str, seen: str, fatal: bool = True) -> Finding:
-        message = f"{labels[stream]}: {seen}; is it in {likely}?"
-        cure = f"Give the unit, as in inputs.{stream}.fields: {{{quantity}: {{unit: {likely}}}}}."
-        cure += " Do the same for each table on that clock." * (quantity == "time")
-        return Finding("implausible_unit", "error" if fatal else "warning", message, cure, quantity == "heading_deg")
-
-    heading_deg = (np.degrees(log.attitude.heading_rad) + 180) % 360 - 180
-    if np.abs(heading_deg).max() <= 6.3 and np.ptp(heading_deg) > 2.8:
-        yield unit("attitude", "heading_deg", "rad", "the heading never leaves ±6.3", fatal=False)
-    if (period_s := float(np.median(np.diff(log.attitude.time_s)))) >= (200 if mission.platform == "glider" else 10):
-        yield unit("attitude", "time", "ms", f"the samples are {period_s:.0f} s apart", fatal=period_s >= 50)
-    if (speed_mps := _typical(np.abs(log.velocity.body_mps[:, 0]), 75)) > 20:
-        yield unit("velocity", "forward", "mm/s" if speed_mps > 400 else "cm/s", f"the speed is {speed_mps:.0f} m/s")
-    if not len(log.velocity) and (speed_mps := _typical(np.abs(log.propeller.rpm), 90) * mission.speed_per_rpm) > 10:
-        message = f"{labels['propeller']}: the propeller's speed would drive the vehicle at {speed_mps:.0f} m/s"
-        yield Finding("implausible_unit", "warning", message, "Check speed_per_rpm, and the unit of rpm.", True)
-    most_rpm = _typical(np.abs(log.propeller.rpm), 100)
-    if not len(log.velocity) and most_rpm * mission.speed_per_rpm < 0.02 and _typical(log.propeller.rpm) >= 1:
-        message = f"{labels['propeller']}: the propeller never passes {most_rpm:.4g} rpm, which moves no vehicle"
-        cure = 'If 1.200 means 1200, give inputs.propeller the key decimal: ",". Else check the unit and speed_per_rpm.'
-        yield Finding("implausible_unit", "error", message, cure)
-    if (depth_m := _typical(log.depth.depth_m, 90)) > 11_000:
-        yield unit("depth", "depth", "mm", f"the depth reaches {depth_m:,.0f} m")
-    elif _typical(log.depth.depth_m, 10) < -1.5 and depth_m < 1:
-        message = (
-            f"{labels['depth']}: the depth is negative, as low as {log.depth.depth_m.min():.1f} m; is it a height?"
-        )
-        cure = "Turn its sign, as in inputs.depth.fields: {depth: {scale: -1}}."
-        yield Finding("depth_sign", "warning", message, cure, undermines=True)
-    if (travel_s := _typical(log.ranges.value[log.ranges.kind < RangeKind.RANGE])) > 40:
-        yield unit("ranges", "travel_time", "us" if travel_s > 4e4 else "ms", f"a travel time is {travel_s:,.0f} s")
-    elif (range_m := _typical(log.ranges.value[log.ranges.kind == RangeKind.RANGE])) > 30_000:
-        yield unit("ranges", "range", "mm", f"a range is {range_m:,.0f} m")
-    else:
-        yield from _triangles(log, mission)
-    if (range_m := _typical(log.usbl.range_m)) > 30_000:
-        yield unit("usbl", "range", "mm", f"a range is {range_m:,.0f} m")
-    if isinstance(ctd := log.payload.get("ctd"), Ctd):
-        if (siemens := _typical(ctd.conductivity_s_per_m)) > 10:
-            likely = "uS/cm" if siemens > 100 else "mS/cm"
-            yield unit("ctd", "conductivity", likely, f"the conductivity is {siemens:,.0f} S/m", fatal=False)
-        if (degrees := _typical(ctd.temperature_c)) > 45:
-            yield unit("ctd", "temperature", "K" if degrees > 200 else "degF", f"it is {degrees:.0f} °C", fatal=False)
-
-
-def _triangles(log: Log, mission: Mission) -> Iterator[Finding]:
-    """The ranges to two beacons, heard in the same minute, cannot add up to less than the distance between them."""
-    ranges_m, minutes, shares = pings_of(log.ranges, mission).range_m, log.ranges.time_s // 60, []
-    heard = {
-        each: rows
-        for each in mission.fixed_beacons
-        if (rows := (log.ranges.beacon == each.id) & np.isfinite(ranges_m)).any()
-    }
-    for one, other in combinations(heard, 2):
-        apart_m = np.linalg.norm(np.subtract(mission.beacon_ned_m(one), mission.beacon_ned_m(other)))
-        together = np.isin(minutes, np.intersect1d(minutes[heard[one]], minutes[heard[other]]))
-        if together.any() and (least_m := apart_m - 3 * (one.sigma + other.sigma)) > 0:
-            shares.append(sum(np.percentile(ranges_m[heard[each] & together], 75) for each in (one, other)) / least_m)
-    if shares and min(shares) < 0.85:
-        message = "the ranges are too short to reach from one beacon to another"
-        cure = "Check their unit and the beacons' positions. Times that are one-way are mapped as one_way_time."
-        yield Finding("ranges_too_short", "warning", message, cure, undermines=True)

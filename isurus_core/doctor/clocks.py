@@ -82,7 +82,8 @@ def check_track_clocks(log: Log, mission: Mission) -> Iterator[Finding]:
     """A beacon that gives only ranges can be checked while the GNSS says where the vehicle is."""
     if len(mission.fixed_beacons) == len(mission.beacons) or len(log.gnss) < 2:
         return
-    pings, (fix_s, fix_m) = pings_of(log.ranges, mission), legs.gnss_fixes(log, mission)
+    pings = pings_of(log.ranges, mission)
+    fix_s, fix_m = legs.gnss_fixes(log, mission)
     afloat = np.searchsorted(fix_s, pings.time_s + 2) > np.searchsorted(fix_s, pings.time_s - 2)
     lags_s = np.r_[0.0, np.arange(-120.0, 121)]
     for number, beacon in enumerate(mission.beacons):
@@ -112,5 +113,6 @@ def _finding(labels: Mapping[str, str], lag_s: float, evidence: str) -> Finding:
         f"{'behind' if lag_s > 0 else 'ahead of'} the vehicle's clock, to judge by {evidence}"
     )
     edits = ", ".join(f"{stream}: {{offset: {lag_s:.0f}}}" for stream in labels)
-    cure = f"Correct them, as in edits.clocks: {{{edits}}}. GPS time is 18 s ahead of UTC."
-    return Finding("clocks_differ", "warning", message, cure, undermines=True)
+    remedy = f"edits.clocks: {{{edits}}}"
+    cure = f"Add `{remedy}` to the mission. GPS time is 18 s ahead of UTC."
+    return Finding("clocks_differ", "warning", message, cure, undermines=True, size=lag_s, remedy=remedy)
