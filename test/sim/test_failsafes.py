@@ -7,6 +7,8 @@ import pytest
 from piloting import Dive, fly_on_truth, scenario, table
 
 from benchmarks.failsafes import MARGIN_M, flown
+from isurus_core.samples import NavEstimate, RangeKind, RangeSample
+from isurus_nav.control.standstill import Standstill
 from isurus_sim.dynamics import Outcome
 from isurus_sim.flight import fly
 from isurus_sim.survey import Survey
@@ -177,3 +179,18 @@ def test_an_angle_that_is_wired_with_the_wrong_sign_stops_the_vehicle(angle):
     keys = minimal(beacons=[])
     truth, _, outcome = fly_on_truth(keys, spoil=lambda e: e._replace(**{angle: -getattr(e, angle)}))
     assert outcome == Outcome.STOPPED and truth.depth_m.max() < 15 + MARGIN_M
+
+
+@pytest.mark.parametrize(("turns_about", "held"), [(True, False), (False, True)])
+def test_ranges_that_hardly_change_show_a_held_vehicle_only_if_it_kept_its_heading(turns_about, held):
+    places = {"A": (100, -300), "B": (100, 300)}
+    standstill = Standstill(scenario(beacons=[{"id": name, "north": n, "east": e} for name, (n, e) in places.items()]))
+    verdicts = []
+    for step in range(80):
+        north_m = 0.4 * (10 - abs(step % 20 - 10)) * turns_about
+        heading_rad = math.pi * (turns_about and step % 20 >= 10)
+        for name, place in places.items():
+            standstill.add(RangeSample(step, name, kind=RangeKind.RANGE, value=math.dist((north_m, 0), place)))
+        estimate = NavEstimate._make([0.0] * len(NavEstimate._fields))._replace(heading_rad=heading_rad)
+        verdicts.append(standstill.is_held(estimate, 1.0))
+    assert any(verdicts) == held
