@@ -21,6 +21,11 @@ def covered(time_s: Floats, known_time_s: Floats) -> Bools:
     return after_s - before_s <= longest_step_s(known_time_s)
 
 
+def broken_at_gaps(time_s: Floats, values: Floats) -> Floats:
+    """With NaN before each gap, so that a chart draws no line across it."""
+    return np.where(np.r_[np.diff(time_s) > longest_step_s(time_s), False], np.nan, values)
+
+
 def recorded_share(time_s: Floats) -> float:
     """The share of the time from first to last that lies in no gap."""
     steps_s = np.diff(time_s)

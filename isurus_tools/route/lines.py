@@ -82,7 +82,9 @@ def cross_lines(waters: Waters, bearing_deg: float, count: int | None) -> list[R
 def uncovered(waters: Waters, lines: list[Run]) -> shapely.Geometry:
     """What lies further than half a spacing from every line."""
     shapes = [shapely.LineString(run.corners_m) for run in lines]
-    return waters.area.difference(shapely.union_all(shapely.buffer(shapes, waters.spacing_m / 2 + _SLIVER_M, 32)))
+    return waters.area.difference(
+        shapely.union_all(shapely.buffer(shapes, waters.spacing_m / 2 + _SLIVER_M, quad_segs=32))
+    )
 
 
 def _spans(area: shapely.Geometry, spacing_m: float, bearing_deg: float) -> list[shapely.LineString]:

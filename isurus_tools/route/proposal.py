@@ -169,6 +169,17 @@ def _doubts(scenario: Scenario, waters: Waters, covering: list[Run], request: Re
     if (left_m2 := lines.uncovered(waters, covering).area) > 1.0:
         message = f"{left_m2:,.0f} m² near the holes is further than half a spacing from any line."
         yield Finding("uncovered", "warning", message, "Give a smaller --clearance, if the holes allow that.")
+    if not waters.holes.is_empty:
+        flown = Flown.of(scenario)
+        live, room_m = (
+            flown.expected(scenario)[0],
+            shapely.distance(waters.holes, shapely.points(flown.route.ned_m[:, :2])),
+        )
+        if (lacking_m := (live.radius_95_m - room_m)[live.time_s >= live.after_s].max()) > 0:
+            message = "The vehicle passes a hole more closely than it knows its own position, and so may enter it."
+            enough_m = math.ceil(waters.clearance_m + lacking_m + tour.TURNING_RADIUS_M / 2)
+            cure = f"If that is a danger, give --clearance {enough_m}, or add beacons."
+            yield Finding("near_hole", "warning", message, cure)
     home = scenario.given_home or scenario.route[0]
     if doubt := Limits(scenario).doubt_of_plan((home.north, home.east)):
         message = f"A real vehicle would refuse this mission, since {doubt}."

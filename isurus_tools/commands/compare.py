@@ -1,0 +1,28 @@
+"""`isurus compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isurus_tools.options import ReplaceOption
+
+
+def command(
+    first: Annotated[Path, typer.Argument(metavar="A", help="A folder that isurus smooth wrote.")],
+    second: Annotated[Path, typer.Argument(metavar="B", help="Another such folder, or a table with a track.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder for the map, the charts and the table.")
+    ] = None,
+    replace: ReplaceOption = False,
+) -> None:
+    """Show how two results of one dive differ, or how ours differs from another program's track."""
+    from isurus_core.findings import printable
+    from isurus_tools.compare.difference import Difference
+    from isurus_tools.compare.report import headline, sentences
+    from isurus_tools.compare.results import compare
+    from isurus_tools.compare.sides import read_side
+
+    difference = compare(first, second, out, replace) if out else Difference.of(read_side(first), read_side(second))
+    print(f"{headline(difference)}.", *map(printable, sentences(difference)), sep="\n")
+    print(f"Report: {out / 'report.html'}" if out else "For a map and charts, give --out DIR.")

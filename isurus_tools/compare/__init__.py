@@ -1,0 +1,1 @@
+"""`isurus compare`: two tracks of one dive."""
