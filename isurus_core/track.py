@@ -22,13 +22,14 @@ class Track(Stream):
     pitch_rad: Floats
     roll_rad: Floats
     cov_ne_m2: Floats  # (n, 2, 2)
-    # These three are zeros unless they are given.
+    # These are zeros unless they are given.
+    heading_sigma_rad: Floats = field(default_factory=partial(np.empty, 0))
     depth_sigma_m: Floats = field(default_factory=partial(np.empty, 0))
     tide_m: Floats = field(default_factory=partial(np.empty, 0))  # the sea's rise since the start, if it shows
     tide_sigma_m: Floats = field(default_factory=partial(np.empty, 0))
 
     def __post_init__(self) -> None:
-        for name in "depth_sigma_m", "tide_m", "tide_sigma_m":
+        for name in "heading_sigma_rad", "depth_sigma_m", "tide_m", "tide_sigma_m":
             if len(getattr(self, name)) != len(self):
                 object.__setattr__(self, name, np.zeros(len(self)))
 

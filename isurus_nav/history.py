@@ -84,6 +84,7 @@ class InputHistory:
             *(time_s, heading_rad + self._declination_rad, pitch_rad, roll_rad, rpm, time_s - rpm_time_s),
             *(*body_mps, time_s - lock_time_s, depth.depth_m if depth else math.nan, 0.0),
             *(thrust[1:] if thrust else (0.0, 0.0)),
+            0.0,
         )
 
     def forget(self, now_s: float) -> None:

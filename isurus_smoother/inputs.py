@@ -10,6 +10,7 @@ from isurus_core.mission import Mission
 from isurus_core.pings import USED, Pings, each_once, pings_of
 from isurus_nav.models import inputs
 from isurus_smoother.solution import Residuals
+from isurus_smoother.time_axis import attitude_columns
 
 
 def _sample(time_s: Floats, known_s: Floats, values: Floats, causal: bool) -> tuple[Floats, Floats]:
@@ -39,14 +40,16 @@ def input_rows(log: Log, mission: Mission, causal: bool) -> Floats:
     depth = log.depth.take(np.abs(log.depth.depth_m) < inputs.MAX_DEPTH_M)
     thrust = log.thrust.take(np.abs(log.thrust.forward) + np.abs(log.thrust.starboard) < inputs.MAX_THRUST)
     depth_m, depth_age_s = _sample(time_s, depth.time_s, depth.depth_m[:, None], causal)
+    heading_rad, pitch_rad, roll_rad, silent_s = attitude_columns(attitude, causal)
     return np.column_stack(
         [
-            *(time_s, attitude.heading_rad + mission.declination_rad, attitude.pitch_rad, attitude.roll_rad),
+            *(time_s, heading_rad + mission.declination_rad, pitch_rad, roll_rad),
             *_sample(time_s, propeller.time_s, propeller.rpm[:, None], causal),
             *_sample(time_s, velocity.time_s, velocity.body_mps, causal),
             np.where(depth_age_s < inputs.NEVER_S, depth_m[:, 0], np.nan),
             np.searchsorted(log.out_of_water_s.ravel(), time_s, side="right") % 2,
             _sample(time_s, thrust.time_s, np.column_stack([thrust.forward, thrust.starboard]), causal=True)[0],
+            silent_s,
         ]
     )
 

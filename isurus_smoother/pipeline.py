@@ -47,7 +47,12 @@ from isurus_smoother.science.samples import (
     sample_findings,
     series_samples,
 )
-from isurus_smoother.science.sound_speed import vehicle_profile, with_measured_sound_speed
+from isurus_smoother.science.sound_speed import (
+    cast_beside,
+    vehicle_profile,
+    with_measured_sound_speed,
+    with_own_sound_speed,
+)
 from isurus_smoother.science.soundings import read_tide
 
 _ALWAYS_WRITTEN = ("trajectory.csv", "realtime.csv", "residuals.csv", "summary.json", FILE_NAME, "report.html")
@@ -90,9 +95,17 @@ class Settings:
         if self.datum and not self.tide:
             raise InputError("a datum names the zero of a tide table, so give that table too, with --tide")
 
+    def own_cast(self, log_path: Path) -> Path | None:
+        return cast_beside(log_path) if log_path.is_dir() and not self.use_ctd else None
+
     def files(self, log_path: Path) -> list[Path]:
         """Those read besides the log's own."""
-        paths = (self.mission, self.cast, self.tide, *(series.file(log_path) for series in self.series))
+        paths = (
+            self.mission,
+            self.cast or self.own_cast(log_path),
+            self.tide,
+            *(series.file(log_path) for series in self.series),
+        )
         return [path for path in paths if path]
 
 
@@ -133,15 +146,13 @@ def smooth_log(log_path: Path, settings: Settings, check: Callable[[Log, dict[st
     log, mission = read_log(log_path, settings.mission, settings.files(log_path))
     tide = read_tide(settings.tide) if settings.tide else None
     series = _read_all_series(log_path, mission, settings)
-    record = provenance(
-        log_files(log_path, mission) + settings.files(log_path),
-        mission,
-        method=settings.method,
-        sound_speed_from="cast" if settings.cast else "ctd" if settings.use_ctd else "mission",
-    )
+    given = mission
+    measured_log, mission, source = _with_sound_speed(log, mission, settings, log_path)
+    files = log_files(log_path, given) + settings.files(log_path)
+    record = provenance(files, given, method=settings.method, sound_speed_from=source)
     if check:
         check(log, record)
-    given, (log, mission) = mission, _with_sound_speed(log, mission, settings)
+    log = measured_log
     with busy("Smoothing (the first time, this compiles for a minute)"):
         solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():
@@ -195,12 +206,13 @@ def dive_name(log_path: Path) -> str:
     return path.stem if path.is_file() else path.name
 
 
-def _with_sound_speed(log: Log, mission: Mission, settings: Settings) -> tuple[Log, Mission]:
+def _with_sound_speed(log: Log, mission: Mission, settings: Settings, log_path: Path) -> tuple[Log, Mission, str]:
+    """And where that comes from."""
     if settings.cast:
-        return with_measured_sound_speed(log, mission, read_cast(settings.cast), settings.cast.name)
+        return *with_measured_sound_speed(log, mission, read_cast(settings.cast), settings.cast.name), "cast"
     if settings.use_ctd:
-        return with_measured_sound_speed(log, mission, vehicle_profile(log, mission), "the vehicle's CTD")
-    return log, mission
+        return *with_measured_sound_speed(log, mission, vehicle_profile(log, mission), "the vehicle's CTD"), "ctd"
+    return with_own_sound_speed(log, mission, settings.own_cast(log_path))
 
 
 def _read_all_series(

@@ -69,8 +69,8 @@ def estimates(log: Log, mission: Mission, navigator: Navigator) -> Iterator[samp
 
 
 def replay(log: Log, mission: Mission, navigator: Navigator) -> Track:
-    leading = (estimate[:10] for estimate in estimates(log, mission, navigator))
-    table = np.asarray(np.fromiter(leading, np.dtype((float, 10)), len(log.attitude)), float)
+    leading = ((*estimate[:10], estimate.var_heading_rad2) for estimate in estimates(log, mission, navigator))
+    table = np.asarray(np.fromiter(leading, np.dtype((float, 11)), len(log.attitude)), float)
     time_s, north_m, east_m, depth_m, heading_rad, pitch_rad, roll_rad = table.T[:7]
     return Track(
         time_s=time_s,
@@ -80,5 +80,6 @@ def replay(log: Log, mission: Mission, navigator: Navigator) -> Track:
         heading_rad=heading_rad,
         pitch_rad=pitch_rad,
         roll_rad=roll_rad,
+        heading_sigma_rad=np.sqrt(table[:, 10]),
         cov_ne_m2=table[:, [7, 8, 8, 9]].reshape(-1, 2, 2),
     )

@@ -86,6 +86,7 @@ class BeaconEstimate:
     depth_m: float
     cov_ne_m2: Floats
     determined: bool
+    depth_sigma_m: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,8 @@ ACCEPTED, REFLECTED, IN_BURST, REJECTED, UNSTARTED = range(5)
 NOTES = record_type(
     log_weight=float,
     family=np.int64,  # a family shares a prior
+    regime=np.int64,  # as `regimes.py` has them; in the first, the models hold
+    in_regime=np.int64,  # measurements since it passed into that
     placed_s=float,  # when the position was last set afresh
     taken=np.int64,  # measurements since then
     # Of the last epoch.
@@ -41,7 +43,7 @@ PRUNE_LOG_WEIGHT = -20.0  # three good ranges that were taken for outliers cost 
 FAINT_LOG_WEIGHT = -7.0  # a thousandth
 PROBATION = 200  # measurements; another prior that fits no better by then would be carried for ever
 MERGE_DIVERGENCE = 1.0  # about two thirds of a sigma apart
-WARY, WARY_LOG_WEIGHT = 1, -9.0  # that family is kept at this weight at least, since a fault may begin at any time
+RESERVE_LOG_WEIGHT = -3.0  # while a rough regime is less likely than this, one hypothesis stands for all of it
 
 
 class Bank(NamedTuple):
@@ -116,9 +118,13 @@ def _divergence(at: Record, bank: Bank, first: int, second: int) -> float:
 
 @kernel
 def _alike(at: Record, bank: Bank, heavier: int, other: int) -> bool:
-    if bank.notes[heavier].family != bank.notes[other].family:
+    first = bank.notes[heavier]
+    second = bank.notes[other]
+    if first.family != second.family or first.regime != second.regime:
         return False
-    if bank.notes[other].log_weight > bank.notes[heavier].log_weight + FAINT_LOG_WEIGHT:
+    if first.regime and first.log_weight < RESERVE_LOG_WEIGHT:
+        return True
+    if second.log_weight > first.log_weight + FAINT_LOG_WEIGHT:
         for source in range(bank.records.shape[1]):
             if bank.records[heavier, source].mode != bank.records[other, source].mode:
                 return False
@@ -165,14 +171,13 @@ def reduce(model: Model, bank: Bank) -> None:
         if not _is_sound(bank, slots[rank]):
             notes[slots[rank]].log_weight = -math.inf
     _sort(bank)
-    top, family, wary_lift, kept = notes[slots[0]].log_weight, notes[slots[0]].family, -1.0, 0
+    top = notes[slots[0]].log_weight
+    family = notes[slots[0]].family
+    kept = 0
     for rank in range(bank.size[0]):
         one = notes[slots[rank]]
         one.log_weight -= top
-        if one.family == WARY and math.isfinite(one.log_weight):
-            wary_lift = max(WARY_LOG_WEIGHT - one.log_weight, 0.0) if wary_lift < 0 else wary_lift
-            one.log_weight += wary_lift
-        stale = one.family != family and one.family != WARY and one.taken > PROBATION
+        stale = one.family != family and one.family != 0 and one.taken > PROBATION
         if not one.log_weight > (FAINT_LOG_WEIGHT if stale else PRUNE_LOG_WEIGHT):
             continue
         for heavier in range(kept):
@@ -180,12 +185,11 @@ def reduce(model: Model, bank: Bank) -> None:
                 _merge(bank, slots[heavier], slots[rank])
                 break
         else:
-            if kept < MAX_HYPOTHESES or one.log_weight == WARY_LOG_WEIGHT:
+            if kept < MAX_HYPOTHESES:
                 slots[kept], slots[rank] = slots[rank], slots[kept]
                 kept += 1
     bank.size[0] = kept
     _sort(bank)
-    bank.size[0] = min(kept, MAX_HYPOTHESES)
     top = notes[slots[0]].log_weight
     for rank in range(bank.size[0]):
         notes[slots[rank]].log_weight -= top

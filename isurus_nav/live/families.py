@@ -1,14 +1,15 @@
 """The priors that the bank begins with: the mission as stated and, less likely, the ways in which it is often wrong."""
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
-from isurus_nav.live.bank import WARY, WARY_LOG_WEIGHT, Bank, add_copy, empty_bank
+from isurus_nav.live.bank import Bank, add_copy, empty_bank
+from isurus_nav.models.blocks import lacks_depth
 from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, RARE, Fault, FaultKind
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model
@@ -20,13 +21,12 @@ GYRO_OFFSET_LOG_WEIGHT = -0.5  # the gyro's own zero comes first, for as long as
 DOUBT_LOG_WEIGHT = -5.0
 LIVE_LOG_WEIGHT = -3.5  # of each named fault
 EXCHANGE_LOG_WEIGHT = -9.0
-WANDERING_M_PER_SQRT_S = 0.09  # which keeps half a metre of slow error in each beacon's ranges
+OTHER_DEPTHS_M = ((1.0, 1.0), (60.0, 30.0), (200.0, 100.0), (1000.0, 600.0))  # each with its sigma
+OTHER_DEPTH_LOG_WEIGHT = -1.0
 MOST_BEACONS_DOUBTED = 6  # among more, one that is wrong is simply outvoted
 
-SUSPECTS = frozenset().union(*(kind.blocks for kind in LIVE))
+SUSPECTS = frozenset(["stray"]).union(*(kind.blocks for kind in LIVE))
 _DOUBTED = "the compass, the speed factor or the sound speed is far from what the mission says"
-_WANDERING = "the ranges wander by some decimetres over minutes"
-_WARY = "the ranges do not fit the beacons as they are stated: one may be moving"
 
 
 class Family(NamedTuple):
@@ -34,7 +34,6 @@ class Family(NamedTuple):
     log_weight: float
     doubt: str = ""  # what it means for the user if this family wins
     exchanged: tuple[int, int] | None = None
-    walk: Floats | float = 0.0  # that it adds to each state, per root second
 
 
 def exchanged(mission: Mission, first: int, second: int) -> Mission:
@@ -57,25 +56,28 @@ def _log_weight(kind: FaultKind) -> float:
     return max(LIVE_LOG_WEIGHT, kind.log_odds) if kind in RARE else LIVE_LOG_WEIGHT
 
 
+def _at_other_depths(stated: Prior) -> Iterator[Family]:
+    """A range is far from linear in a beacon's depth, so no one prior can span all depths."""
+    layout = stated.layout
+    lacking = [not beacon.moving and lacks_depth(layout.setup, beacon) for beacon in layout.setup.mission.beacons]
+    for depth_m, sigma_m in OTHER_DEPTHS_M if any(lacking) else ():
+        prior = Prior(layout, stated.mean.copy(), stated.sigma.copy())
+        prior.mean[layout["beacon_depth"][lacking]] = depth_m
+        prior.sigma[layout["beacon_depth"][lacking]] = sigma_m
+        yield Family(prior, OTHER_DEPTH_LOG_WEIGHT, f"the beacons that state no depth lie roughly {depth_m:g} m deep")
+
+
 def families_of(layout: Layout) -> list[Family]:
     mission, stated = layout.setup.mission, Prior.of(layout)
     # A vehicle cannot know that no DVL will speak, so its log is filtered with that family too.
-    ids, kinds, wary = (
-        [beacon.id for beacon in mission.beacons],
-        [kind for kind in LIVE if kind.when(layout) or kind is DVL_TURN],
-        stated,
-    )
-    for kind in kinds:
-        wary = wary if kind.means or kind in (DVL_TURN, *RARE) else Fault(kind).admitted_to(wary)
+    kinds = [kind for kind in LIVE if kind.when(layout) or kind is DVL_TURN]
+    ids = [beacon.id for beacon in mission.beacons]
     doubted = stated.widened(layout.gather("doubted_sigma"))
     families = [Family(stated, 0.0), Family(doubted, DOUBT_LOG_WEIGHT, _DOUBTED)]
-    families.insert(WARY, Family(wary, WARY_LOG_WEIGHT if ids else -math.inf, _WARY, walk=layout.gather("wary_walk")))
     if mission.heading_source == "gyro":  # the bank has no room for more
         return families
     families += [Family(Fault(kind).admitted_to(stated), _log_weight(kind), kind.live) for kind in kinds]
-    if ids:  # or else the wary family would win wherever ranges wander, and bend everything else to fit them
-        walk = np.where(np.isin(np.arange(layout.size), layout["beacon_slow"]), WANDERING_M_PER_SQRT_S, 0.0)
-        families.append(Family(stated, LIVE_LOG_WEIGHT, _WANDERING, walk=walk))
+    families += _at_other_depths(stated)
     if len(ids) > MOST_BEACONS_DOUBTED:
         return families
     fixed = [number for number, beacon in enumerate(mission.beacons) if not beacon.moving]
@@ -92,9 +94,7 @@ def first_bank(model: Model, families: list[Family]) -> Bank:
     """A hypothesis for each family; for a gyro, each at offsets all round the compass."""
     layout = families[0].prior.layout
     offsets, heading = GYRO_OFFSETS if layout.setup.mission.heading_source == "gyro" else 1, layout.at.heading_offset
-    chosen = [
-        (number, turn) for number, one in enumerate(families) if one.log_weight > -math.inf for turn in range(offsets)
-    ]
+    chosen = [(number, turn) for number in range(len(families)) for turn in range(offsets)]
     declination_rad = doubted_declination_rad(layout.setup.mission, layout.setup.mission.plane)
     bank = empty_bank(len(chosen) + bool(declination_rad), layout.size, len(model.sources))
     bank.size[0], bank.notes["placed_s"], bank.records["hit_s"] = len(chosen), -math.inf, -math.inf

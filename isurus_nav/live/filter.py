@@ -11,7 +11,7 @@ from isurus_core.arrays import Floats, Ints
 from isurus_core.jit import for_types_of
 from isurus_nav.compiled import compiled
 from isurus_nav.kernel import Record, Records, kernel
-from isurus_nav.live import readout, starting, update, widening
+from isurus_nav.live import readout, regimes, starting, update, widening
 from isurus_nav.live.bank import MAX_HYPOTHESES, NOTES, SLOTS, Bank, add_copy, empty_bank, reduce
 from isurus_nav.live.families import SUSPECTS, Family, families_of, first_bank
 from isurus_nav.live.learning import Learner, Lessons, first_learner
@@ -69,6 +69,8 @@ def _step(model: Model, belief: Belief, tools: Tools, epoch: Record) -> None:
         return
     for rank in range(bank.size[0]):
         update.branch(model, bank, belief.learner, tools.lessons, tools.work, bank.slots[rank], epoch)
+    if model.sources[epoch.source].starts != sources.NO_START:
+        regimes.allow_for_change(tools.work.regimes, bank)
     reduce(model, bank)
     if not bank.size[0]:  # every hypothesis overflowed, so the vehicle must be found again
         status.started = False
@@ -125,7 +127,7 @@ def _rig(setup: Setup, started: bool) -> Rig:
     (learner, lessons), (recent, search) = first_learner(layout), first_recent(started)
     moves, states = layout.transition, np.zeros((2, layout.size))
     work = update.Work(
-        np.array([np.zeros(layout.size) + family.walk**2 for family in families]),
+        regimes.regimes_of(layout),
         np.zeros(len(moves.links)),
         np.zeros(len(moves.drives)),
         *states,

@@ -6,7 +6,7 @@ import math
 from isurus_core.arrays import Floats
 from isurus_core.samples import NavEstimate
 from isurus_nav.kernel import Record, Records, kernel, record_type
-from isurus_nav.live.bank import FAINT_LOG_WEIGHT, Bank
+from isurus_nav.live.bank import FAINT_LOG_WEIGHT, RESERVE_LOG_WEIGHT, Bank
 from isurus_nav.models import inputs, motion, transition
 from isurus_nav.models.algebra import along, pair, value
 from isurus_nav.models.model import Model
@@ -14,10 +14,12 @@ from isurus_nav.models.motion.step import CRUISES
 
 ESTIMATE = record_type(**dict.fromkeys(NavEstimate._fields, float))
 # What the other hypotheses change in the best one's place and spread. Between epochs that stays much the same.
-BLEND = record_type(shift_m=complex, size_m2=float, shape_m2=complex)
+BLEND = record_type(shift_m=complex, size_m2=float, shape_m2=complex, heading_rad2=float)
 NEAR_SIGMAS = 4.0
 LEAST_VARIANCE_M2 = 1e-8
 _GLANCE_S = 0.01
+_RESERVE_REACH = 10.0  # times the variance of the best: a 95 % ellipse need not cover a rough regime that is unlikely
+STEERAGE_MPS = 0.3  # a slower vehicle says little of its heading by where it goes
 
 
 @kernel
@@ -80,6 +82,23 @@ def _north_doubt_rad2(model: Model, bank: Bank) -> float:
 
 
 @kernel
+def _heading_rad2(model: Model, bank: Bank, sums: Record) -> float:
+    """Whatever a rough regime lets move the vehicle sideways may be the heading's error."""
+    at = model.offsets[0]
+    x = bank.mean[bank.slots[0]]
+    cov = bank.cov[bank.slots[0]]
+    variance_rad2 = cov[at.heading_offset, at.heading_offset] + _north_doubt_rad2(model, bank)
+    for term in range(at.deviation, at.deviation + 4 if at.deviation >= 0 else at.deviation):
+        variance_rad2 += cov[term, term] / 2  # the mean over all headings
+    speed_mps = max(abs(sums.velocity_mps), STEERAGE_MPS)
+    aside_mps = along(pair(x, at.stray), 1j * cmath.rect(1.0, sums.heading_rad + x[at.heading_offset]))
+    aside_m2ps2 = aside_mps**2 + cov[at.stray, at.stray]
+    if at.current >= 0 and bank.notes[bank.slots[0]].regime:
+        aside_m2ps2 += sums.wet * cov[at.current, at.current]
+    return float(variance_rad2 + min(aside_m2ps2 / speed_mps**2, 1.0))
+
+
+@kernel
 def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
     """Rivals nearby are averaged in. Distant ones only widen the ellipse: halfway to a mirror track is nowhere."""
     best_m, best_m2, best_shape_m2 = _position(model, bank, bank.slots[0], sums, sums)
@@ -89,6 +108,11 @@ def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
             weight = math.exp(bank.notes[slot].log_weight)
             place_m, own_size_m2, own_shape_m2 = _position(model, bank, slot, sums, sums)
             apart_m = place_m - best_m
+            if bank.notes[slot].regime and bank.notes[slot].log_weight < RESERVE_LOG_WEIGHT:
+                weight *= min(
+                    1.0,
+                    _RESERVE_REACH * (best_m2 + LEAST_VARIANCE_M2) / (own_size_m2 + along(apart_m, apart_m) + 1e-18),
+                )
             total, offset_m = total + weight, offset_m + weight * apart_m
             size_m2 += weight * (own_size_m2 - best_m2 + along(apart_m, apart_m))
             shape_m2 += weight * (own_shape_m2 - best_shape_m2 + apart_m * apart_m)
@@ -98,6 +122,7 @@ def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
     aside_m = offset_m - out.shift_m
     out.size_m2 = size_m2 / total - along(offset_m, offset_m) + along(aside_m, aside_m)
     out.shape_m2 = shape_m2 * (1 / total) - offset_m * offset_m + aside_m * aside_m
+    out.heading_rad2 = _heading_rad2(model, bank, sums)
 
 
 @kernel
@@ -116,6 +141,8 @@ def read_pose(
     heading_rad = row[inputs.HEADING]
     heading_rad += transition.heading_correction_rad(model, bank.mean[bank.slots[0]], heading_rad)
     out.heading_rad, out.pitch_rad, out.roll_rad = heading_rad % math.tau, row[inputs.PITCH], row[inputs.ROLL]
+    before_any_epoch = others.heading_rad2 == 0
+    out.var_heading_rad2 = _heading_rad2(model, bank, begin) if before_any_epoch else others.heading_rad2
 
 
 @kernel
@@ -139,7 +166,4 @@ def read_motion(
         through_mps = velocity_mps - pair(x, at.current) * shrink
         out.water_speed_mps = along(through_mps, cmath.rect(1.0, row[inputs.HEADING] + x[at.heading_offset]))
     out.current_north_mps, out.current_east_mps = pair(x, at.current).real * shrink, pair(x, at.current).imag * shrink
-    out.turn_rate_radps, out.var_heading_rad2 = last[0].turn_rate_radps, cov[at.heading_offset, at.heading_offset]
-    out.var_heading_rad2 += _north_doubt_rad2(model, bank)
-    for term in range(at.deviation, at.deviation + 4 if at.deviation >= 0 else at.deviation):
-        out.var_heading_rad2 += cov[term, term] / 2  # the mean over all headings
+    out.turn_rate_radps = last[0].turn_rate_radps

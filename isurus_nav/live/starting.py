@@ -9,7 +9,7 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, Records, kernel, record_type
 from isurus_nav.live import lone
-from isurus_nav.live.bank import IN_BURST, MAX_HYPOTHESES, WARY, Bank, add_copy, forget, place
+from isurus_nav.live.bank import IN_BURST, MAX_HYPOTHESES, Bank, add_copy, forget, place
 from isurus_nav.live.record import LYING_MISSES, SETTLED_HITS, healthy_beacons
 from isurus_nav.models import agreement, fixes, measurements, sources
 from isurus_nav.models.algebra import pair, value
@@ -79,9 +79,10 @@ def _circles(model: Model, bank: Bank, slot: int, past: Records, span_s: float, 
             circle, beacon = circles[count], model.sources[past[k].source].beacon
             north, down_m = at.beacon_place + 2 * beacon, past[k].depth_m - x[at.beacon_depth + beacon]
             clock = at.clock_offset if past[k].one_way else -1
+            slant_m = past[k].range_m - value(x, clock) - x[at.range_offset]
             circle.moved_m = rotor * (newest.odom_m - past[k].odom_m)
             circle.centre_m = pair(x, north) + past[k].there_m * (1 + x[at.scale]) + circle.moved_m
-            circle.radius_m = math.sqrt(max((past[k].range_m - value(x, clock)) ** 2 - down_m**2, 0.0))
+            circle.radius_m = math.sqrt(max(slant_m**2 - down_m**2, 0.0))
             doubt_m2 = bank.cov[slot, north, north] + value(bank.cov[slot, clock], clock)
             circle.slack_m = agreement.slack_m(past[k].range_m, math.sqrt(max(doubt_m2, 0.0)))
             circle.age_s, circle.beacon = newest.time_s - past[k].time_s, beacon
@@ -121,14 +122,7 @@ def _start_at(model: Model, bank: Bank, found: Records, time_s: float) -> None:
 
 @kernel
 def _restart_at(model: Model, bank: Bank, found: Records, time_s: float) -> None:
-    """Offers the places to the best hypothesis, and to the best wary one, which would otherwise stay lost."""
-    count = bank.size[0]
-    for rank in range(count):
-        wary = bank.notes[bank.slots[rank]].family == WARY
-        if rank == 0 or wary:
-            _offer(model, bank, bank, bank.slots[rank], found, RESTART_LOG_WEIGHT, time_s)
-        if wary:
-            return
+    _offer(model, bank, bank, bank.slots[0], found, RESTART_LOG_WEIGHT, time_s)
 
 
 @kernel

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, kernel
-from isurus_nav.live import learning, record
+from isurus_nav.live import learning, record, regimes
 from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED, REJECTED, UNSTARTED, Bank, add_copy
 from isurus_nav.live.learning import Learner, Lessons
+from isurus_nav.live.regimes import Regimes
 from isurus_nav.models import measurements, transition
 from isurus_nav.models.algebra import add_multiple, carry_matrix, correct, fill, pair, project
 from isurus_nav.models.blocks import TOTAL
@@ -22,13 +23,14 @@ STAY = 0.95  # the chance that a beacon's next range is reflected, or false, as 
 REFLECTION_ONSET = 0.005
 BURST_ONSET = 0.03  # after a miss
 STEP_SIGMAS = 3.0  # a smaller error cannot be told from noise
+STEPPED_MISSES = 2  # fixes that even a rough regime misses have stepped, as no vehicle does: it waits them out
 BURST_WIDENING = 1.5  # of the noise's variance, since the burst's error is only estimated
 BURST_DRIFT_SHARE = 0.1  # of the prediction's variance: what the position may wander between two pings
 SLIP_EVIDENCE_SHARE = 0.2  # a hull's misfit lasts through a turn and its settling, which is about five slips
 
 
 class Work(NamedTuple):
-    walk_variance: Floats  # for each family and state: what it adds in a second beyond the others
+    regimes: Regimes
     factors: Floats
     added: Floats
     jacobian: Floats
@@ -52,8 +54,7 @@ def predict(
         carry_matrix(cov, moves.links, work.factors, moves.targets)
         for d in range(len(drives)):
             cov[drives[d].state, drives[d].state] += work.added[d]
-        for i in range(len(cov)):
-            cov[i, i] += work.walk_variance[notes.family, i] * step_s
+        regimes.add_noise(work.regimes, notes.regime, cov, begin, end)
         notes.parent, notes.verdict, notes.residual_m = rank, UNSTARTED, math.nan
         if rank == 0:
             learning.carry(learner, lessons, work.factors, drives, work.added, step_s)
@@ -139,6 +140,8 @@ def branch(model: Model, bank: Bank, learner: Learner, lessons: Lessons, work: W
     for mode in (ACCEPTED, REFLECTED):
         taker, density, own, predicted = _take(model, bank, learner, lessons, work, slot, epoch, mode)
         bank.notes[taker].log_weight += math.log(1 - rate) + _log_chance(past.mode, mode)
+        if notes.regime and past.misses >= STEPPED_MISSES and epoch.time_s - past.hit_s < source.patience_s:
+            bank.notes[taker].log_weight = -math.inf
         if mode == ACCEPTED:
             residual_m, as_outlier = bank.notes[taker].residual_m, density
         if source.beacon < 0 or (past.mode != REFLECTED and residual_m < STEP_SIGMAS * math.sqrt(own)):

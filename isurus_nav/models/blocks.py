@@ -10,12 +10,14 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from isurus_core.mission.schema import Beacon
 from isurus_nav.models.declaration import Block, Decay, Feed, Level, Report, Setup
 from isurus_nav.models.water import layer_sigmas, level_gradient_sigma_per_m
 
 DEG = math.radians(1.0)
 HOUR_S = 3600.0
 USUAL_ATTACK_RAD = 3 * DEG  # by which a glider's path is steeper than its pitch
+UNDER_A_CRAFT_M, SHALLOW_SEABED_M = 1.5, 15.0  # for a beacon that states no depth
 FIX_SOURCES = ("fix", "fix_2", "fix_3")  # any further ones share the last
 
 # What dead reckoning adds up besides displacement: clocks for the blocks, and exposures for the noise levels.
@@ -76,6 +78,7 @@ LEVELS = (
     Level("heading", "heading_rad_per_sqrt_s", lambda s: 3e-4 * _compass_share(s), 1e-5, "time_s"),
     Level("heading_turn", "heading_rad_per_sqrt_rad", lambda s: 2e-3 * _compass_share(s), 1e-4, "turning_rad"),
     Level("carried", "carried_mps_per_sqrt_s", 0.15, 0.01, "carried_s", live=False),
+    Level("flutter", "flutter_mps", 0.05, 0.002, live=False),
     Level("range", "range_m", 1.2, 0.02),
     Level("range_slow", "range_slow_m", 0.05, 0.005, live=False),
     Level("swing", "beacon_swing_m", 1.0, 0.05, live=False, log_variance=2.0),
@@ -160,6 +163,18 @@ def _start_m(setup: Setup) -> tuple[float, float]:
     """Without a start in the mission the position means nothing, and its prior is never used."""
     start = setup.mission.start
     return (start.north, start.east) if start else (0.0, 0.0)
+
+
+def lacks_depth(setup: Setup, beacon: Beacon) -> bool:
+    """A log with no depth is taken to lie in one plane with such beacons."""
+    return not {"depth", "depth_sigma"} & beacon.model_fields_set and "diving_m" in setup.used
+
+
+def _depth_m(setup: Setup, beacon: Beacon) -> tuple[float, float]:
+    """The mean and the sigma of a beacon's depth."""
+    if not lacks_depth(setup, beacon):
+        return beacon.depth, beacon.depth_sigma
+    return (0.0, UNDER_A_CRAFT_M) if beacon.moving else (SHALLOW_SEABED_M, SHALLOW_SEABED_M)
 
 
 def _curve_rad(setup: Setup) -> list[float]:
@@ -277,7 +292,6 @@ BLOCKS = (
     Block("sideslip_2", 3.0, when=_propeller, gain=True),
     Block("speed_lag", 0.5, when=_propeller, gain=True, report=Report(["speed_lag"], "")),
     Block("sideslip", 0.7, when=_propeller, gain=True, report=Report(["sideslip"], "s")),
-    Block("surge", when=_propeller, gain=True, dormant=True, decay=Decay(60.0)),  # a passing change of the speed gain
     # The glider.
     Block(
         "attack",
@@ -407,15 +421,19 @@ BLOCKS = (
         per_beacon=True,
         horizontal=True,
         place=True,
-        wary_walk=lambda s: [[0.1 * (not beacon.moving)] * 2 for beacon in s.mission.beacons],
     ),
     Block(
         "beacon_depth",
-        lambda s: [beacon.depth_sigma for beacon in s.mission.beacons],
-        mean=lambda s: [beacon.depth for beacon in s.mission.beacons],
+        lambda s: [_depth_m(s, beacon)[1] for beacon in s.mission.beacons],
+        mean=lambda s: [_depth_m(s, beacon)[0] for beacon in s.mission.beacons],
         per_beacon=True,
     ),
-    Block("beacon_slow", per_beacon=True, decay=Decay(60.0, "range_slow"), wary_walk=0.04),
+    Block("beacon_slow", per_beacon=True, decay=Decay(60.0, "range_slow")),
+    # What dead reckoning may be wrong by for a while, for any reason. They have no noise but what a rough spell adds.
+    Block("stray", size=2, moves_vehicle=True, dormant=True, decay=Decay(120.0)),  # a velocity
+    Block("surge", gain=True, dormant=True, decay=Decay(300.0)),  # a share of each step, along it
+    Block("veer", gain=True, dormant=True, decay=Decay(300.0)),  # and to starboard of it
+    Block("flutter", size=2, moves_vehicle=True, dormant=True, decay=Decay(10.0, "flutter")),  # as in waves or eddies
     # Faults. `faults.py` says how large and how likely each is.
     Block("bending", when=_beacons, dormant=True),  # 1 if the layers bend the rays, and do not just slow them
     Block("water_change", 0.002, dormant=True, decay=Decay(3600.0)),  # of every range, as a share: a front, or the day

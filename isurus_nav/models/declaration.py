@@ -78,7 +78,6 @@ class Block:
     noise: tuple[str, ...] = ()  # the levels that drive it as a random walk
     decay: Decay | None = None
     feeds: tuple[Feed, ...] = ()
-    dormant: bool = False  # it stands for a fault, and is carried only where that is suspected
+    dormant: Given = False  # it stands for a fault, and is carried only where that is suspected
     doubted_sigma: Given = 0.0  # the prior for a mission that is far worse than it says
-    wary_walk: Given = 0.0  # what the live hypotheses that allow for any fault add, in the block's unit per root second
     report: Report | None = None

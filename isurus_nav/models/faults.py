@@ -12,6 +12,16 @@ from isurus_nav.models.prior import Prior
 
 USUAL_LOG_ODDS = -4.0  # one dive in fifty has it
 _DORMANT = frozenset(block.name for block in BLOCKS if block.dormant)
+_MOST = {
+    "scale": 0.15,
+    "deviation": 45 * DEG,
+    "layers": 0.15,
+    "depth_offset": 25.0,
+    "tide_rate": 15 / HOUR_S,
+    "beacon_velocity": 0.5,
+    "range_stamp": 2.5,
+    "fix_stretch": 0.15,
+}
 
 
 def _ranged(layout: Layout) -> bool:
@@ -44,6 +54,12 @@ class FaultKind:
     least: float = 0.0  # a smaller one is not told from what the models leave out
     live: str = ""  # in words, if the live filter has a family of hypotheses for it
 
+    def most(self, layout: Layout) -> dict[str, float]:
+        """In each block that has a limit, the largest size that an instrument, the sea or a person could cause."""
+        # Without a propeller to witness it, a turn beyond any usual mount is that of headings with another zero.
+        limits = _MOST if "speed_gain" in layout else _MOST | {"dvl_turn": 60 * DEG}
+        return {block: limits[block] for block in self.sigmas if block in limits}
+
     @property
     def blocks(self) -> frozenset[str]:
         return _DORMANT.intersection([*self.sigmas, *self.means, *self.carries])
@@ -60,11 +76,25 @@ SCORED = (
     DVL_TURN := FaultKind(
         "dvl_turn", {"dvl_turn": 25 * DEG}, _has("dvl_gain"), live="the DVL is turned from its stated mount"
     ),
+    # Nobody states these, and a vehicle may be unlike a torpedo in any of them.
+    UNUSUAL_MOTION := FaultKind(
+        "unusual_motion",
+        {"turn_loss": 2.0, "turn_loss_2": 12.0, "turn_loss_slow": 2.0, "sideslip_2": 12.0, "speed_lag": 2.0}
+        | {"sideslip": 2.5, "compass_lag": 1.0, "dvl_lever": 1.2},
+        _has("position"),
+    ),
     FaultKind("gnss_bias", {"gnss_bias": 2.5}, _has("gnss_bias")),
     # Of all ranges. A small error of their clock looks just like a few decimetres of lever arm.
     FaultKind("range_clock", {"range_clock": 1.5}, least=0.4, live="the ranges are stamped early or late"),
     FaultKind("range_stamp", {"range_stamp": 1.0}, least=0.5),
     FaultKind("range_offset", {"range_offset": 4.0}, live="the ranges all read long or short: check the turnaround"),
+    FaultKind(
+        "turnaround",
+        {"range_offset": 150.0, "beacon_offset": 15.0},
+        lambda layout: any("turnaround" not in beacon.model_fields_set for beacon in layout.setup.mission.beacons),
+        log_odds=-1.0,
+        live="the ranges all read long, and the mission gives no turnaround",
+    ),
     FaultKind("depth_offset", {"depth_offset": 3.0}),
     FaultKind(
         "tide",
@@ -110,8 +140,9 @@ SCORED = (
 # Noise has no sign to test, so this is simply tried wherever the ranges wander. Buoys in one wind swing together.
 SWING = FaultKind("beacon_swings", when=_moored, carries=("beacon_swing", "common_swing"))
 SWAY = FaultKind("beacon_swings", when=_moored, carries=("beacon_sway", "sway_rate"))
+# A velocity that changes within seconds would be learnt as a current that wanders without bound.
+UNSTEADY = FaultKind("unsteady", when=_has("current"), carries=("flutter",), log_odds=-2.0)
 REFLECTED = FaultKind("reflected_path", per_beacon=True)
-SURGE = FaultKind("surge", when=_has("speed_gain"), carries=("surge",))
 # Layers always bend the rays, but where they are weak the first order is as good and far steadier. Water is most often
 # faster above, and a mean that says so puts the rays on the right side from the start.
 BENDING = FaultKind(

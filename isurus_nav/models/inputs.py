@@ -8,7 +8,8 @@ from isurus_nav.kernel import kernel
 # The columns of an input row; there is one row for each attitude sample. An age is that of the newest sample.
 TIME, HEADING, PITCH, ROLL, RPM, RPM_AGE, FORWARD, STARBOARD, DOWN, VELOCITY_AGE, DEPTH, ASHORE = range(12)
 THRUST_FORWARD, THRUST_STARBOARD = 12, 13
-INPUT_COLUMNS = 14  # DEPTH alone may be NaN: the cell has not spoken. ASHORE is 1 where the log is out of the water
+ATTITUDE_GAP = 14  # in a row that stands in for a silent attitude, how long that silence is; else 0
+INPUT_COLUMNS = 15  # DEPTH alone may be NaN: the cell has not spoken. ASHORE is 1 where the log is out of the water
 
 NEVER_S = 1e9  # the age of an instrument that has not spoken
 FRESH_S = 3.0  # the slowest sensors speak once a second, and may miss a turn

@@ -36,7 +36,7 @@ class Layout:
         self._spans: dict[str, slice] = {}
         for block in BLOCKS:
             size = resolve(block.size, setup) * (len(setup.mission.beacons) if block.per_beacon else 1)
-            if size and block.when(setup) and (not block.dormant or block.name in setup.suspects):
+            if size and block.when(setup) and (not resolve(block.dormant, setup) or block.name in setup.suspects):
                 self.blocks.append(block)
                 self._spans[block.name], self.size = slice(self.size, self.size + size), self.size + size
         firsts = tuple(self._spans[block.name].start if block.name in self else -1 for block in BLOCKS)

@@ -17,6 +17,7 @@ CHANNEL = record_type(
     dvl_s=float,  # for how long all of it turned with the DVL
     dvl_m=complex,  # a part of `nominal_m` that alone turns with the DVL
     wet_s=float,  # for how long the current acted
+    elapsed_s=float,  # none in the slip
     carried_s=float,
     hover_s=float,  # for how long no instrument gave the speed
     ahead_s=complex,  # the displacement in that time for each m/s along the bow

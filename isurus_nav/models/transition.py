@@ -60,6 +60,8 @@ def displacement(model: Model, x: Floats, begin: Record, end: Record, x_is_at_en
     slopes[at.heading_offset] = 1j * driven_m
     drifted_m = _drifted_m(model, x, at.current, wet_s)
     drifted_m += _drifted_m(model, x, at.current_rate, (-0.5 if x_is_at_end else 0.5) * wet_s**2)
+    drifted_m += _drifted_m(model, x, at.stray, end.elapsed_s - begin.elapsed_s)
+    drifted_m += _drifted_m(model, x, at.flutter, end.elapsed_s - begin.elapsed_s)
     if at.hover_brief >= 0:
         drifted_m += _hovered_m(model, x, begin, end, rotor)
     return driven_m + drifted_m + _drifted_m(model, x, at.carried_velocity, end.carried_s - begin.carried_s)

@@ -49,6 +49,7 @@ _MEASURED = {
     "temperature_raw": ("temperature as read", "degree_C", ""),
     "conductivity_raw": ("conductivity as read", "S m-1", ""),
     "salinity_raw": ("practical salinity from the readings, not corrected", "1", ""),
+    "heading_uncertainty_95_deg": ("half width of the 95 % interval of the heading", "degree", ""),
     "depth_uncertainty_95": ("half width of the 95 % interval of the depth", "m", ""),
     "altitude": ("range to the seabed along the beam", "m", ""),
     "tide": ("height of the sea surface above the datum", "m", ""),

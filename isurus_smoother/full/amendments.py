@@ -49,14 +49,20 @@ class Amendments:
             depth=replace(log.depth, depth_m=log.depth.depth_m - self.cell_offset_m),
         ), mission
 
+    def ranges_late_s(self, fit: Fit) -> float:
+        """On average, with what the fit has found since."""
+        flights_s = (fit.dive.time_s - fit.dive.epochs["since_s"])[fit.dive.source >= FIRST_BEACON]
+        share = self.late_share + value(fit.states[-1], fit.layout.at.range_stamp)
+        late_s = self.late_s + value(fit.states[-1], fit.layout.at.range_clock)
+        return late_s + share * float(flights_s.mean()) if len(flights_s) else 0.0
+
     def after(self, fit: Fit) -> "Amendments":
         """With the lateness and the turn that the fit has found, where they are more than it can take up itself."""
         at, amended = fit.layout.at, self
         late_s, share, turn_rad = (
             value(fit.states[-1], index) for index in (at.range_clock, at.range_stamp, at.dvl_turn)
         )
-        flights_s = (fit.dive.time_s - fit.dive.epochs["since_s"])[fit.dive.source >= FIRST_BEACON]
-        if len(flights_s) and abs(late_s + share * flights_s.mean()) > LINEAR_LATENESS_S:
+        if abs(Amendments().ranges_late_s(fit)) > LINEAR_LATENESS_S:
             amended = replace(amended, late_s=self.late_s + late_s, late_share=self.late_share + share)
         if abs(fixes_late_s := value(fit.states[-1], at.fix_latency)) > LINEAR_LATENCY_S:
             amended = replace(amended, fixes_late_s=self.fixes_late_s + fixes_late_s)

@@ -7,6 +7,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats, Ints
 from isurus_core.frames import ellipse
+from isurus_core.log import COVERING_SIGMAS
 from isurus_nav.models.blocks import LEVELS
 from isurus_nav.models.declaration import resolve
 from isurus_nav.models.epochs import totals_of
@@ -14,6 +15,7 @@ from isurus_nav.models.prior import centre_m, in_true_metres
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.amendments import Amendments
 from isurus_smoother.full.fit import Fit
+from isurus_smoother.full.spells import added_mps
 from isurus_smoother.solution import BeaconEstimate, Calibration, Current, DeviationCurve, DiveCurrent, Parameter
 
 DETERMINED = 0.7  # of the prior's sigma
@@ -102,8 +104,9 @@ def calibration_of(fit: Fit, amended: Amendments) -> Calibration:
         place, depth = layout.of_beacon("beacon_place", number), layout.of_beacon("beacon_depth", number)
         (north_m, east_m), cov = true[place].tolist(), _true_cov(fit, place) + 1e-12 * np.eye(2)
         determined = bool(ellipse(cov)[0] < DETERMINED * fit.prior().sigma[place[0]])
+        depth_sigma_m = abs(fit.filtered.last_cov[depth, depth].item()) ** 0.5
         beacons[beacon.id] = BeaconEstimate(
-            north_m + centre.real, east_m + centre.imag, true[depth].item(), cov, determined
+            north_m + centre.real, east_m + centre.imag, true[depth].item(), cov, determined, depth_sigma_m
         )
     return Calibration(
         _parameters(fit, amended), beacons, _noise(fit), _deviation(fit) if "deviation" in layout else None
@@ -121,6 +124,8 @@ def current_of(fit: Fit) -> Current | None:
     north_mps, east_mps = fit.states[beats][:, fit.layout["current"]].T / (1 + fit.states[0, fit.layout.at.scale])
     # An error of the heading passes for a current across the track.
     aside_mps = _unmodelled(fit, "deviation") * np.abs(fit.dive.epochs["now"]["sums"]["velocity_mps"][beats])
+    # What dead reckoning lacks in a rough spell may be the current's doing.
+    aside_mps = np.hypot(aside_mps, np.abs(added_mps(fit)[beats]) / COVERING_SIGMAS)
     sigma_mps = np.hypot(ellipse(fit.smoothed.kept_cov[beats, -2:, -2:])[0], aside_mps)
     return Current(time_s=fit.dive.time_s[beats], north_mps=north_mps, east_mps=east_mps, sigma_mps=sigma_mps)
 

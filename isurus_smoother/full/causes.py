@@ -8,7 +8,6 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, Severity
-from isurus_nav.models.algebra import value
 from isurus_nav.models.faults import BENDING, DUCT, Fault
 from isurus_nav.models.prior import in_true_metres
 from isurus_nav.models.sources import FIRST_BEACON, SOURCE_NUMBER
@@ -16,7 +15,7 @@ from isurus_smoother.full.amendments import Amendments
 from isurus_smoother.full.diagnose import Diagnosis, swing_m
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.trials import CLEAR_LOG_ODDS
-from isurus_smoother.full.wording import runs_s, spans, towards
+from isurus_smoother.full.wording import spans, towards
 
 NAMED_LOG_ODDS = 1.0  # three times as likely as not
 WORTH_A_CAST_MPS = 5.0
@@ -51,14 +50,14 @@ class _Found:
 
 
 def _clock(found: _Found) -> Cause:
-    fit, x = found.fit, found.fit.states[-1]
-    share = found.amended.late_share + value(x, fit.layout.at.range_stamp)
+    fit = found.fit
     flight_s = np.mean((fit.dive.time_s - fit.dive.epochs["since_s"])[fit.dive.source >= FIRST_BEACON])
-    late_s = found.amended.late_s + value(x, fit.layout.at.range_clock) + share * flight_s
+    late_s = found.amended.ranges_late_s(fit)
     clause = f"the ranges are stamped {abs(late_s):.1f} s {'late' if late_s > 0 else 'early'}"
     if 0.5 < late_s / max(flight_s, 1e-9) < 1.6:
         clause += ", which is about their travel time, as if they bore the time of the reply"
-    cure = "Stamp each range with the time of its ping, on the same clock as the attitude."
+    clause += f", or else the vehicle's motion {'lags' if late_s > 0 else 'leads'} its dead reckoning by as much"
+    cure = "Stamp each range with the time of its ping, on the same clock as the attitude and the speed."
     return Cause("range_clock", clause, cure)
 
 
@@ -98,7 +97,7 @@ def _misplaced(found: _Found) -> Cause:
 
 
 def _depth(found: _Found) -> Cause:
-    stated_m = found.mission.beacons[found.fault.beacon].depth
+    stated_m = found.fit.stated.mean[found.fault.states(found.fit.layout, "beacon_depth")].item()
     depth = f"{stated_m + found.last('beacon_depth'):.1f} ± {found.sigma('beacon_depth'):.1f} m"
     return Cause("beacon_depth", f"beacon {found.beacon} is {depth} deep, not {stated_m:g} m", _MENDED)
 
@@ -169,15 +168,6 @@ def _changing(found: _Found) -> Cause:
     return Cause("sound_speed_changes", clause, "Shorter ranges suffer less from that.")
 
 
-def _surge(found: _Found) -> Cause:
-    speed, time_s = 1 + found.series("surge"), found.fit.dive.time_s
-    if astern_s := runs_s(time_s, speed < -0.1, 10.0):
-        clause = f"the vehicle went astern at {spans(astern_s)}, while the propeller's speed was logged as ahead"
-        return Cause("astern", clause, "Log the propeller's speed with its sign.")
-    clause = f"the speed was far from the propeller's at {spans(runs_s(time_s, np.abs(speed - 1) > 0.25, 10.0))}"
-    return Cause("reacquired", clause, "Look for a tow, a snag or weed on the propeller there.")
-
-
 def _dvl_turned(found: _Found) -> Cause:
     yaw_deg = math.degrees(found.amended.dvl_turn_rad + found.last("dvl_turn") + found.last("dvl_yaw"))
     clause = f"the DVL points {abs(yaw_deg):.1f}° to {'starboard' if yaw_deg > 0 else 'port'} of what its mount says"
@@ -187,8 +177,9 @@ def _dvl_turned(found: _Found) -> Cause:
 def _gnss(found: _Found) -> Cause:
     is_fix = found.fit.dive.source == SOURCE_NUMBER["gnss"]
     bias_m = np.mean((found.series("gnss_bias") * found.fit.dive.epochs["sigma"])[is_fix])
-    cure = "Raise `quality.gnss.bias`, and check that the origin and the beacons are in WGS 84 like the fixes."
-    return Cause("gnss_bias", f"the GNSS fixes lie {towards(bias_m)} from where the beacons place the vehicle", cure)
+    clause = f"the GNSS fixes lie {towards(bias_m)} from where the beacons place the vehicle. Either may be wrong"
+    cure = "Check that the origin and the beacons are in WGS 84 like the fixes. If so, raise `quality.gnss.bias`."
+    return Cause("gnss_bias", f"{clause}, and the ellipses cover both", cure)
 
 
 def _track_clock(found: _Found) -> Cause:
@@ -263,6 +254,7 @@ _CAUSES: dict[str, Callable[[_Found], Cause | None]] = {
     "range_clock": _clock,
     "range_stamp": _clock,
     "range_offset": _offset,
+    "turnaround": _offset,
     "beacon_offset": _offset,
     "depth_offset": _depth_offset,
     "tide": _tide,
@@ -274,11 +266,12 @@ _CAUSES: dict[str, Callable[[_Found], Cause | None]] = {
     "beacon_swings": _swing,
     "sound_speed_profile": _profile,
     "sound_speed_changes": _changing,
-    "surge": _surge,
     "track_clock": _track_clock,
     "fix_latency": _fixes_late,
     "fixes_turned": _fixes_turned,
     "clock": _contradiction(_clock_off, "Synchronise it before the dive, or raise `quality.clock`."),
+    "unusual_motion": lambda found: None,  # no fault, but the nature of the vehicle
+    "unsteady": lambda found: None,
     "usbl_yaw": lambda found: None,  # the head's angles are told however large they are
     "usbl_tilt": lambda found: None,
     "reflected_path": lambda found: None,  # told from the ranges' paths, however those were found

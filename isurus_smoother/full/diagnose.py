@@ -7,7 +7,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_nav.models.blocks import LEVEL
-from isurus_nav.models.faults import CHANGING, REFLECTED, SCORED, SWAY, SWING, Fault
+from isurus_nav.models.faults import CHANGING, REFLECTED, SCORED, SWAY, SWING, UNUSUAL_MOTION, Fault
 from isurus_smoother.full.fit import PRIOR_REACH, Fit
 from isurus_smoother.full.trials import ADMIT_LOG_ODDS, CLEAR_LOG_ODDS, TRIED_LOG_ODDS, refit, trials_of, with_fault
 
@@ -91,6 +91,7 @@ def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
         best, fit = trials[0], trials[0].fit
         least = max(best.log_odds - CLEAR_LOG_ODDS, ADMIT_LOG_ODDS)
         rivals = [trial.fault for trial in trials[1:] if trial.log_odds > least and trial.fault.kind in SCORED]
+        rivals = [rival for rival in rivals if rival.kind is not UNUSUAL_MOTION]
         admitted.append(Admitted(best.fault, best.log_odds, tuple(rivals)))
         evidence = refit(fit)
     passed_over_m = [trial.fit.track_m - fit.track_m for trial in trials[:1] if trial.log_odds > TRIED_LOG_ODDS]

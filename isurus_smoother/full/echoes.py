@@ -14,6 +14,7 @@ from isurus_smoother.full.reflections import SEABED_BELOW_M, seabed_detour_m
 from isurus_smoother.full.wording import runs_s, spans
 
 FEWEST = 6  # ranges
+LEAST_SIGMAS = 2.0  # a smaller detour cannot be told from none
 BRIDGED_S = 45.0
 CLEARLY_BETTER = 10.0  # in the sum of the squared misses over their variance
 
@@ -48,6 +49,8 @@ def echoes(fit: Fit) -> Iterator[Finding]:
             if not runs:
                 continue
             error_m = float(np.median(extra_m[rows]))
+            if abs(error_m) < LEAST_SIGMAS * fit.range_sigma_m:
+                continue
             size = f"{abs(error_m):.1f} m {'long' if error_m > 0 else 'short'}"
             if reflected[rows].any():
                 way, done = "the surface", "They are used as reflections."

@@ -39,6 +39,7 @@ class FirstPass:
     layout: Layout
     states: Floats  # at each epoch
     verdicts: Ints
+    regimes: Ints
     levels: Floats
     family: Family
     losses: list[Loss]
@@ -59,6 +60,7 @@ def _run(live: BankFilter, dive: Prepared) -> tuple[Trace, Track]:
         north_m=estimates["north_m"] + centre.real,
         east_m=estimates["east_m"] + centre.imag,
         cov_ne_m2=np.column_stack(covs).reshape(-1, 2, 2),
+        heading_sigma_rad=np.sqrt(np.abs(estimates["var_heading_rad2"])),
         **{name: estimates[name].copy() for name in ("depth_m", "heading_rad", "pitch_rad", "roll_rad")},
     )
     return Trace(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*traces, strict=True))), track
@@ -123,4 +125,6 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
             offset_m = (trace.core[_lineage(trace, begun, rank)] - trace.core[line])[:, position]
             rivals.append((weights[rank] / weights.sum(), offset_m))
     family = live.families[final.notes["family"][0]]
-    return FirstPass(layout, states, verdicts, live.belief.learner.levels, family, losses, rivals), track
+    return FirstPass(
+        layout, states, verdicts, notes["regime"], live.belief.learner.levels, family, losses, rivals
+    ), track

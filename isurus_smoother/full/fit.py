@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED
-from isurus_nav.models.blocks import LEVEL, LEVELS
+from isurus_nav.models.blocks import LEVEL, LEVELS, lacks_depth
 from isurus_nav.models.faults import Fault
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.measurements.kind import BY_SURFACE, DIRECT
@@ -19,8 +19,10 @@ from isurus_smoother.full import judge, linear
 from isurus_smoother.full.first_pass import FirstPass
 from isurus_smoother.full.linearise import Chain
 from isurus_smoother.full.prepared import Prepared
+from isurus_smoother.full.roughness import DORMANT, Roughness
 
 MAX_ROUNDS = 40
+ROUGHENING_ROUNDS = 12  # the shape of a spell would go on changing long after the track has settled
 SETTLED_M = 0.002  # RMS movement of the track in a round, with ranges of USUAL_RANGE_M or better
 USUAL_RANGE_M = 0.3
 SETTLED_SHARE = 0.1  # of the track's sigma: a last movement above this is reported
@@ -73,13 +75,14 @@ class Fit:
 
     def __init__(self, dive: Prepared, first: FirstPass, has_start: bool) -> None:
         self.dive, self.has_start, self.levels = dive, has_start, first.levels
-        self.was_lost = bool(first.losses)
+        self.roughness = Roughness.guessed(dive, first.regimes)
         self.faults: tuple[Fault, ...] = ()
         self.shocks: tuple[Shock, ...] = ()
         self.states = first.states
         self.north_rad = 0.0  # the declination that the prior adds to the headings, beyond the mission's
         self.rival: Rival | None = None
-        self._lay_out(first.layout, frozenset())
+        self._found_depths_m = first.states[-1, first.layout["beacon_depth"]]
+        self._lay_out(first.layout, DORMANT if self.roughness.in_reckoning else frozenset())
         self.trust = (first.verdicts <= REFLECTED)[self.chain.row_epochs].astype(float)
         self.modes = np.where(first.verdicts <= IN_BURST, first.verdicts, ACCEPTED)  # of each epoch
         self.yields = True  # a prior that the dive contradicts gives way
@@ -94,6 +97,11 @@ class Fit:
         self.layout = layout = Layout(replace(self.dive.setup, suspects=suspects))
         self.chain, self.stated = Chain(layout, self.dive.epochs, self.dive.paths_m), Prior.of(layout)
         self.stated.mean[layout.at.heading_offset] += self.north_rad
+        for state, beacon, depth_m in zip(
+            layout["beacon_depth"], self.dive.mission.beacons, self._found_depths_m, strict=True
+        ):
+            if not beacon.moving and lacks_depth(layout.setup, beacon) and depth_m > self.stated.mean[state]:
+                self.stated.mean[state] = self.stated.sigma[state] = depth_m
         here, there = layout.shared_with(before)
         states = np.zeros((len(self.states), layout.size))
         states[:, here] = self.states[:, there]
@@ -163,6 +171,7 @@ class Fit:
         line, prior = self.chain.linearise(self.states, self.paths), self.prior(self.yields)
         line.defects[0] = prior.mean - self.states[0]
         noise = self.chain.noise(self.levels)
+        self.roughness.add_to(noise, self.layout)
         for shock in self.shocks:
             noise[shock.span, shock.states(self.layout)] += shock.variances[:, None]
         return self.chain.problem(line, prior.cov(), noise, self.variances(self.trust))
@@ -173,9 +182,14 @@ class Fit:
     def converge(self, rounds: int = MAX_ROUNDS, slack: float = 1.0) -> None:
         self._last_move_m, self._share = np.zeros(1), 1.0
         for round_ in range(rounds):
+            if self.roughness.in_reckoning != ((suspects := self.layout.setup.suspects) >= DORMANT):
+                self._lay_out(self.layout, suspects ^ DORMANT)
             moved_m2 = self._step()
             flipped = self._judge()
             changed = self._learn() if round_ else np.inf
+            if 0 < round_ <= ROUGHENING_ROUNDS:
+                # In a trial it only shrinks, or a fault would be credited with what more rounds gain.
+                self.roughness = self.roughness.learnt(self.smoothed, self.layout, may_grow=self.yields)
             still_m = SETTLED_M * max(1.0, self.range_sigma_m / USUAL_RANGE_M)
             if max(moved_m2**0.5 / still_m, changed / SETTLED_LEVELS, flipped / SETTLED_TRUST) < slack:
                 break
@@ -268,4 +282,4 @@ class Fit:
             modes = self.modes[chain.row_epochs[its & (in_burst | (self.trust > 0.5))]]
             spans += int(np.sum((np.diff(modes, prepend=ACCEPTED) != 0) & (modes != ACCEPTED)))
         of_levels = np.sum(np.log(self.levels / self.layout.level_guess) ** 2 / _LOG_VARIANCE) / 2
-        return float(np.logaddexp(right, wrong).sum() - SPAN_LOG_COST * spans - of_levels)
+        return float(np.logaddexp(right, wrong).sum() - SPAN_LOG_COST * spans - of_levels - self.roughness.log_cost())

@@ -7,7 +7,8 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
 from isurus_nav.models import inputs
-from isurus_nav.models.blocks import LEVEL, TOTAL
+from isurus_nav.models.blocks import LEVEL, TOTAL, lacks_depth
+from isurus_nav.models.faults import UNUSUAL_MOTION
 from isurus_nav.models.fixes import MAX_FIX_DEPTH_M
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.afloat import afloat_remarks
@@ -22,12 +23,13 @@ CARRIED_S, CARRIED_MPS = 20.0, 0.5
 WANDERING_M, INCOHERENT_M = 0.3, 8.0
 WELL_KNOWN_M, WELL_KNOWN_MPS = 1.0, 3.0  # a dive is not expected to improve on these
 UNSEEN_LOG_ODDS = 1.5  # a fault whose odds the dive lowers by less than this could not have shown
+_UNSTATED = {*UNUSUAL_MOTION.sigmas, "shear"}  # their priors are ours, and no claim of the mission
 _UNSEEN = {
     "range_clock": "ranges that are stamped a second or two off",
-    "range_offset": "a wrong turnaround of all beacons",
-    "beacon_offset": "a wrong turnaround of one beacon",
+    "range_offset": "a turnaround of all beacons that is milliseconds wrong",
+    "beacon_offset": "a turnaround of one beacon that is milliseconds wrong",
     "beacon_depth": "a beacon's depth that is some metres wrong",
-    "tide": "a tide, or an offset of the depth cell",
+    "tide": "a tide or an offset of the depth cell of some metres",
     "beacon_drifts": "a beacon that drifts slowly",
     "gnss_bias": "an error of the GNSS that outlasts the dive, beyond `quality.gnss.bias`",
     "dvl_turn": "a DVL that is turned in its mount",
@@ -211,7 +213,8 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
                 f"The dive contradicts the mission file: it began {towards(off_m)} from `start`, which is not used."
             )
             yield Finding("prior_contradicted", "warning", message, "Correct the mission file for the next dive.")
-    if moved := {name: sigmas for name, sigmas in contradictions(fit).items() if sigmas > CONTRADICTED_SIGMAS}:
+    stated = {name: sigmas for name, sigmas in contradictions(fit).items() if name not in _UNSTATED}
+    if moved := {name: sigmas for name, sigmas in stated.items() if sigmas > CONTRADICTED_SIGMAS}:
         listed = ", ".join(f"{name.replace('_', ' ')} by {sigmas:.0f} sigmas" for name, sigmas in moved.items())
         yield Finding(
             "prior_contradicted",
@@ -221,6 +224,11 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
             "Run `isurus doctor` on the log, and check the mission file's mounts and units.",
             undermines=max(moved.values()) > UNDERMINING_SIGMAS,
         )
+    for beacon, state in zip(mission.beacons, fit.layout["beacon_depth"], strict=True):
+        if not beacon.moving and lacks_depth(fit.layout.setup, beacon):
+            depth = f"{fit.states[-1, state]:.1f} ± {abs(fit.filtered.last_cov[state, state]) ** 0.5:.1f} m"
+            message = f"The mission gives no depth for beacon {beacon.id}. The ranges put it at {depth}."
+            yield Finding("beacon_depth_estimated", "info", message, "Give its `depth`: the track will be better.")
     unknown = [
         words
         for words, names in _WORTH_NAMING.items()
@@ -251,7 +259,7 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
         "not_revealed",
         "info",
         "No dive can reveal every fault. This one could not have shown the following, "
-        f"so the ellipses do not allow for them: {'; '.join(words)}.",
+        f"and the ellipses allow only for the small errors that are usual: {'; '.join(words)}.",
         "Nothing points to any of them. Only a check ashore can rule them out.",
     )
 

@@ -23,10 +23,12 @@ from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
 from isurus_smoother.full.calibration import calibration_of, current_of, dive_currents
 from isurus_smoother.full.causes import causes
+from isurus_smoother.full.consider import considered, other_witnesses_m2
 from isurus_smoother.full.diagnose import Admitted, Diagnosis, diagnose, swing_m, without
 from isurus_smoother.full.echoes import echoes
-from isurus_smoother.full.fill import fill, position_covs
+from isurus_smoother.full.fill import fill
 from isurus_smoother.full.first_pass import FirstPass, first_pass
+from isurus_smoother.full.heading import with_heading
 from isurus_smoother.full.jumps import first_fit
 from isurus_smoother.full.mirrors import best_side
 from isurus_smoother.full.north import North, north_remarks, settle_north
@@ -34,6 +36,7 @@ from isurus_smoother.full.prepared import prepare
 from isurus_smoother.full.remarks import remarks
 from isurus_smoother.full.residuals import Verdicts, beacon_paths
 from isurus_smoother.full.sea_level import with_sea_level
+from isurus_smoother.full.spells import spell_remarks
 from isurus_smoother.inputs import residuals_of
 from isurus_smoother.replay import replay
 from isurus_smoother.solution import Solution
@@ -90,13 +93,14 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
     fit.finish()
     problem = fit.problem()
     blocks, left_out = check.block_checks(fit, problem), check.left_out_check(fit, problem)
-    covs = position_covs(fit.layout, fit.states, fit.smoothed.kept_cov) * check.widening(blocks) ** 2
+    allowed = considered(fit, log)
+    covs = allowed.position_m2 * check.widening(blocks) ** 2 + other_witnesses_m2(fit, amended)
     rivals = passed.first.rivals + [(share, track_m - fit.states[:, place]) for share, track_m in passed.mirrors]
     for share, offset_m in rivals:
         covs += _covering(offset_m, max(share, COVERING_SHARE) if share > LIKELY_RIVAL else share)
     for offset_m in passed.diagnosis.close_calls_m:
         covs += _covering(offset_m, COVERING_SHARE)
-    found = (*causes(passed.diagnosis, amended), *echoes(fit), *north_remarks(fit, passed.north))
+    found = (*causes(passed.diagnosis, amended), *echoes(fit), *spell_remarks(fit), *north_remarks(fit, passed.north))
     swings = [one for one in passed.diagnosis.admitted if one.fault.kind in (SWING, SWAY)]
     if swings and (swing_m(fit) < SURE_SWING_M or swings[0].log_odds < 0):
         swung_m, fit = fit.states[:, place], without(fit, swings[0].fault)
@@ -104,6 +108,7 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         fit.finish()
         problem, covs = fit.problem(), covs + _covering(fit.states[:, place] - swung_m)
     track, reckoned_m = fill(fit, covs)
+    track = with_heading(track, fit, allowed.heading_rad2, amended)
     track = with_sea_level(track, fit, passed.diagnosis.admitted, check.widening(blocks), log)
     if amended.cell_offset_m:
         track = replace(track, depth_sigma_m=np.hypot(track.depth_sigma_m, AFLOAT_M))

@@ -5,12 +5,12 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import binary_dilation, find_objects, label, median_filter, uniform_filter1d
+from scipy.ndimage import median_filter
 
 from isurus_core.arrays import Bools
 from isurus_nav.live.bank import ACCEPTED, IN_BURST
 from isurus_nav.models.blocks import LEVEL, LEVELS
-from isurus_nav.models.faults import BENDING, CHANGING, DUCT, REFLECTED, SCORED, SURGE, SWAY, SWING, Fault
+from isurus_nav.models.faults import BENDING, CHANGING, DUCT, REFLECTED, SCORED, SWAY, SWING, UNSTEADY, Fault
 from isurus_nav.models.sources import FIRST_BEACON
 from isurus_smoother.full import reflections
 from isurus_smoother.full.fit import Fit, Shock
@@ -31,10 +31,8 @@ LOG_ODDS_PER_ROW = 1 / 300  # what the models' own small errors can add up to
 SHORT_DIVE_ROWS = 1200  # up to here the prior odds allow for those errors
 LAYERED_LOG_COST = 5.0  # strong layers are never quite level, and what that leaves passes for a tide or a wrong depth
 HIGHEST_BEACON_M = -2.0  # ranges fit a beacon as far above the vehicle as it is below
-ROUGH_WATER = 3.0  # times its guess: such noise in the motion calls for a cause
-USUAL_DOUBT, LOST_RANGES, LOST_DOUBT = 0.25, 8, 0.6  # so many ranges in a row are not rejected by chance
+RESTLESS_CURRENT = 5.0  # times its guess
 BRIEF_SHARE = 0.1
-SURGE_PER_SQRT_S, SURGE_SEEN, SURGE_MARGIN_S = 0.2, 0.5, 12.0
 CALM_SHARE = 0.5
 _OF_MOTION = np.array([bool(level.exposure) for level in LEVELS])
 
@@ -51,8 +49,10 @@ def with_fault(fit: Fit, fault: Fault) -> Fit:
     if fault.kind is BENDING:  # the layers of a fit with straight rays are no guide
         fit.states, fresh = fit.states.copy(), np.concatenate([fit.layout[block] for block in fault.kind.means])
         fit.states[:, fresh] = fit.prior().mean[fresh]
-    if fault.kind in (SWING, SWAY):  # without it, the vehicle was made to swing instead
+    if fault.kind in (SWING, SWAY, UNSTEADY):  # without it, the levels of the motion took its place
         fit.levels = np.minimum(fit.levels, fit.layout.level_guess * np.where(_OF_MOTION, CALM_SHARE**2, 1.0))
+    if fault.beacon >= 0 or fault.kind in (SWING, SWAY):
+        fit.roughness = fit.roughness.with_calm_ranges(fault.beacon)
     if fault.kind.sudden:
         ((block, sigma),) = fault.kind.sigmas.items()
         first, last = np.searchsorted(fit.dive.time_s, fit.dive.time_s[fault.epoch] + np.array([-1, 1]) * SHOCK_REACH_S)
@@ -102,31 +102,6 @@ def _is_layered(fit: Fit) -> bool:
     return bool(np.ptp(np.percentile(shares, [3, 97])) > LAYERED)
 
 
-def _surging(fit: Fit) -> Fit | None:
-    """If the motion is troubled: the fit with a speed that is free wherever a speed that is free throughout strays."""
-    ranged = fit.chain.row_sources >= FIRST_BEACON
-    doubt = 1 - fit.trust[ranged]
-    lost = len(doubt) > 0 and doubt.mean() < USUAL_DOUBT and uniform_filter1d(doubt, LOST_RANGES).max() > LOST_DOUBT
-    rough = np.any((fit.levels > ROUGH_WATER**2 * fit.layout.level_guess)[[LEVEL.water, LEVEL.turn]])
-    jumps = tuple(shock for shock in fit.shocks if shock.fault is None)
-    if not (SURGE.when(fit.layout) and (jumps or rough or lost or fit.was_lost)):
-        return None
-    fault, time_s = Fault(SURGE), fit.dive.time_s
-    free, variances = with_fault(fit, fault), SURGE_PER_SQRT_S**2 * np.diff(time_s, prepend=time_s[0])
-    others = tuple(shock for shock in fit.shocks if shock.fault)
-    free.shocks, free.levels = (
-        (*others, Shock("surge", -1, 0, variances, fault)),
-        np.minimum(fit.levels, fit.layout.level_guess),
-    )
-    free.modes = np.where(fit.modes == IN_BURST, ACCEPTED, fit.modes)
-    free.converge(ROUNDS, SLACK)
-    strays = np.abs(free.states[:, free.layout.at.surge]) > SURGE_SEEN
-    near = binary_dilation(strays, iterations=max(round(SURGE_MARGIN_S * len(time_s) / np.ptp(time_s)), 1))
-    spans = [span for (span,) in find_objects(label(near)[0])]
-    free.shocks = (*others, *(Shock("surge", -1, span.start, variances[span], fault) for span in spans))
-    return free if spans else None
-
-
 def _is_possible(fit: Fit, fault: Fault) -> bool:
     """And large enough to be told from what the models leave out."""
     depths = fit.layout["beacon_depth"]
@@ -135,6 +110,10 @@ def _is_possible(fit: Fit, fault: Fault) -> bool:
         < np.minimum(fit.stated.mean[depths], 0.0) + HIGHEST_BEACON_M - 3 * fit.stated.sigma[depths]
     ):
         return False
+    for block, most in fault.kind.most(fit.layout).items():
+        states = fault.states(fit.layout, block)
+        if np.abs(fit.states[:, states] - fit.stated.mean[states]).max() > most:
+            return False
     return not fault.kind.least or abs(fit.states[-1, fit.layout[fault.kind.name]].item()) >= fault.kind.least
 
 
@@ -148,7 +127,7 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
         log_odds = refit(trial) - evidence + fault.kind.log_odds
         # A fault that changes nothing is not worth a false alarm, unless it is plain.
         moved_m = np.sqrt(2 * np.mean((trial.track_m - fit.track_m) ** 2))
-        plain = fault.kind not in (*SCORED, SURGE) or log_odds > CLEAR_LOG_ODDS + LOG_ODDS_PER_ROW * len(fit.trust)
+        plain = fault.kind not in SCORED or log_odds > CLEAR_LOG_ODDS + LOG_ODDS_PER_ROW * len(fit.trust)
         if fault.kind in SCORED:
             log_odds -= LOG_ODDS_PER_ROW * max(len(fit.trust) - SHORT_DIVE_ROWS, 0) + LAYERED_LOG_COST * (
                 BENDING in admitted
@@ -167,14 +146,16 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
                 attempt(with_fault(base, fault))
 
     wandering = "beacon_slow" in fit.layout and fit.levels[LEVEL.range_slow] > WANDERING_M**2
+    wandering |= fit.roughness.in_ranges
     swinging = SWING in admitted or SWAY in admitted
     if wandering or hopeful or swinging or max(screened.values(), default=0.0) > CLEAR_LOG_ODDS:
         for beacon, base in reflections.relabelled(fit):
             attempt(with_fault(base, Fault(REFLECTED, beacon)))
     for kind in (BENDING, DUCT) if BENDING not in admitted and DUCT not in admitted and _is_layered(fit) else ():
         attempt(with_fault(fit, Fault(kind)))
-    if SURGE not in admitted and (surging := _surging(fit)):
-        attempt(surging)
+    restless = fit.levels[LEVEL.current] > RESTLESS_CURRENT**2 * fit.layout.level_guess[LEVEL.current]
+    if restless and UNSTEADY.when(fit.layout) and UNSTEADY not in admitted:
+        attempt(with_fault(fit, Fault(UNSTEADY)))
     for kind in (SWING, SWAY) if wandering and not swinging and SWING.when(fit.layout) else ():
         attempt(with_fault(fit, Fault(kind)))
     # Water that changes has no sign to test either, and would pass for a tide or a wrong depth.

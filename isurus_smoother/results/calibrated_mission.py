@@ -114,7 +114,9 @@ def _beacons(keys: Keys, dive: Dive) -> Iterator[str]:
         beacon.pop("latitude", None), beacon.pop("longitude", None)
         beacon |= {"north": round(float(place.north_m), 3), "east": round(float(place.east_m), 3)}
         beacon |= {"depth": round(place.depth_m, 2), "sigma": _rounded(max(sigma_m, given.sigma * restless))}
-        if (doubt_m := abs(place.depth_m - given.depth) / 4) > given.depth_sigma:
+        if not {"depth", "depth_sigma"} & given.model_fields_set:
+            beacon["depth_sigma"] = _rounded(max(shared * place.depth_sigma_m, given.depth_sigma))
+        elif (doubt_m := abs(place.depth_m - given.depth) / 4) > given.depth_sigma:
             beacon["depth_sigma"] = _rounded(doubt_m)
     if found:
         yield "The beacons' places hold until they are lifted. Their sigmas allow for the error that they share."

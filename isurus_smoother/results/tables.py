@@ -25,6 +25,7 @@ def track_table(track: Track, solution: Solution) -> Table:
         "var_east": track.cov_ne_m2[:, 1, 1],
         **geodetic_columns(solution.plane, track.north_m, track.east_m),
         "depth_uncertainty_95": 1.96 * track.depth_sigma_m,
+        "heading_uncertainty_95_deg": np.minimum(1.96 * np.degrees(track.heading_sigma_rad), 180.0),
     }
 
 

@@ -1,12 +1,13 @@
 """The sound speed over depth, from a measured profile instead of the mission's guess."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from isurus_core import seawater
 from isurus_core.arrays import Floats
-from isurus_core.errors import NoResultError
+from isurus_core.errors import InputError, NoResultError
 from isurus_core.findings import Finding
 from isurus_core.log import Log
 from isurus_core.mission import Mission
@@ -14,12 +15,14 @@ from isurus_core.mission.schema import ProfilePoint
 from isurus_core.payload import Ctd
 from isurus_core.readers.depths import in_measured_water
 from isurus_core.samples import RangeKind
-from isurus_smoother.science.cast import Profile
+from isurus_smoother.science.cast import Profile, read_cast
 from isurus_smoother.science.ctd import process_ctd
 
 _FLOOR_MPS = 1.0  # the instrument, and water that differs between the profile's place and the beacons'
 _UNSEEN_MPS_PER_M = 1.0  # a strong thermocline, where the profile does not reach
 _UNSEEN_MOST_MPS = 15.0
+_NATURAL_MPS, _SOUND_SHARE = (1400.0, 1600.0), 0.9
+_AGREEING_SIGMAS = 3.0
 _LAYERS = 200
 _POINTS = 100
 
@@ -63,6 +66,49 @@ def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, sour
         "sound_speed_profile": points,
     }
     return replace(log, ranges=ranges, usbl=usbl, findings=findings), mission.model_copy(update=measured)
+
+
+def cast_beside(folder: Path) -> Path | None:
+    """The one cast that lies in a log's folder."""
+    casts = [file for file in folder.glob("*") if file.suffix.lower() == ".cnv" or file.name.lower() == "cast.csv"]
+    return casts[0] if len(casts) == 1 else None
+
+
+def with_own_sound_speed(log: Log, mission: Mission, cast: Path | None) -> tuple[Log, Mission, str]:
+    """From the log's own cast or else its CTD, if that passes the checks; and which of them, or the mission, it is."""
+    if not mission.beacons or mission.sound_speed_profile or mission.sound_speed_sigma <= _FLOOR_MPS:
+        return log, mission, "mission"
+    sources = {"cast": cast.name} if cast else {}
+    sources |= {"ctd": "the vehicle's CTD"} if "ctd" in log.payload else {}
+    for kind, source in sources.items():
+        try:
+            profile = read_cast(cast) if cast and kind == "cast" else vehicle_profile(log, mission)
+            measured_log, measured = with_measured_sound_speed(log, mission, profile, source)
+            doubt = _doubt(profile, mission, measured)
+        except (InputError, NoResultError) as error:
+            doubt = str(error)
+        if doubt:
+            message = f"The sound speed is not taken from {source}: {doubt}."
+            finding = Finding("sound_speed_unused", "info", message, "`--cast` or `--use-ctd` takes it unchecked.")
+            log = replace(log, findings=(*log.findings, finding))
+        elif (
+            measured.sound_speed_sigma < mission.sound_speed_sigma
+            or "sound_speed_sigma" not in mission.model_fields_set
+        ):
+            return measured_log, measured, kind
+    return log, mission, "mission"
+
+
+def _doubt(profile: Profile, stated: Mission, measured: Mission) -> str:
+    speed_mps = profile.sound_speed_mps[profile.depth_m >= 0]
+    if np.mean((_NATURAL_MPS[0] < speed_mps) & (speed_mps < _NATURAL_MPS[1])) < _SOUND_SHARE:
+        return "too many of its samples are of no natural water"
+    if np.nanmax(speed_mps) == np.nanmin(speed_mps):
+        return "it never changes, as if the instrument were stuck"
+    allowed_mps = _AGREEING_SIGMAS * np.hypot(stated.sound_speed_sigma, measured.sound_speed_sigma)
+    if "sound_speed" in stated.model_fields_set and abs(measured.sound_speed - stated.sound_speed) > allowed_mps:
+        return f"it gives {measured.sound_speed:.0f} m/s, where the mission says {stated.sound_speed:g}"
+    return ""
 
 
 def _layers(profile: Profile, deepest_m: float, source: str) -> tuple[Floats, Floats]:

@@ -44,7 +44,8 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Take the sound speed profile from this CTD cast.")
     ] = None,
     use_ctd: Annotated[
-        bool, typer.Option("--use-ctd", help="Take the sound speed profile from the vehicle's CTD.")
+        bool,
+        typer.Option("--use-ctd", help="Take the sound speed profile from the vehicle's CTD, unchecked."),
     ] = False,
     tide: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of time and height, which is taken off the soundings.")

@@ -49,9 +49,9 @@ def test_other_families_and_other_modes_are_not_merged():
     assert reduced(model, made)[0] == [0, -1, -2]
 
 
-def test_the_unlikely_and_the_overflowed_are_dropped_but_one_wary_hypothesis_stays():
-    model, made = bank_of((5, 0, math.nan), (0, 0, 0.0), (-25, 0, 9.0), (-60, bank.WARY, 3.0))
-    assert reduced(model, made)[:2] == ([0, bank.WARY_LOG_WEIGHT], [0, 3])
+def test_the_unlikely_and_the_overflowed_are_dropped():
+    model, made = bank_of((5, 0, math.nan), (0, 0, 0.0), (-25, 0, 9.0))
+    assert reduced(model, made)[:2] == ([0], [0])
 
 
 def test_the_bank_is_bounded():

@@ -62,7 +62,7 @@ def test_the_current_changes_during_five_minutes_of_silence():
     live = flown.error(solution.realtime)
     assert live.distance_m[between(live.time_s, 790, 800)].min() > 50
     assert live.distance_m[live.time_s > 830].max() < 3
-    assert any(one.reason == "acquired" and 800 < one.time_s < 830 for one in live_verdicts(flown))
+    assert any(one.accepted and 800 < one.time_s < 830 for one in live_verdicts(flown))
     assert flown.error(solution.smoothed).worst_m < 7
 
 

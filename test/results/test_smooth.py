@@ -32,7 +32,7 @@ def test_the_files_and_their_columns(tmp_path, capsys, method):
     assert str(out / "report.html") in capsys.readouterr().out
     for name in ("trajectory.csv", "realtime.csv"):
         track = pd.read_csv(out / name)
-        assert list(track) == [*TRACK, "latitude", "longitude", "depth_uncertainty_95"]
+        assert list(track) == [*TRACK, "latitude", "longitude", "depth_uncertainty_95", "heading_uncertainty_95_deg"]
         assert np.array_equal(track.time, pd.read_csv(log / "attitude.csv").time)
         assert np.nanmax(np.hypot(track.north - (track.time - START_S), track.east)) < 0.5
     residuals = pd.read_csv(out / "residuals.csv")
@@ -57,7 +57,11 @@ def test_findings_are_printed_and_kept(tmp_path, capsys):
     findings, printed = json.loads((tmp_path / "out/summary.json").read_text())["findings"], capsys.readouterr().err
     assert any("depth" in finding["message"] for finding in findings)
     assert all(finding["message"] in printed for finding in findings)
-    assert list(pd.read_csv(tmp_path / "out/trajectory.csv")) == [*TRACK, "depth_uncertainty_95"]
+    assert list(pd.read_csv(tmp_path / "out/trajectory.csv")) == [
+        *TRACK,
+        "depth_uncertainty_95",
+        "heading_uncertainty_95_deg",
+    ]
 
 
 def test_the_verdict_is_printed_before_the_findings(tmp_path, capsys, monkeypatch):

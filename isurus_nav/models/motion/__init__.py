@@ -92,13 +92,17 @@ def advance(sums: Record, before: Floats, row: Floats, until_s: float, vehicle: 
     move_m = _integrate(motion, sums, step, vehicle)
     sums.wet = 1.0 if sums.motion.wet_s > wet_s else 0.0
     sums.motion.nominal_m += move_m
+    sums.motion.elapsed_s += step_s
+    sums.motion.gains[GAIN.surge] += move_m
+    sums.motion.gains[GAIN.veer] += 1j * move_m
     _add_compass(sums.motion, move_m, step)
     sums.velocity_mps += lag_share(step_s, inputs.TURN_FILTER_S) * (move_m / step_s - sums.velocity_mps)
 
     # A silent instrument's last value is wrong in the same way for as long as it is silent.
     silent_s = min(max(min(row[inputs.RPM_AGE], row[inputs.VELOCITY_AGE]) - FRESH_S, 0.0), LONGEST_SILENCE_S)
     silent_s *= step.platform == CRUISES
-    gap_s = max(whole_s - (GLIDER_FRESH_S if step.platform == GLIDES else FRESH_S), 0.0)
+    unheard_s = max(whole_s, row[inputs.ATTITUDE_GAP])
+    gap_s = max(unheard_s - (GLIDER_FRESH_S if step.platform == GLIDES else FRESH_S), 0.0)
     unsteered_m2 = (abs(move_m) / step_s * gap_s) ** 2 * min(gap_s / BLIND_TURN_S, 0.5)
-    sums.totals[TOTAL.blind_m2] += 2 * BLIND_SPEED_MPS**2 * silent_s * step_s + step.share * unsteered_m2
+    sums.totals[TOTAL.blind_m2] += 2 * BLIND_SPEED_MPS**2 * silent_s * step_s + step_s / unheard_s * unsteered_m2
     sums.totals[TOTAL.time_s] = until_s

@@ -11,7 +11,6 @@ def add_hull(channel: Record, sums: Record, step: Step) -> complex:
     move_m, turn_rate = step.ahead_s * step.speed_mps, sums.hull_turn_rate_radps
     channel.wet_s += step.step_s
     channel.gains[GAIN.speed_gain] += step.ahead_s * sums.hull_speed_mps  # which has little of the tachometer's noise
-    channel.gains[GAIN.surge] += move_m
     channel.gains[GAIN.turn_loss] -= move_m * abs(turn_rate)
     channel.gains[GAIN.turn_loss_2] -= move_m * turn_rate**2
     channel.gains[GAIN.speed_lag] += step.ahead_s * (sums.hull_speed_mps - step.speed_mps)

@@ -1,0 +1,76 @@
+"""What the rough spells of a fit amount to. The findings give a time, and allege no fault."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from isurus_core.arrays import Floats
+from isurus_core.findings import Finding
+from isurus_nav.live.readout import STEERAGE_MPS
+from isurus_smoother.full.fit import Fit
+from isurus_smoother.full.wording import runs_s, spans
+
+POOR_MPS = 0.12
+POOR_RANGE_M = 1.0
+ASTERN_MPS = 0.1
+ASIDE_RAD = np.radians(5.0)
+BRIDGED_S = 45.0
+
+
+def _vector(fit: Fit, *blocks: str) -> Floats:
+    states = np.concatenate([fit.layout[block] for block in blocks])
+    return np.asarray(fit.states[:, states] @ [1, 1j]) if len(states) else np.zeros(len(fit.states), complex)
+
+
+def _read_mps(fit: Fit) -> Floats:
+    """The velocity as the instruments read it at each epoch: forward, plus i times to starboard."""
+    sums = fit.dive.epochs["now"]["sums"]
+    return np.asarray(sums["velocity_mps"] * np.exp(-1j * sums["heading_rad"]))
+
+
+def added_mps(fit: Fit) -> Floats:
+    """What the rough spells add to that."""
+    heading_rad = fit.dive.epochs["now"]["sums"]["heading_rad"] + fit.states[:, fit.layout.at.heading_offset]
+    return _vector(fit, "stray") * np.exp(-1j * heading_rad) + _read_mps(fit) * _vector(fit, "surge", "veer")
+
+
+def aside_rad(fit: Fit) -> Floats:
+    """By how much the course strays to starboard of dead reckoning at each epoch."""
+    read_mps = _read_mps(fit).real
+    off_mps = added_mps(fit)
+    ahead_mps = np.maximum(np.abs(read_mps), np.abs(read_mps + off_mps.real))
+    return np.asarray(np.arctan2(off_mps.imag, np.maximum(ahead_mps, STEERAGE_MPS)))
+
+
+def spell_remarks(fit: Fit) -> Iterator[Finding]:
+    time_s = fit.dive.time_s
+    of_reckoning, *of_beacons = fit.roughness.spells()
+    read_mps = _read_mps(fit)
+    off_mps = added_mps(fit)
+    astern = (read_mps.real > ASTERN_MPS) & (read_mps.real + off_mps.real < -ASTERN_MPS)
+    astern &= fit.dive.epochs["now"]["sums"]["wet"] > 0
+    if astern_s := runs_s(time_s, astern, 10.0):
+        message = f"The vehicle went astern at {spans(astern_s)}, while the propeller's speed was logged as ahead."
+        yield Finding(
+            "astern", "warning", f"{message} The track allows for it.", "Log the propeller's speed with its sign."
+        )
+    poor = (np.abs(off_mps) > POOR_MPS) & of_reckoning.any()
+    if poor_s := [
+        (b, e) for b, e in runs_s(time_s, poor, BRIDGED_S) if not astern[(b <= time_s) & (time_s <= e)].any()
+    ]:
+        during = poor & np.any([(b <= time_s) & (time_s <= e) for b, e in poor_s], axis=0)
+        message = (
+            f"Dead reckoning was off by up to {np.abs(off_mps[during]).max():.1f} m/s at {spans(poor_s)}. "
+            "There the track rests more on the ranges and fixes, and the ellipses allow for it."
+        )
+        if (most_rad := np.abs(aside_rad(fit)[during]).max()) > ASIDE_RAD:
+            message += f" The course strayed by up to {np.degrees(most_rad):.0f}°, so the heading is in doubt too."
+        cure = "Look at the compass, the speed sensor and the current at those times."
+        yield Finding("poor_reckoning", "info", message, cure)
+    for number, (beacon, rough) in enumerate(zip(fit.dive.mission.beacons, of_beacons, strict=True)):
+        error_m = np.abs(fit.states[:, fit.layout.at.beacon_slow + number]) * rough
+        if poor_s := runs_s(time_s, error_m > POOR_RANGE_M, BRIDGED_S):
+            message = f"The ranges to beacon {beacon.id} were off by up to {error_m.max():.1f} m at {spans(poor_s)}."
+            yield Finding(
+                "poor_ranges", "info", f"{message} The ellipses allow for it.", "Check its mooring and its view."
+            )
