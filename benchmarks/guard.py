@@ -24,11 +24,13 @@ from benchmarks.recorded import EVERY, STRETCH_S, SURFACING_GAP_S
 from isurus_core.beacon_tracks import local_m
 from isurus_smoother.estimate import estimate
 from isurus_smoother.results.accuracy import SETTLING_S
+from isurus_smoother.solution import Solution
 
 RECORDED = Path(__file__).with_suffix(".yaml")
 REAL = "plaza1", "goats14", *(f"real/{name}" for name in ("goats15", "charles", "iver", "snapir", "bluerov", "slocum"))
 OURS, PEERS = ("smoothed", "live"), ("GTSAM", "plain", "line")
 WORSE = 1.03
+FAR_SIGMAS = 5.0
 
 
 def _places(case: Case) -> tuple[np.ndarray, np.ndarray]:
@@ -53,6 +55,18 @@ def _with_fixes_as_truth(case: Case) -> Case:
         log = replace(case.log, gnss=case.log.gnss.take(~out))
     truth = pd.DataFrame({"time": time_s + log.start_s, "north": place_m.real, "east": place_m.imag})
     return replace(case, log=log, truth=truth[out].dropna())
+
+
+def _mended(case: Case, solution: Solution) -> Case:
+    """The peers look for no faults, so they are told of a start or a heading that is far off."""
+    keys = {}
+    start, track = case.mission.start, solution.smoothed
+    if start and math.hypot(track.north_m[0] - start.north, track.east_m[0] - start.east) > FAR_SIGMAS * start.sigma:
+        keys["start"] = start.model_copy(update={"north": track.north_m[0], "east": track.east_m[0]})
+    bias = solution.calibration.parameters.get("compass_bias")
+    if bias and abs(bias.value) > FAR_SIGMAS * case.mission.quality.compass.bias_deg:
+        keys["declination_deg"] = math.degrees(case.mission.declination_rad) + bias.value
+    return replace(case, mission=case.mission.model_copy(update=keys))
 
 
 def _peers_m(case: Case, guess: Answer) -> dict[str, float]:
@@ -95,7 +109,7 @@ def main() -> None:
             "smoothed": case.score_m(smoothed),
             "live": case.score_m(Answer.of(solution.realtime, solution), SETTLING_S),
         }
-        now |= {peer: before[peer] for peer in PEERS if peer in before} or _peers_m(case, smoothed)
+        now |= {peer: before[peer] for peer in PEERS if peer in before} or _peers_m(_mended(case, solution), smoothed)
         warnings = sorted({finding.code for finding in solution.findings if finding.severity != "info"})
         columns = (f"{now.get(method, math.nan):9.2f}".replace("nan", "   ") for method in (*OURS, *PEERS))
         print(f"{name:14}", *columns, "", *warnings, flush=True)

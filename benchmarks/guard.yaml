@@ -11,11 +11,11 @@ goats14:
   GTSAM: 0.567
   warnings: [beacon_swings]
 real/goats15:
-  smoothed: 2.307
-  live: 1.513
-  plain: 4.825
-  GTSAM: 1.171
-  warnings: [dvl_turned, prior_contradicted, range_clock, range_offset]
+  smoothed: 0.853
+  live: 1.813
+  plain: 1.32
+  GTSAM: 0.571
+  warnings: [beacon_swings, prior_contradicted]
 real/charles:
   smoothed: 1.964
   live: 3.379

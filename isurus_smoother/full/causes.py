@@ -8,7 +8,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, Severity
-from isurus_nav.models.faults import BENDING, DUCT, Fault
+from isurus_nav.models.faults import BENDING, DUCT, SWAY, SWING, Fault
 from isurus_nav.models.prior import in_true_metres
 from isurus_nav.models.sources import FIRST_BEACON, SOURCE_NUMBER
 from isurus_smoother.full.amendments import Amendments
@@ -18,6 +18,7 @@ from isurus_smoother.full.trials import CLEAR_LOG_ODDS
 from isurus_smoother.full.wording import spans, towards
 
 NAMED_LOG_ODDS = 1.0  # three times as likely as not
+SURE_SWING_LOG_ODDS = 8.0  # beacons that swing can explain almost any wandering, so the data must single them out
 WORTH_A_CAST_MPS = 5.0
 _CAST = "A cast, given with `--cast` or as `sound_speed_profile`, does better than this estimate."
 _MENDED = "Correct the mission file for the next dive."
@@ -168,9 +169,16 @@ def _changing(found: _Found) -> Cause:
     return Cause("sound_speed_changes", clause, "Shorter ranges suffer less from that.")
 
 
+def _or_else(found: _Found, other: str) -> str:
+    """Only a propeller tells a turned DVL from a turned compass."""
+    layout = found.fit.layout
+    return f" (or else {other} by as much)" if "dvl_gain" in layout and "speed_gain" not in layout else ""
+
+
 def _dvl_turned(found: _Found) -> Cause:
     yaw_deg = math.degrees(found.amended.dvl_turn_rad + found.last("dvl_turn") + found.last("dvl_yaw"))
     clause = f"the DVL points {abs(yaw_deg):.1f}° to {'starboard' if yaw_deg > 0 else 'port'} of what its mount says"
+    clause += _or_else(found, "the headings are off")
     return Cause("dvl_turned", clause, f"Add {yaw_deg:.1f} to `mounts.dvl.yaw_deg`.")
 
 
@@ -225,6 +233,11 @@ def _speed_per_rpm(found: _Found) -> str:
     return f"speed_per_rpm is {given * (1 + found.last('speed_gain') / (1 + found.last('scale'))):.4g}, not {given:.4g}"
 
 
+def _compass_bias(found: _Found) -> str:
+    words = f"compass_bias is {math.degrees(found.last('heading_offset')):.1f}°, which is added to the heading"
+    return words + _or_else(found, "the DVL is turned")
+
+
 def _deviation(found: _Found) -> str:
     terms_deg = np.degrees(found.fit.states[-1, found.fit.layout["deviation"]])
     return f"the compass deviates by up to {np.hypot(*terms_deg[:2]) + np.hypot(*terms_deg[2:]):.0f}° with the heading"
@@ -239,7 +252,7 @@ _CAUSES: dict[str, Callable[[_Found], Cause | None]] = {
     ),
     "speed_per_rpm": _contradiction(_speed_per_rpm),
     "compass_bias": _contradiction(
-        lambda f: f"compass_bias is {math.degrees(f.last('heading_offset')):.1f}°, which is added to the heading",
+        _compass_bias,
         "A large compass_bias is usually a missing `declination_deg`.",
     ),
     "deviation": _contradiction(
@@ -298,7 +311,8 @@ def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
     for one in diagnosis.admitted:
         alike = [_CAUSES[fault.kind.name](_Found(fit, fault, amended)) for fault in (one.fault, *one.rivals)]
         # The odds of bending are against straight rays through the same layers, which are there either way.
-        doubtful = one.log_odds < NAMED_LOG_ODDS and one.fault.kind not in (BENDING, DUCT)
+        least = SURE_SWING_LOG_ODDS if one.fault.kind in (SWING, SWAY) else NAMED_LOG_ODDS
+        doubtful = one.log_odds < least and one.fault.kind not in (BENDING, DUCT)
         if not alike[0] or alike[0] in told or doubtful:
             continue
         distinct = [cause for cause in dict.fromkeys(alike) if cause]

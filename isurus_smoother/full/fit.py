@@ -73,6 +73,8 @@ class Rival:
 class Fit:
     """Its arrays are replaced and never changed, so that a shallow copy can go its own way."""
 
+    echo_share = 1.0  # of the usual detour of an echo
+
     def __init__(self, dive: Prepared, first: FirstPass, has_start: bool) -> None:
         self.dive, self.has_start, self.levels = dive, has_start, first.levels
         self.roughness = Roughness.guessed(dive, first.regimes)
@@ -186,6 +188,8 @@ class Fit:
                 self._lay_out(self.layout, suspects ^ DORMANT)
             moved_m2 = self._step()
             flipped = self._judge()
+            variances = self._left_out_var + self.own_variances
+            self.echo_share = judge.likeliest_echo_share(self.chain, self.smoothed.left_out, variances, self._rates())
             changed = self._learn() if round_ else np.inf
             if 0 < round_ <= ROUGHENING_ROUNDS:
                 # In a trial it only shrinks, or a fault would be credited with what more rounds gain.
@@ -226,7 +230,8 @@ class Fit:
     def _judge(self) -> float:
         """Returns the most change."""
         chain, left_out, self._left_out_var = self.chain, self.smoothed.left_out, self.smoothed.left_out_var
-        right, wrong = judge.log_densities(chain, left_out, self._left_out_var + self.own_variances, self._rates())
+        variances = self._left_out_var + self.own_variances
+        right, wrong = judge.log_densities(chain, left_out, variances, self._rates(), self.echo_share)
         right[chain.row_epochs[self._in_burst(left_out)]] = -np.inf
         change, self.scores = expit(right - wrong)[chain.row_epochs] - self.trust, np.logaddexp(right, wrong)
         # All rows are judged at once, so two that hang on each other would take turns if nothing damped them.
@@ -272,7 +277,9 @@ class Fit:
         Unlike a sum of residuals it pays for every state that is added, so it compares fits with different faults.
         """
         chain, own, rates, left_out = self.chain, self.own_variances, self._rates(), self.smoothed.left_out
-        right, wrong = judge.log_densities(chain, self.filtered.innovations, self.filtered.predicted_var + own, rates)
+        right, wrong = judge.log_densities(
+            chain, self.filtered.innovations, self.filtered.predicted_var + own, rates, self.echo_share
+        )
         spans, in_burst = len(self.shocks), self._in_burst(left_out)
         for source in range(FIRST_BEACON, len(chain.model.sources)):
             its = chain.row_sources == source

@@ -4,11 +4,14 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from isurus_core.arrays import Floats
-from isurus_nav.models.outliers import log_normal_density, outlier_density
+from isurus_nav.models.outliers import ECHO_LEAN, ECHO_M, log_normal_density, outlier_density
+from isurus_nav.models.sources import RANGE
 from isurus_smoother.full.linearise import Chain
 
 NEIGHBOURS = 41  # a source's outlier rate is that of so many of its measurements
 LEAST_RATE, MOST_RATE = 0.005, 0.8
+ECHO_SHARES = np.array([1.0, 0.5, 0.25])
+ECHO_LOG_COST = 1.0  # of each halving
 LEAST_TRUST = 1e-9
 
 
@@ -21,17 +24,30 @@ def outlier_rates(chain: Chain, trust: Floats) -> Floats:
     return rates
 
 
-def log_densities(chain: Chain, residuals: Floats, variances: Floats, rates: Floats) -> tuple[Floats, Floats]:
-    """For each epoch, that of its rows together: as good measurements, and as an outlier."""
+def log_densities(
+    chain: Chain, residuals: Floats, variances: Floats, rates: Floats, echo_share: float
+) -> tuple[Floats, Floats]:
+    """For each epoch, that of its rows together: as good measurements, and as an outlier.
+
+    `echo_share` scales the usual detour of a range's echo.
+    """
     sources, count = chain.model.sources, len(chain.epochs)
-    as_outlier = outlier_density(
-        residuals, sources["outlier_m"][chain.row_sources], sources["outlier_lean"][chain.row_sources]
-    )
+    near_m = sources["outlier_m"][chain.row_sources] * np.where(chain.row_kinds == RANGE, echo_share, 1.0)
+    as_outlier = outlier_density(residuals, near_m, sources["outlier_lean"][chain.row_sources])
     rate = np.zeros(count)
     rate[chain.row_epochs] = rates
     right: Floats = np.log1p(-rate) + np.bincount(chain.row_epochs, log_normal_density(residuals, variances), count)
     with np.errstate(divide="ignore"):
         return right, np.log(rate) + np.bincount(chain.row_epochs, np.log(as_outlier), count)
+
+
+def likeliest_echo_share(chain: Chain, residuals: Floats, variances: Floats, rates: Floats) -> float:
+    """Echoes off a near seabed or hull are short. Unless that is learnt, they pass for noise, and pull the track."""
+    ranged = chain.row_kinds == RANGE
+    residuals, rates = residuals[ranged], rates[ranged]
+    right = (1 - rates) * np.exp(log_normal_density(residuals, variances[ranged]))
+    wrong = rates * outlier_density(residuals, ECHO_M * ECHO_SHARES[:, None], ECHO_LEAN)
+    return float(ECHO_SHARES[np.argmax(np.log(right + wrong).sum(axis=1) + ECHO_LOG_COST * np.log2(ECHO_SHARES))])
 
 
 def weighted_variance(own: Floats, left_out_var: Floats, trust: Floats) -> Floats:

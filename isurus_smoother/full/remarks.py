@@ -214,6 +214,8 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
             )
             yield Finding("prior_contradicted", "warning", message, "Correct the mission file for the next dive.")
     stated = {name: sigmas for name, sigmas in contradictions(fit).items() if name not in _UNSTATED}
+    explained = {block for fault in fit.faults for block in fault.kind.sigmas}
+    stated = {name: sigmas for name, sigmas in stated.items() if name not in explained or sigmas > UNDERMINING_SIGMAS}
     if moved := {name: sigmas for name, sigmas in stated.items() if sigmas > CONTRADICTED_SIGMAS}:
         listed = ", ".join(f"{name.replace('_', ' ')} by {sigmas:.0f} sigmas" for name, sigmas in moved.items())
         yield Finding(

@@ -22,7 +22,7 @@ from isurus_smoother.depths import AFLOAT_M
 from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
 from isurus_smoother.full.calibration import calibration_of, current_of, dive_currents
-from isurus_smoother.full.causes import causes
+from isurus_smoother.full.causes import SURE_SWING_LOG_ODDS, causes
 from isurus_smoother.full.consider import considered, other_witnesses_m2
 from isurus_smoother.full.diagnose import Admitted, Diagnosis, diagnose, swing_m, without
 from isurus_smoother.full.echoes import echoes
@@ -102,7 +102,7 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         covs += _covering(offset_m, COVERING_SHARE)
     found = (*causes(passed.diagnosis, amended), *echoes(fit), *spell_remarks(fit), *north_remarks(fit, passed.north))
     swings = [one for one in passed.diagnosis.admitted if one.fault.kind in (SWING, SWAY)]
-    if swings and (swing_m(fit) < SURE_SWING_M or swings[0].log_odds < 0):
+    if swings and (swing_m(fit) < SURE_SWING_M or swings[0].log_odds < SURE_SWING_LOG_ODDS):
         swung_m, fit = fit.states[:, place], without(fit, swings[0].fault)
         fit.converge()
         fit.finish()

@@ -52,25 +52,37 @@ def spell_remarks(fit: Fit) -> Iterator[Finding]:
     if astern_s := runs_s(time_s, astern, 10.0):
         message = f"The vehicle went astern at {spans(astern_s)}, while the propeller's speed was logged as ahead."
         yield Finding(
-            "astern", "warning", f"{message} The track allows for it.", "Log the propeller's speed with its sign."
+            "astern",
+            "warning",
+            f"{message} The track allows for it.",
+            "Log the propeller's speed with its sign.",
+            stream="propeller",
+            spans_s=tuple(astern_s),
         )
     poor = (np.abs(off_mps) > POOR_MPS) & of_reckoning.any()
     if poor_s := [
         (b, e) for b, e in runs_s(time_s, poor, BRIDGED_S) if not astern[(b <= time_s) & (time_s <= e)].any()
     ]:
         during = poor & np.any([(b <= time_s) & (time_s <= e) for b, e in poor_s], axis=0)
+        most_mps = float(np.abs(off_mps[during]).max())
         message = (
-            f"Dead reckoning was off by up to {np.abs(off_mps[during]).max():.1f} m/s at {spans(poor_s)}. "
+            f"Dead reckoning was off by up to {most_mps:.1f} m/s at {spans(poor_s)}. "
             "There the track rests more on the ranges and fixes, and the ellipses allow for it."
         )
         if (most_rad := np.abs(aside_rad(fit)[during]).max()) > ASIDE_RAD:
             message += f" The course strayed by up to {np.degrees(most_rad):.0f}°, so the heading is in doubt too."
         cure = "Look at the compass, the speed sensor and the current at those times."
-        yield Finding("poor_reckoning", "info", message, cure)
+        yield Finding("poor_reckoning", "info", message, cure, spans_s=tuple(poor_s), size=most_mps)
     for number, (beacon, rough) in enumerate(zip(fit.dive.mission.beacons, of_beacons, strict=True)):
         error_m = np.abs(fit.states[:, fit.layout.at.beacon_slow + number]) * rough
         if poor_s := runs_s(time_s, error_m > POOR_RANGE_M, BRIDGED_S):
             message = f"The ranges to beacon {beacon.id} were off by up to {error_m.max():.1f} m at {spans(poor_s)}."
             yield Finding(
-                "poor_ranges", "info", f"{message} The ellipses allow for it.", "Check its mooring and its view."
+                "poor_ranges",
+                "info",
+                f"{message} The ellipses allow for it.",
+                "Check its mooring and its view.",
+                stream="ranges",
+                spans_s=tuple(poor_s),
+                size=float(error_m.max()),
             )
