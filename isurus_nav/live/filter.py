@@ -67,7 +67,8 @@ def _step(model: Model, belief: Belief, tools: Tools, epoch: Record) -> None:
     starting.consider(model, bank, tools.fresh, belief.recent, tools.search, epoch)
     if not status.started and model.sources[epoch.source].starts != sources.NO_START:
         return
-    for rank in range(bank.size[0]):
+    # The leader comes last: it teaches the noise levels, which would then flatter the others on this measurement.
+    for rank in range(bank.size[0] - 1, -1, -1):
         update.branch(model, bank, belief.learner, tools.lessons, tools.work, bank.slots[rank], epoch)
     if model.sources[epoch.source].starts != sources.NO_START:
         regimes.allow_for_change(tools.work.regimes, bank)

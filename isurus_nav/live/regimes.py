@@ -26,18 +26,18 @@ LOOSE, WILD, RESTLESS = 1, 2, 3
 _NEVER = -math.inf
 _RECKONING = "dead reckoning does not fit the measurements, so the position rests on those"
 REGIMES = (
-    Regime("", {}, (_NEVER, -6.5, -9.0, -8.0)),
+    Regime("", {}, (_NEVER, -5.5, -8.5, -8.0)),
     # About the noise of a plain Kalman filter.
     Regime(
         _RECKONING,
         {("position", "time_s"): 0.01, ("current", "propeller_s"): 7e-4, ("stray", "dvl_s"): 1e-3},
-        (-4.0, _NEVER, -5.0, -7.0),
+        (-4.5, _NEVER, -5.0, -7.0),
     ),
     # The velocity may change by the vehicle's own speed within some pings.
     Regime(_RECKONING, {("position", "time_s"): 0.2, ("stray", "time_s"): 0.03}, (-3.5, -2.5, _NEVER, _NEVER)),
     Regime(
         "the ranges do not fit the beacons as they are stated: one may be moving",
-        {("beacon_slow", "time_s"): 0.01, ("beacon_place", "time_s"): 0.02},
+        {("beacon_slow", "time_s"): 0.01, ("beacon_place", "time_s"): 0.03},
         (-3.5, -7.0, -9.0, _NEVER),
     ),
 )

@@ -8,6 +8,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, Severity
+from isurus_nav.live.bank import ACCEPTED
 from isurus_nav.models.faults import BENDING, DUCT, SWAY, SWING, Fault
 from isurus_nav.models.prior import in_true_metres
 from isurus_nav.models.sources import FIRST_BEACON, SOURCE_NUMBER
@@ -18,6 +19,8 @@ from isurus_smoother.full.trials import CLEAR_LOG_ODDS
 from isurus_smoother.full.wording import spans, towards
 
 NAMED_LOG_ODDS = 1.0  # three times as likely as not
+CROWDED_LOG_ODDS = 5.0  # beside another fault, since what its model leaves out can pass for one more
+CROWDING_SHARE = 0.03  # of the epochs: so many echoes and bursts count as a fault
 SURE_SWING_LOG_ODDS = 8.0  # beacons that swing can explain almost any wandering, so the data must single them out
 WORTH_A_CAST_MPS = 5.0
 _CAST = "A cast, given with `--cast` or as `sound_speed_profile`, does better than this estimate."
@@ -308,10 +311,12 @@ def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
         yield Finding(
             "depth_offset", "warning", f"{message} The smoothed depths are corrected for it.", "Zero the cell on deck."
         )
+    crowded = len(diagnosis.admitted) > 1 or np.mean(fit.modes != ACCEPTED) > CROWDING_SHARE
+    named_log_odds = CROWDED_LOG_ODDS if crowded else NAMED_LOG_ODDS
     for one in diagnosis.admitted:
         alike = [_CAUSES[fault.kind.name](_Found(fit, fault, amended)) for fault in (one.fault, *one.rivals)]
         # The odds of bending are against straight rays through the same layers, which are there either way.
-        least = SURE_SWING_LOG_ODDS if one.fault.kind in (SWING, SWAY) else NAMED_LOG_ODDS
+        least = SURE_SWING_LOG_ODDS if one.fault.kind in (SWING, SWAY) else named_log_odds
         doubtful = one.log_odds < least and one.fault.kind not in (BENDING, DUCT)
         if not alike[0] or alike[0] in told or doubtful:
             continue

@@ -23,11 +23,11 @@ from isurus_smoother.full.fit import Fit
 
 # One sigma, on a dive with no fault.
 USUAL_OF_RANGES = {
-    "range_clock": 0.06,  # s; a hand's breadth of lever arm does the same
-    "range_offset": 0.2,
-    "beacon_offset": 0.1,
-    "beacon_depth": 0.3,
-    "depth_offset": 0.3,
+    "range_clock": 0.05,  # s; a hand's breadth of lever arm does the same
+    "range_offset": 0.07,
+    "beacon_offset": 0.04,
+    "beacon_depth": 0.25,
+    "depth_offset": 0.2,
     "tide_rate": 0.35 / HOUR_S,
     "track_clock": 0.2,
 }
@@ -71,7 +71,7 @@ def considered(fit: Fit, log: Log) -> Considered:
         problem.first_cov[layout[block], layout[block]] += sigma**2
     for axis in layout["beacon_place"].reshape(-1, 2).T:
         problem.first_cov[np.ix_(axis, axis)] += SHARED_SURVEY * np.outer(*[wide.stated.sigma[axis]] * 2)
-    if "speed_gain" in layout and "dvl_gain" not in layout:
+    if not usual and "speed_gain" in layout and "dvl_gain" not in layout:  # only surfacings calibrate it
         for block, sigma in AT_THE_SURFACE.items():
             problem.noise[:, layout[block]] += sigma**2 * _crossings(fit)[:, None]
     kept = np.concatenate([layout[name] for name in ("position", "scale", "heading_offset")])

@@ -9,6 +9,7 @@ from isurus_core.findings import Finding
 from isurus_nav.live.bank import IN_BURST, REFLECTED
 from isurus_nav.models.measurements.kind import DIRECT
 from isurus_nav.models.sources import FIRST_BEACON
+from isurus_smoother.full.diagnose import swing_m
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.reflections import SEABED_BELOW_M, seabed_detour_m
 from isurus_smoother.full.wording import runs_s, spans
@@ -49,7 +50,7 @@ def echoes(fit: Fit) -> Iterator[Finding]:
             if not runs:
                 continue
             error_m = float(np.median(extra_m[rows]))
-            if abs(error_m) < LEAST_SIGMAS * fit.range_sigma_m:
+            if abs(error_m) < LEAST_SIGMAS * np.hypot(fit.range_sigma_m, swing_m(fit)):
                 continue
             size = f"{abs(error_m):.1f} m {'long' if error_m > 0 else 'short'}"
             if reflected[rows].any():

@@ -14,6 +14,7 @@ POOR_MPS = 0.12
 POOR_RANGE_M = 1.0
 ASTERN_MPS = 0.1
 ASIDE_RAD = np.radians(5.0)
+BRIEF_S = 10.0
 BRIDGED_S = 45.0
 
 
@@ -60,8 +61,12 @@ def spell_remarks(fit: Fit) -> Iterator[Finding]:
             spans_s=tuple(astern_s),
         )
     poor = (np.abs(off_mps) > POOR_MPS) & of_reckoning.any()
+    sums = fit.dive.epochs["now"]["sums"]
+    poor &= (sums["still_s"] == 0) | (sums["wet"] == 0) | ("speed_gain" not in fit.layout)  # any hull coasts
     if poor_s := [
-        (b, e) for b, e in runs_s(time_s, poor, BRIDGED_S) if not astern[(b <= time_s) & (time_s <= e)].any()
+        (b, e)
+        for b, e in runs_s(time_s, poor, BRIDGED_S)
+        if e - b > BRIEF_S and not astern[(b <= time_s) & (time_s <= e)].any()
     ]:
         during = poor & np.any([(b <= time_s) & (time_s <= e) for b, e in poor_s], axis=0)
         most_mps = float(np.abs(off_mps[during]).max())
