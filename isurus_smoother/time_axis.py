@@ -97,7 +97,7 @@ def without_attitude(log: Log, mission: Mission) -> tuple[Log, Mission, Finding]
         raise NoResultError("the log has no attitude, and bearings from a head on the vehicle need one")
     log = replace(log, attitude=Attitude(), propeller=Propeller(), velocity=Velocity(), thrust=Thrust())
     finding = Finding(
-        "no_attitude",
+        "heading_from_course",
         "info",
         "The log has no attitude, so the track rests on its fixes and ranges alone, and its heading is its course.",
         "Log a compass and a speed too: they make the track markedly better.",

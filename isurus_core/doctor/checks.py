@@ -59,6 +59,8 @@ def check_log(
         ]
     if any(finding.severity == "error" for finding in findings):
         skipped.append("headings, speed and depth against each other: an error must be cured first")
+    elif len(log.attitude) < 2:
+        skipped.append("headings, speed and depth against each other: the log has no attitude")
     else:
         findings += [*check_motion(log, mission, labels, skipped), *check_track_clocks(log, mission)]
     return findings
@@ -80,10 +82,12 @@ def _origin(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[F
 
 
 def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
+    by_fixes_alone = len(log.attitude) < 2 and len(log.fixes) + len(log.usbl) * (mission.usbl_head == "beacon") > 1
     if len(log.attitude) < 2:
         cure = "Record an Imu or supply attitude.csv; another source is named under inputs.attitude."
-        yield Finding("no_attitude", "error", "the log has no attitude", cure)
-    if mission.platform == "torpedo" and not len(log.propeller) and not np.isfinite(log.velocity.body_mps).any():
+        yield Finding("no_attitude", "warning" if by_fixes_alone else "error", "the log has no attitude", cure)
+    has_speed = len(log.propeller) or np.isfinite(log.velocity.body_mps).any()
+    if mission.platform == "torpedo" and not has_speed and not by_fixes_alone:
         cure = (
             "Supply propeller.csv or velocity.csv, or name a topic under inputs.propeller or inputs.velocity. "
             "A vehicle that has neither needs platform: hovering or platform: glider."

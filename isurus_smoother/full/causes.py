@@ -9,7 +9,7 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding, Severity
 from isurus_nav.live.bank import ACCEPTED
-from isurus_nav.models.faults import BENDING, DUCT, SWAY, SWING, Fault
+from isurus_nav.models.faults import BENDING, CHANGING, DUCT, SWAY, SWING, Fault
 from isurus_nav.models.prior import in_true_metres
 from isurus_nav.models.sources import FIRST_BEACON, SOURCE_NUMBER
 from isurus_smoother.full.amendments import Amendments
@@ -22,6 +22,7 @@ NAMED_LOG_ODDS = 1.0  # three times as likely as not
 CROWDED_LOG_ODDS = 5.0  # beside another fault, since what its model leaves out can pass for one more
 CROWDING_SHARE = 0.03  # of the epochs: so many echoes and bursts count as a fault
 SURE_SWING_LOG_ODDS = 8.0  # beacons that swing can explain almost any wandering, so the data must single them out
+_NAMED_LOG_ODDS_OF = {SWING: SURE_SWING_LOG_ODDS, SWAY: SURE_SWING_LOG_ODDS, CHANGING: NAMED_LOG_ODDS}
 WORTH_A_CAST_MPS = 5.0
 _CAST = "A cast, given with `--cast` or as `sound_speed_profile`, does better than this estimate."
 _MENDED = "Correct the mission file for the next dive."
@@ -316,7 +317,7 @@ def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
     for one in diagnosis.admitted:
         alike = [_CAUSES[fault.kind.name](_Found(fit, fault, amended)) for fault in (one.fault, *one.rivals)]
         # The odds of bending are against straight rays through the same layers, which are there either way.
-        least = SURE_SWING_LOG_ODDS if one.fault.kind in (SWING, SWAY) else named_log_odds
+        least = _NAMED_LOG_ODDS_OF.get(one.fault.kind, named_log_odds)
         doubtful = one.log_odds < least and one.fault.kind not in (BENDING, DUCT)
         if not alike[0] or alike[0] in told or doubtful:
             continue

@@ -9,7 +9,15 @@ from isurus_core.arrays import Floats
 from isurus_nav.models.blocks import LEVEL
 from isurus_nav.models.faults import CHANGING, REFLECTED, SCORED, SWAY, SWING, UNUSUAL_MOTION, Fault
 from isurus_smoother.full.fit import PRIOR_REACH, Fit
-from isurus_smoother.full.trials import ADMIT_LOG_ODDS, CLEAR_LOG_ODDS, TRIED_LOG_ODDS, refit, trials_of, with_fault
+from isurus_smoother.full.trials import (
+    ADMIT_LOG_ODDS,
+    CLEAR_LOG_ODDS,
+    TRIED_LOG_ODDS,
+    misfit_log_cost,
+    refit,
+    trials_of,
+    with_fault,
+)
 
 MOST_FAULTS = 6
 UNEXPLAINED_M = 0.3
@@ -51,6 +59,7 @@ def _pruned(fit: Fit, admitted: list[Admitted], known: list[Admitted]) -> tuple[
             if one.log_odds < ADMIT_LOG_ODDS:
                 fit, evidence = trial, trial_evidence
                 continue
+            one = replace(one, log_odds=one.log_odds - misfit_log_cost(fit, one.fault))
         kept.insert(0, one)
     return fit, kept
 

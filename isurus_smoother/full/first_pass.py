@@ -39,11 +39,11 @@ class FirstPass:
     layout: Layout
     states: Floats  # at each epoch
     verdicts: Ints
-    regimes: Ints
     levels: Floats
     family: Family
     losses: list[Loss]
     rivals: list[tuple[float, Floats]]  # the probability of a distant track that fits too, and its offset at each epoch
+    regimes: Ints | int = 0  # at each epoch, or throughout
 
 
 def _run(live: BankFilter, dive: Prepared) -> tuple[Trace, Track]:
@@ -125,6 +125,5 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
             offset_m = (trace.core[_lineage(trace, begun, rank)] - trace.core[line])[:, position]
             rivals.append((weights[rank] / weights.sum(), offset_m))
     family = live.families[final.notes["family"][0]]
-    return FirstPass(
-        layout, states, verdicts, notes["regime"], live.belief.learner.levels, family, losses, rivals
-    ), track
+    levels = live.belief.learner.levels
+    return FirstPass(layout, states, verdicts, levels, family, losses, rivals, notes["regime"]), track

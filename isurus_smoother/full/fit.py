@@ -77,7 +77,7 @@ class Fit:
 
     def __init__(self, dive: Prepared, first: FirstPass, has_start: bool) -> None:
         self.dive, self.has_start, self.levels = dive, has_start, first.levels
-        self.roughness = Roughness.guessed(dive, first.regimes)
+        self.roughness = Roughness.guessed(dive, np.broadcast_to(first.regimes, len(dive.epochs)))
         self.faults: tuple[Fault, ...] = ()
         self.shocks: tuple[Shock, ...] = ()
         self.states = first.states

@@ -117,6 +117,14 @@ def _is_possible(fit: Fit, fault: Fault) -> bool:
     return not fault.kind.least or abs(fit.states[-1, fit.layout[fault.kind.name]].item()) >= fault.kind.least
 
 
+def misfit_log_cost(fit: Fit, fault: Fault) -> float:
+    """What a fault may gain merely from the errors of the models."""
+    if fault.kind not in SCORED:
+        return 0.0
+    bent = any(other.kind is BENDING for other in fit.faults)
+    return LOG_ODDS_PER_ROW * max(len(fit.trust) - SHORT_DIVE_ROWS, 0) + LAYERED_LOG_COST * bent
+
+
 def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float]]:
     """The best first; and the screening's odds of every fault."""
     trials, admitted = [], [fault.kind for fault in fit.faults]
@@ -128,10 +136,7 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
         # A fault that changes nothing is not worth a false alarm, unless it is plain.
         moved_m = np.sqrt(2 * np.mean((trial.track_m - fit.track_m) ** 2))
         plain = fault.kind not in SCORED or log_odds > CLEAR_LOG_ODDS + LOG_ODDS_PER_ROW * len(fit.trust)
-        if fault.kind in SCORED:
-            log_odds -= LOG_ODDS_PER_ROW * max(len(fit.trust) - SHORT_DIVE_ROWS, 0) + LAYERED_LOG_COST * (
-                BENDING in admitted
-            )
+        log_odds -= misfit_log_cost(fit, fault)
         if np.isfinite(log_odds) and _is_possible(trial, fault) and (plain or moved_m > MATTERS_M):
             trials.append(Trial(log_odds, fault, trial))
 

@@ -33,7 +33,9 @@ def vehicle_profile(log: Log, mission: Mission) -> Profile:
         raise NoResultError("the log has no CTD samples, so --use-ctd cannot give a sound speed")
     table, _ = process_ctd(ctd, mission.science, mission.plane)
     depth_m = ctd.pressure_dbar * 100 / seawater.pressure_dbar(100.0)
-    return Profile(np.where(depth_m > 0.5, depth_m, np.nan), table["sound_speed"])  # above that, it may be in air
+    natural = (table["salinity"] < 50) & (table["temperature"] > -3) & (table["temperature"] < 42)
+    speed_mps = np.where(natural, table["sound_speed"], np.nan)
+    return Profile(np.where(depth_m > 0.5, depth_m, np.nan), speed_mps)  # above that, it may be in air
 
 
 def with_measured_sound_speed(log: Log, mission: Mission, profile: Profile, source: str) -> tuple[Log, Mission]:
@@ -103,8 +105,6 @@ def _doubt(profile: Profile, stated: Mission, measured: Mission) -> str:
     speed_mps = profile.sound_speed_mps[profile.depth_m >= 0]
     if np.mean((_NATURAL_MPS[0] < speed_mps) & (speed_mps < _NATURAL_MPS[1])) < _SOUND_SHARE:
         return "too many of its samples are of no natural water"
-    if np.nanmax(speed_mps) == np.nanmin(speed_mps):
-        return "it never changes, as if the instrument were stuck"
     allowed_mps = _AGREEING_SIGMAS * np.hypot(stated.sound_speed_sigma, measured.sound_speed_sigma)
     if "sound_speed" in stated.model_fields_set and abs(measured.sound_speed - stated.sound_speed) > allowed_mps:
         return f"it gives {measured.sound_speed:.0f} m/s, where the mission says {stated.sound_speed:g}"

@@ -127,7 +127,7 @@ def test_fixes_and_depth_alone_give_a_track():
     solution = estimate(Log(0.0, attitude=Attitude(), depth=flown.log.depth, fixes=fixes), Mission())
     error = flown.error(solution.smoothed)
     assert error.rms_m < 1.6 and error.coverage > 0.9
-    assert "no_attitude" in codes(solution)
+    assert "heading_from_course" in codes(solution)
 
 
 def test_headings_with_another_zero_are_not_blamed_on_the_dvl():

@@ -90,12 +90,26 @@ def test_truth_reaches_the_report_only(tmp_path):
     assert "3.00 m" in (out / "report.html").read_text()
 
 
-def test_a_ctd_moves_the_track_only_when_asked(tmp_path):
-    assert isurus("smooth", write_tables(tmp_path / "bare"), "--out", tmp_path / "a") == 0
-    assert isurus("smooth", write_tables(tmp_path / "with", ctd=CTD), "--out", tmp_path / "b") == 0
-    assert (tmp_path / "a/trajectory.csv").read_bytes() == (tmp_path / "b/trajectory.csv").read_bytes()
+def test_a_cast_beside_the_log_is_used(tmp_path):
+    log = write_tables(tmp_path / "log")
+    (log / "cast.csv").write_text("depth,sound_speed\n1,1492\n9,1488\n")
+    assert isurus_smoother.smooth(log).summary["calibration"]["sound_speed"]["prior_value"] == pytest.approx(1490)
 
-    asked = isurus_smoother.smooth(tmp_path / "with", use_ctd=True)
+
+@pytest.mark.parametrize(
+    ("ctd", "keys"), [(CTD | {"temperature": -9.0}, ""), (CTD, "sound_speed: 1520\nsound_speed_sigma: 3\n")]
+)
+def test_a_ctd_that_fails_the_checks_is_not_used(tmp_path, ctd, keys):
+    mission = write_tables(tmp_path / "log", ctd=ctd) / "mission.yaml"
+    mission.write_text(mission.read_text() + keys)
+    summary = isurus_smoother.smooth(tmp_path / "log").summary
+    assert summary["calibration"]["sound_speed"]["prior_value"] == (1520 if keys else 1500)
+    assert "sound_speed_unused" in {finding["code"] for finding in summary["findings"]}
+
+
+def test_a_ctd_gives_the_sound_speed_unasked(tmp_path):
+    assert isurus("smooth", write_tables(tmp_path / "bare"), "--out", tmp_path / "b") == 0
+    asked = isurus_smoother.smooth(write_tables(tmp_path / "with", ctd=CTD))
     assert asked.summary["calibration"]["sound_speed"]["prior_value"] == pytest.approx(1489.9, abs=0.2)
     # The ranges were computed with 1500 m/s, so in slower water they were that much shorter.
     asked.write(tmp_path / "c")
