@@ -1,47 +1,47 @@
 plaza1:
-  smoothed: 0.175
-  live: 0.237
-  plain: 8.354
+  smoothed: 0.173
+  live: 0.239
   GTSAM: 0.172
+  plain: 8.354
   warnings: [prior_contradicted]
 goats14:
-  smoothed: 0.537
-  live: 0.789
-  plain: 1.203
+  smoothed: 0.549
+  live: 0.723
   GTSAM: 0.567
-  warnings: [beacon_swings]
+  plain: 1.203
+  warnings: []
 real/goats15:
-  smoothed: 0.853
-  live: 1.813
-  plain: 1.32
+  smoothed: 0.618
+  live: 1.808
   GTSAM: 0.571
-  warnings: [beacon_swings, prior_contradicted]
+  plain: 1.32
+  warnings: [prior_contradicted]
 real/charles:
-  smoothed: 1.964
-  live: 3.379
-  plain: 7.454
+  smoothed: 1.965
+  live: 3.356
   GTSAM: 1.754
+  plain: 7.454
   warnings: []
 real/iver:
-  smoothed: 3.435
-  live: 6.809
-  line: 16.822
-  plain: 4.648
+  smoothed: 2.069
+  live: 6.712
   GTSAM: 2.159
+  plain: 4.648
+  line: 16.822
   warnings: []
 real/snapir:
   smoothed: 3.032
   live: 3.099
-  plain: 3.317
   GTSAM: 3.229
+  plain: 3.317
   warnings: [north_unsettled]
 real/bluerov:
-  smoothed: 3.889
-  live: 14.451
+  smoothed: 3.103
+  live: 10.233
   line: 3.042
   warnings: []
 real/slocum:
   smoothed: 729.985
-  live: 816.656
+  live: 816.964
   line: 2369.808
   warnings: []

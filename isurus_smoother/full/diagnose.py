@@ -13,6 +13,7 @@ from isurus_smoother.full.trials import (
     ADMIT_LOG_ODDS,
     CLEAR_LOG_ODDS,
     TRIED_LOG_ODDS,
+    UNEXPLAINED_M,
     misfit_log_cost,
     refit,
     trials_of,
@@ -20,7 +21,7 @@ from isurus_smoother.full.trials import (
 )
 
 MOST_FAULTS = 6
-UNEXPLAINED_M = 0.3
+PLAIN_LOG_ODDS = 15.0
 _SWAY_S2 = 80.0**2 * 50 / (80 + 50)  # of its place over that of its rate, from the memories of the two blocks
 
 
@@ -79,6 +80,16 @@ def contradictions(fit: Fit) -> dict[str, float]:
     return {name: moved for name, moved in worst.items() if moved > PRIOR_REACH + 1e-6}
 
 
+def _wandering(fit: Fit, evidence: float) -> tuple[Fit, float] | None:
+    """The fit with ranges that simply wander, if that is better. A level climbs too slowly to find that by itself."""
+    if "beacon_slow" not in fit.layout or fit.levels[LEVEL.range_slow] > UNEXPLAINED_M**2:
+        return None
+    wandering = copy(fit)
+    wandering.levels = np.where(np.arange(LEVEL.size) == LEVEL.range_slow, (2 * UNEXPLAINED_M) ** 2, fit.levels)
+    its_evidence = refit(wandering)
+    return (wandering, its_evidence) if its_evidence > evidence else None
+
+
 def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
     """From a converged fit, one with the faults that the dive shows. The `known` ones need no showing."""
     admitted, close_calls_m = list(known), {}
@@ -93,6 +104,9 @@ def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
     known = list(admitted)  # none of these is pruned
     while True:
         trials, screened = trials_of(fit, evidence)
+        if trials and ADMIT_LOG_ODDS < trials[0].log_odds < PLAIN_LOG_ODDS and (wandering := _wandering(fit, evidence)):
+            fit, evidence = wandering
+            trials, screened = trials_of(fit, evidence)
         if not trials or trials[0].log_odds < ADMIT_LOG_ODDS or len(admitted) == MOST_FAULTS:
             break
         if trials[0].log_odds < CLEAR_LOG_ODDS:

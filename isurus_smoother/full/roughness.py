@@ -29,7 +29,7 @@ SPELL_LOG_COST = 3.0
 FREEDOM_LOG_COST = 0.5
 _NEIGHBOURS = np.array([0.5, 1.0, 0.5])
 _SPELL = np.ones(9)
-_MOST_PER_S = {"position": 25.0, "stray": 0.3, "surge": 0.3, "veer": 0.3, "beacon_slow": 4.0}
+_MOST_PER_S = {"position": 1.0, "stray": 0.3, "surge": 0.3, "veer": 0.3, "beacon_slow": 4.0}
 # What each regime of the live filter suggests as a first guess.
 _GUESSES_PER_S = {
     LOOSE: {"position": 0.01, "stray": 5e-4, "surge": 3e-4, "veer": 3e-4},

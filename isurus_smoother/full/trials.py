@@ -30,6 +30,8 @@ MATTERS_M = 0.25
 LOG_ODDS_PER_ROW = 1 / 300  # what the models' own small errors can add up to
 SHORT_DIVE_ROWS = 1200  # up to here the prior odds allow for those errors
 LAYERED_LOG_COST = 5.0  # strong layers are never quite level, and what that leaves passes for a tide or a wrong depth
+UNEXPLAINED_M = 0.3
+WANDERING_LOG_COST = 5.0  # almost any fault explains a little of ranges that wander by more than that
 HIGHEST_BEACON_M = -2.0  # ranges fit a beacon as far above the vehicle as it is below
 RESTLESS_CURRENT = 5.0  # times its guess
 BRIEF_SHARE = 0.1
@@ -119,10 +121,11 @@ def _is_possible(fit: Fit, fault: Fault) -> bool:
 
 def misfit_log_cost(fit: Fit, fault: Fault) -> float:
     """What a fault may gain merely from the errors of the models."""
-    if fault.kind not in SCORED:
-        return 0.0
-    bent = any(other.kind is BENDING for other in fit.faults)
-    return LOG_ODDS_PER_ROW * max(len(fit.trust) - SHORT_DIVE_ROWS, 0) + LAYERED_LOG_COST * bent
+    log_cost = WANDERING_LOG_COST * float(fit.levels[LEVEL.range_slow] > UNEXPLAINED_M**2)
+    if fault.kind in SCORED:
+        log_cost += LOG_ODDS_PER_ROW * max(len(fit.trust) - SHORT_DIVE_ROWS, 0)
+        log_cost += LAYERED_LOG_COST * any(other.kind is BENDING for other in fit.faults)
+    return log_cost
 
 
 def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float]]:
