@@ -68,7 +68,7 @@ def score(log: Log, mission: Mission, truth: Truth, heading_rad: Floats | None =
         true_m = np.interp(live.time_s, truth.time_s, truth.north_m + 1j * truth.east_m)
         plain_m = np.sqrt(np.mean(np.abs(np.interp(live.time_s, plain.time_s, plain.place_m) - true_m) ** 2))
     heading_coverage = np.nan
-    if heading_rad is not None and hasattr(track, "heading_sigma_rad"):
+    if heading_rad is not None:
         error_rad = np.angle(np.exp(1j * (track.heading_rad - np.interp(track.time_s, truth.time_s, heading_rad))))
         heading_coverage = np.mean(np.abs(error_rad) < 1.96 * np.hypot(track.heading_sigma_rad, COMPASS_NOISE_RAD))
     verdict = judge(Dive("dive", log, mission, solution), ACCURACY_M if mission.beacons else UNAIDED_ACCURACY_M)

@@ -24,6 +24,8 @@ LOST_FIXES = 3  # rejected in a row
 RESTART_LOG_WEIGHT = -11.0  # the cost of two outliers, so that an offer wins only on the measurements after it
 RESTART_CURRENT_MPS = 0.2  # whatever lost the vehicle has probably misled the current as well
 RECALIBRATE_MISSES = 6  # by then a plain restart has been offered, and has not won
+# A rough regime can follow a wrong track for ever. So while one leads, the uncalibrated priors get a new chance.
+ROUGH_RANGES, AFRESH_LOG_WEIGHT = 40, -6.0
 LONGEST_BURST_S = 600.0  # for so long a burst gives no grounds for a restart
 LONE_CURRENT_MPS = 0.05  # about how well the fit to one beacon finds the current
 LONE_WIDENING, LONE_MARGIN_M = 1.5, 2.0  # the fit's model is simpler than the filter's
@@ -31,7 +33,7 @@ LONE_WIDENING, LONE_MARGIN_M = 1.5, 2.0  # the fit's model is simpler than the f
 _PAST_RANGE = record_type(
     time_s=float, source=np.int64, range_m=float, depth_m=float, odom_m=complex, there_m=complex, one_way=np.bool_
 )
-_STATUS = record_type(started=np.bool_, ranges_since_offer=np.int64, place_s=float, place_m=complex)
+_STATUS = record_type(started=np.bool_, ranges_since_offer=np.int64, place_s=float, place_m=complex, rough_share=float)
 
 
 class Recent(NamedTuple):
@@ -56,7 +58,7 @@ def first_recent(started: bool) -> tuple[Recent, Search]:
     search = Search(
         np.zeros(lone.KEPT_RANGES, agreement.CIRCLE), np.zeros(2, agreement.PLACE), np.zeros(lone.WORK_SHAPE)
     )
-    return Recent(last, spaced, np.array([(started, 0, -math.inf, 0j)], _STATUS)), search
+    return Recent(last, spaced, np.array([(started, 0, -math.inf, 0j, 0.0)], _STATUS)), search
 
 
 @kernel
@@ -201,6 +203,11 @@ def _at_range(model: Model, bank: Bank, fresh: Bank, recent: Recent, search: Sea
     status.ranges_since_offer += 1
     due = status.ranges_since_offer >= OFFER_EVERY
     if status.started:
+        status.rough_share += (min(bank.notes[bank.slots[0]].regime, 1) - status.rough_share) / ROUGH_RANGES
+        if status.rough_share > 0.5 and status.ranges_since_offer >= ROUGH_RANGES:
+            status.ranges_since_offer = 0
+            _offer_each(model, bank, fresh, recent.last_ranges, agreement.WINDOW_S, search, AFRESH_LOG_WEIGHT)
+            return
         in_burst = record.mode == IN_BURST and epoch.time_s - record.hit_s < LONGEST_BURST_S
         alone = healthy_beacons(model, bank.records[bank.slots[0]], epoch.time_s, epoch.source) == 0
         if record.misses < SUSPECT_MISSES or not due or (in_burst and (not alone or model.sources[-1].beacon == 0)):

@@ -13,7 +13,9 @@ from isurus_nav.live.families import Family
 from isurus_nav.live.filter import BankFilter, Readings, Trace
 from isurus_nav.live.readout import ESTIMATE
 from isurus_nav.models import inputs
+from isurus_nav.models.algebra import value
 from isurus_nav.models.epochs import first_sums
+from isurus_nav.models.faults import DVL_TURN
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
@@ -106,6 +108,11 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
     states, position = np.tile(final.mean[0], (len(line), 1)), layout["position"]
     states[:, : trace.core.shape[1]] = trace.core[line]
     states[:, layout.at.heading_offset] = np.unwrap(states[:, layout.at.heading_offset])
+    if "deviation" in layout:  # a compass's bias hardly changes, and is best known at the end
+        states[:, layout.at.heading_offset] = states[-1, layout.at.heading_offset]
+    turn_rad = value(final.mean[0], layout.at.dvl_turn)
+    if abs(turn_rad) > DVL_TURN.most(layout).get("dvl_turn", np.inf):
+        states[:, layout.at.heading_offset] += turn_rad
     _reckon_back(dive, layout, states, begun)
 
     notes = trace.notes[line]

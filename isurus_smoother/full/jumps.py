@@ -1,11 +1,14 @@
 """Where the first pass lost the vehicle, either it was misled, or something that no model knows of moved it."""
 
+from copy import copy
+
 import numpy as np
 
 from isurus_nav.live.bank import ACCEPTED
 from isurus_smoother.full.first_pass import FirstPass, Loss
 from isurus_smoother.full.fit import Fit, Shock
 from isurus_smoother.full.prepared import Prepared
+from isurus_smoother.full.trials import refit
 
 JUMP_LOG_COST = 15.0
 FREEDOM_LOG_COST = 3.0  # about what a fit gains by bending to one outlier
@@ -25,6 +28,22 @@ def _fit_with(dive: Prepared, first: FirstPass, jumps: list[Loss]) -> Fit:
         fit.modes[lost : found + 1] = ACCEPTED
     fit.converge()
     return fit
+
+
+def without_needless_jumps(fit: Fit) -> Fit:
+    """A fault that was found later may be all that lost the first pass."""
+    if not fit.faults or all(shock.fault for shock in fit.shocks):
+        return fit
+    steady = copy(fit)
+    steady.shocks = tuple(shock for shock in fit.shocks if shock.fault)
+    trials = [fit]
+    for has_start in {fit.has_start, fit.dive.mission.start is not None}:
+        trials.append(copy(steady))
+        trials[-1].has_start = has_start
+    best = max(trials, key=lambda trial: refit(copy(trial)))
+    if best is not fit:
+        best.converge()
+    return best
 
 
 def first_fit(dive: Prepared, first: FirstPass) -> Fit:

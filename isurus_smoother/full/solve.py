@@ -29,7 +29,7 @@ from isurus_smoother.full.echoes import echoes
 from isurus_smoother.full.fill import fill
 from isurus_smoother.full.first_pass import FirstPass, first_pass
 from isurus_smoother.full.heading import with_heading
-from isurus_smoother.full.jumps import first_fit
+from isurus_smoother.full.jumps import first_fit, without_needless_jumps
 from isurus_smoother.full.mirrors import best_side
 from isurus_smoother.full.north import North, north_remarks, settle_north
 from isurus_smoother.full.prepared import prepare
@@ -154,6 +154,7 @@ def _smoothed(log: Log, mission: Mission) -> Solved:
         fit, mirrors = best_side(first_fit(dive, first))
         fit, north = settle_north(fit, declination_rad)
         diagnosis = diagnose(fit, known)
+        diagnosis = replace(diagnosis, fit=without_needless_jumps(diagnosis.fit))
         further = amended.after(diagnosis.fit)
         if further == amended or len(tracks) == MOST_PASSES:
             solution = _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north), amended, tracks[0])

@@ -14,6 +14,7 @@ POOR_MPS = 0.12
 POOR_RANGE_M = 1.0
 ASTERN_MPS = 0.1
 ASIDE_RAD = np.radians(5.0)
+OVERRULED_OF_SPEED, OVERRULED_SHARE = 0.7, 0.15  # so far off for so much of the dive; three beacons may claim more
 BRIEF_S = 10.0
 BRIDGED_S = 45.0
 
@@ -43,7 +44,19 @@ def aside_rad(fit: Fit) -> Floats:
     return np.asarray(np.arctan2(off_mps.imag, np.maximum(ahead_mps, STEERAGE_MPS)))
 
 
+def _overruled(fit: Fit) -> Iterator[Finding]:
+    """A track that owes little to dead reckoning has only the aid's word, and a mirrored aid agrees with itself."""
+    speed_mps = np.abs(_read_mps(fit))
+    against = (speed_mps > STEERAGE_MPS) & (np.abs(added_mps(fit)) > OVERRULED_OF_SPEED * speed_mps)
+    share = np.average(against, weights=fit.roughness.step_s + 1e-9)
+    if share > (OVERRULED_SHARE if len(fit.dive.mission.fixed_beacons) < 3 else 2.5 * OVERRULED_SHARE):
+        message = f"For {share:.0%} of the dive the track goes against dead reckoning, and nothing says which is right."
+        cure = "Check the beacons' ids, and that headings and bearings run clockwise. Run `isurus doctor` on the log."
+        yield Finding("check_failed", "warning", message, cure, undermines=True)
+
+
 def spell_remarks(fit: Fit) -> Iterator[Finding]:
+    yield from _overruled(fit)
     time_s = fit.dive.time_s
     of_reckoning, *of_beacons = fit.roughness.spells()
     read_mps = _read_mps(fit)

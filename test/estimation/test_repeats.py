@@ -38,11 +38,12 @@ def as_ranges(pings):
     return streams.Ranges(pings.time_s - 0.2, pings.beacon, kinds, pings.range_m, unknown[:, 0], unknown)
 
 
-def assert_counted_once(twice, once, live_share=0.03):
+def assert_counted_once(twice, once, live_share=0.03, live_from=0):
     """The ellipses, smoothed and live, are those of the log that has each ping only once."""
     solutions = [estimate(dive.log, dive.mission) for dive in (twice, once)]
     assert "same_pings" in kinematic.codes(solutions[0])
     live = [replay(dive.log, dive.mission, FullNavigator(dive.mission)) for dive in (twice, once)]
+    live = [track.take(slice(live_from, None)) for track in live]
     for tracks, share in ([solution.smoothed for solution in solutions], 0.01), (live, live_share):
         radii_m = [np.nanmedian(radius_95(track.cov_ne_m2)) for track in tracks]
         assert 1 - share < radii_m[0] / radii_m[1] < 1 + 3 * share
@@ -63,7 +64,9 @@ def test_a_usbl_with_its_own_ranges(usbl):
 
 def test_fixes_are_preferred_to_their_own_ranges_without_bearings(usbl):
     once = usbl.with_log(usbl=streams.Usbl(), fixes=own_fixes(usbl))
-    assert_counted_once(once.with_log(ranges=as_ranges(usbl.log.usbl)), once, live_share=0.1)
+    # Live, the first ranges count too, until the repeats are recognised.
+    half = len(once.log.attitude) // 2
+    assert_counted_once(once.with_log(ranges=as_ranges(usbl.log.usbl)), once, live_share=0.05, live_from=half)
 
 
 def test_fixes_that_were_computed_from_the_ranges_of_seabed_beacons():
