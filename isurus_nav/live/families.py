@@ -10,7 +10,7 @@ import numpy as np
 from isurus_core.mission import Mission
 from isurus_nav.live.bank import Bank, add_copy, empty_bank
 from isurus_nav.models.blocks import lacks_depth
-from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, RARE, Fault, FaultKind
+from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, Fault
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model
 from isurus_nav.models.north import MAGNETIC_SHARE, doubted_declination_rad
@@ -19,7 +19,7 @@ from isurus_nav.models.prior import Prior
 GYRO_OFFSETS = 10  # a Kalman filter finds a heading that is up to 18 degrees off
 GYRO_OFFSET_LOG_WEIGHT = -0.5  # the gyro's own zero comes first, for as long as nothing tells the offsets apart
 DOUBT_LOG_WEIGHT = -5.0
-LIVE_LOG_WEIGHT = -3.5  # of each named fault
+LIVE_LOG_WEIGHT = -2.5  # of each named fault, at least
 EXCHANGE_LOG_WEIGHT = -9.0
 OTHER_DEPTHS_M = ((1.0, 1.0), (60.0, 30.0), (200.0, 100.0), (1000.0, 600.0))  # each with its sigma
 OTHER_DEPTH_LOG_WEIGHT = -1.0
@@ -52,10 +52,6 @@ def _exchanged_prior(stated: Prior, first: int, second: int) -> Prior:
     return Prior(layout, stated.mean[order], stated.sigma[order])
 
 
-def _log_weight(kind: FaultKind) -> float:
-    return max(LIVE_LOG_WEIGHT, kind.log_odds) if kind in RARE else LIVE_LOG_WEIGHT
-
-
 def _at_other_depths(stated: Prior) -> Iterator[Family]:
     """A range is far from linear in a beacon's depth, so no one prior can span all depths."""
     layout = stated.layout
@@ -76,7 +72,9 @@ def families_of(layout: Layout) -> list[Family]:
     families = [Family(stated, 0.0), Family(doubted, DOUBT_LOG_WEIGHT, _DOUBTED)]
     if mission.heading_source == "gyro":  # the bank has no room for more
         return families
-    families += [Family(Fault(kind).admitted_to(stated), _log_weight(kind), kind.live) for kind in kinds]
+    families += [
+        Family(Fault(kind).admitted_to(stated), max(LIVE_LOG_WEIGHT, kind.log_odds), kind.live) for kind in kinds
+    ]
     families += _at_other_depths(stated)
     if len(ids) > MOST_BEACONS_DOUBTED:
         return families
