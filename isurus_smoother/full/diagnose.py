@@ -7,12 +7,21 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_nav.models.blocks import LEVEL
-from isurus_nav.models.faults import CHANGING, REFLECTED, SCORED, SWAY, SWING, Fault
+from isurus_nav.models.faults import CHANGING, REFLECTED, SCORED, SWAY, SWING, UNUSUAL_MOTION, Fault
 from isurus_smoother.full.fit import PRIOR_REACH, Fit
-from isurus_smoother.full.trials import ADMIT_LOG_ODDS, CLEAR_LOG_ODDS, TRIED_LOG_ODDS, refit, trials_of, with_fault
+from isurus_smoother.full.trials import (
+    ADMIT_LOG_ODDS,
+    CLEAR_LOG_ODDS,
+    TRIED_LOG_ODDS,
+    UNEXPLAINED_M,
+    misfit_log_cost,
+    refit,
+    trials_of,
+    with_fault,
+)
 
 MOST_FAULTS = 6
-UNEXPLAINED_M = 0.3
+PLAIN_LOG_ODDS = 15.0
 _SWAY_S2 = 80.0**2 * 50 / (80 + 50)  # of its place over that of its rate, from the memories of the two blocks
 
 
@@ -51,6 +60,7 @@ def _pruned(fit: Fit, admitted: list[Admitted], known: list[Admitted]) -> tuple[
             if one.log_odds < ADMIT_LOG_ODDS:
                 fit, evidence = trial, trial_evidence
                 continue
+            one = replace(one, log_odds=one.log_odds - misfit_log_cost(fit, one.fault))
         kept.insert(0, one)
     return fit, kept
 
@@ -70,6 +80,16 @@ def contradictions(fit: Fit) -> dict[str, float]:
     return {name: moved for name, moved in worst.items() if moved > PRIOR_REACH + 1e-6}
 
 
+def _wandering(fit: Fit, evidence: float) -> tuple[Fit, float] | None:
+    """The fit with ranges that simply wander, if that is better. A level climbs too slowly to find that by itself."""
+    if "beacon_slow" not in fit.layout or fit.levels[LEVEL.range_slow] > UNEXPLAINED_M**2:
+        return None
+    wandering = copy(fit)
+    wandering.levels = np.where(np.arange(LEVEL.size) == LEVEL.range_slow, (2 * UNEXPLAINED_M) ** 2, fit.levels)
+    its_evidence = refit(wandering)
+    return (wandering, its_evidence) if its_evidence > evidence else None
+
+
 def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
     """From a converged fit, one with the faults that the dive shows. The `known` ones need no showing."""
     admitted, close_calls_m = list(known), {}
@@ -84,6 +104,9 @@ def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
     known = list(admitted)  # none of these is pruned
     while True:
         trials, screened = trials_of(fit, evidence)
+        if trials and ADMIT_LOG_ODDS < trials[0].log_odds < PLAIN_LOG_ODDS and (wandering := _wandering(fit, evidence)):
+            fit, evidence = wandering
+            trials, screened = trials_of(fit, evidence)
         if not trials or trials[0].log_odds < ADMIT_LOG_ODDS or len(admitted) == MOST_FAULTS:
             break
         if trials[0].log_odds < CLEAR_LOG_ODDS:
@@ -91,6 +114,7 @@ def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
         best, fit = trials[0], trials[0].fit
         least = max(best.log_odds - CLEAR_LOG_ODDS, ADMIT_LOG_ODDS)
         rivals = [trial.fault for trial in trials[1:] if trial.log_odds > least and trial.fault.kind in SCORED]
+        rivals = [rival for rival in rivals if rival.kind is not UNUSUAL_MOTION]
         admitted.append(Admitted(best.fault, best.log_odds, tuple(rivals)))
         evidence = refit(fit)
     passed_over_m = [trial.fit.track_m - fit.track_m for trial in trials[:1] if trial.log_odds > TRIED_LOG_ODDS]

@@ -13,7 +13,9 @@ from isurus_nav.live.families import Family
 from isurus_nav.live.filter import BankFilter, Readings, Trace
 from isurus_nav.live.readout import ESTIMATE
 from isurus_nav.models import inputs
+from isurus_nav.models.algebra import value
 from isurus_nav.models.epochs import first_sums
+from isurus_nav.models.faults import DVL_TURN
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
@@ -43,6 +45,7 @@ class FirstPass:
     family: Family
     losses: list[Loss]
     rivals: list[tuple[float, Floats]]  # the probability of a distant track that fits too, and its offset at each epoch
+    regimes: Ints | int = 0  # at each epoch, or throughout
 
 
 def _run(live: BankFilter, dive: Prepared) -> tuple[Trace, Track]:
@@ -59,6 +62,7 @@ def _run(live: BankFilter, dive: Prepared) -> tuple[Trace, Track]:
         north_m=estimates["north_m"] + centre.real,
         east_m=estimates["east_m"] + centre.imag,
         cov_ne_m2=np.column_stack(covs).reshape(-1, 2, 2),
+        heading_sigma_rad=np.sqrt(np.abs(estimates["var_heading_rad2"])),
         **{name: estimates[name].copy() for name in ("depth_m", "heading_rad", "pitch_rad", "roll_rad")},
     )
     return Trace(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*traces, strict=True))), track
@@ -104,6 +108,11 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
     states, position = np.tile(final.mean[0], (len(line), 1)), layout["position"]
     states[:, : trace.core.shape[1]] = trace.core[line]
     states[:, layout.at.heading_offset] = np.unwrap(states[:, layout.at.heading_offset])
+    if "deviation" in layout:  # a compass's bias hardly changes, and is best known at the end
+        states[:, layout.at.heading_offset] = states[-1, layout.at.heading_offset]
+    turn_rad = value(final.mean[0], layout.at.dvl_turn)
+    if abs(turn_rad) > DVL_TURN.most(layout).get("dvl_turn", np.inf):
+        states[:, layout.at.heading_offset] += turn_rad
     _reckon_back(dive, layout, states, begun)
 
     notes = trace.notes[line]
@@ -123,4 +132,5 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
             offset_m = (trace.core[_lineage(trace, begun, rank)] - trace.core[line])[:, position]
             rivals.append((weights[rank] / weights.sum(), offset_m))
     family = live.families[final.notes["family"][0]]
-    return FirstPass(layout, states, verdicts, live.belief.learner.levels, family, losses, rivals), track
+    levels = live.belief.learner.levels
+    return FirstPass(layout, states, verdicts, levels, family, losses, rivals, notes["regime"]), track
