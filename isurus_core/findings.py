@@ -20,6 +20,7 @@ class Finding:
     _: KW_ONLY
     stream: str = ""
     source: str = ""  # the topic or file
+    beacons: tuple[str, ...] = ()
     spans_s: tuple[Span, ...] = ()
     size: float | None = None  # a count of samples, or the size of the fault in the unit that the message gives
     remedy: str = ""  # a line of the mission file that cures it

@@ -9,7 +9,6 @@ from isurus_core.mission.schema import Mount
 _WINDOW_S = 2.0
 _STEADY_M = 0.03  # from one window to the next
 _WEATHER_M = 0.6  # what 60 hPa come to
-_AXIS_AFLOAT_M = 0.1  # the depth of a floating hull's axis
 _SLACK_M = 0.04
 
 
@@ -30,7 +29,7 @@ class SurfaceZero:
         self.zero_m = 0.0
 
     def remount(self, cell: Mount) -> None:
-        self._afloat_m = max(_AXIS_AFLOAT_M + cell.down, 0.0)
+        self._afloat_m = cell.afloat_depth_m
 
     def add(self, time_s: float, depth_m: float, at_rest: bool, wet: bool) -> None:
         """`wet` says that an acoustic instrument hears something."""

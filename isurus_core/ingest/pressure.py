@@ -14,7 +14,7 @@ from isurus_core.streams.elementwise import Value, only_if
 
 GRAVITY_MPS2 = 9.80665
 AIR_PA = (5e4, 1.05e5)  # from 5,500 m up to a strong high at the sea
-_THIN_AIR_PA = SURFACE_PRESSURE_PA - 3000  # above this, the live node and our logs keep the standard zero
+_THIN_AIR_PA = SURFACE_PRESSURE_PA - 3000  # above this, the weather is told apart from the cell's draught later
 # What air reads in each unit, where it cannot be taken for another.
 _UNITS = {"kPa": (1e3, 50, 120), "hPa": (100.0, 500, 1200), "bar": (1e5, 0.5, 1.2), "psi": (6894.757, 13, 17)}
 _RUN = 9  # readings, whose median is a steady one
@@ -122,7 +122,7 @@ def _find_surface(lowest_pa: float, unit_known: bool, own: bool, label: str, fin
         plain = unit_known and abs(lowest_pa) < 5000
         findings.append(Finding("gauge_pressure", "info" if plain else "warning", message, cure))
         return zero_pa
-    # A floating vehicle's cell is some way under water. Our logs keep the zero they were flown with, if it is near.
+    # A floating vehicle's cell is some way under water. In our own logs its mount says how far.
     if lowest_pa > AIR_PA[1] or abs(lowest_pa - SURFACE_PRESSURE_PA) < 500 or (own and lowest_pa > _THIN_AIR_PA):
         if lowest_pa > AIR_PA[1] and not own:
             message = f"{label} never reads as low as air, so the surface is taken to be at the standard 101.3 kPa"

@@ -98,9 +98,24 @@ def _as_the_law(law: Law) -> Zero:
     return Zero(law.surface_pa, max(_WEATHER_M, (law.surface_pa - law.lowest_pa) / law.pascals_per_m))
 
 
+def _in_the_days_weather(log: Log, law: Law, mission: Mission, least_m: float, label: str) -> Zero | None:
+    """If the standard atmosphere explains the least depth neither as dry nor as afloat."""
+    draught_m = mission.mounts.depth.afloat_depth_m
+    is_air = law.surface_pa == SURFACE_PRESSURE_PA and law.lowest_pa < AIR_PA[1] + draught_m * law.pascals_per_m
+    if not is_air or -_WEATHER_M < least_m < draught_m + _WEATHER_M:
+        return None
+    if least_m > 0 and not (_has_surfaced(log, least_m) or _looks_launched(log, least_m)):
+        return None
+    zero_pa = law.lowest_pa - draught_m / 2 * law.pascals_per_m
+    message = f"{label}: the surface is taken to be at {zero_pa / 1e3:.1f} kPa, by its lowest steady reading"
+    return Zero(zero_pa, max(_WEATHER_M, draught_m / 2), finding=Finding("surface_pressure", "info", message, _CURE))
+
+
 def find_zero(log: Log, law: Law, mission: Mission, own: bool, label: str) -> Zero:
     """`log` has its depths by `law`, which knew only the readings. `own` says that our logger recorded it."""
     least_m = (law.lowest_pa - law.surface_pa) / law.pascals_per_m
+    if own and (zero := _in_the_days_weather(log, law, mission, least_m, label)):
+        return zero
     if law.lowest_pa < AIR_PA[0] or _has_surfaced(log, least_m):
         return _as_the_law(law)
     zero = _by_witness(log, law, label)

@@ -49,6 +49,11 @@ class Mount(Section):
     def lever_body_m(self) -> tuple[float, float, float]:
         return self.forward, self.starboard, self.down
 
+    @property
+    def afloat_depth_m(self) -> float:
+        """The axis of a floating hull lies about 0.1 m deep."""
+        return max(0.1 + self.down, 0.0)
+
 
 class Beacon(Section):
     id: str = Field(min_length=1)

@@ -5,6 +5,8 @@ ends if a real one shares its namespace. Its commands go to a topic of their own
 can turn a propeller.
 """
 
+from collections.abc import Iterable
+
 from std_msgs.msg import Empty
 
 from isurus_core.errors import InputError
@@ -13,6 +15,15 @@ from isurus_core.ros.node import IsurusNode
 
 _REAL, _SIMULATED = "realm/real", "realm/simulated"
 _LOOK_EVERY_S = 0.2
+
+
+def simulated_below(node: IsurusNode, names: Iterable[str]) -> tuple[str, ...]:
+    """The namespaces other than the node's in which a simulation runs, each with its last slash."""
+    own = node.resolve_topic_name(_SIMULATED)
+    markers = [
+        name for name in names if name.endswith(f"/{_SIMULATED}") and not own.startswith(name[: -len(_SIMULATED)])
+    ]
+    return tuple(name.removesuffix(_SIMULATED) for name in markers if node.count_publishers(name))
 
 
 class Realm:

@@ -13,6 +13,7 @@ from isurus_core.mission import Mission
 from isurus_core.mission.reading import Input
 from isurus_core.ros.installed import installed_class
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.realm import simulated_below
 from isurus_core.streams import KINDS
 from isurus_nav.sources import SENSORS
 
@@ -96,6 +97,8 @@ class Follower:
         usual = each.usual and self.resolve(each.usual.name)
         below = [name for name in types if choosing.is_named(name, each.name) and name != exact and exact != usual]
         below = [name for name in below if choosing.is_within(name, self._namespace) and self._publishers(name)]
+        rehearsals = simulated_below(self._node, types)
+        below = [name for name in below if not name.startswith(rehearsals)]
         each.also = ""
         if len(below) > 1 and not self._publishers(exact):
             each.fault = f"{each.name} could be any of {', '.join(below)}: give its whole path under inputs"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats
-from isurus_core.findings import Finding, Severity
+from isurus_core.findings import Finding, Severity, Span
 from isurus_nav.live.bank import ACCEPTED
 from isurus_nav.models.faults import BENDING, CHANGING, DUCT, SWAY, SWING, Fault
 from isurus_nav.models.prior import in_true_metres
@@ -32,6 +32,11 @@ class Cause(NamedTuple):
     code: str
     clause: str
     cure: str
+    spans_s: tuple[Span, ...] = ()
+    beacons: tuple[str, ...] = ()
+
+    def finding(self, severity: Severity, message: str, caution: str = "") -> Finding:
+        return Finding(self.code, severity, message, caution + self.cure, beacons=self.beacons, spans_s=self.spans_s)
 
 
 class _Found:
@@ -90,7 +95,7 @@ def _tide(found: _Found) -> Cause:
     level_m = found.series("depth_offset")
     rise_m = level_m[-1] - level_m[0]
     clause = f"the sea {'rose' if rise_m > 0 else 'fell'} {abs(rise_m):.1f} m over the beacons during the dive"
-    cure = "The vehicle's depths count from the surface at their own time. `--tide` reduces soundings to a known datum."
+    cure = "Depths count from the surface at their own time. Give `--tide` to reduce soundings to a known datum."
     return Cause("tide", clause, cure)
 
 
@@ -110,7 +115,9 @@ def _depth(found: _Found) -> Cause:
 def _drift(found: _Found) -> Cause:
     place_m = found.series("beacon_place")
     clause = f"beacon {found.beacon} drifted {towards(place_m[-1] - place_m[0])} during the dive"
-    return Cause("beacon_drifts", clause, "Anchor it better. The calibration gives its last place.")
+    return Cause(
+        "beacon_drifts", clause, "The calibration gives its last place. Anchor it better before the next dive."
+    )
 
 
 def _moved(found: _Found) -> Cause:
@@ -124,9 +131,10 @@ def _moved(found: _Found) -> Cause:
     place_m, time_s = found.series("beacon_place")[span], found.fit.dive.time_s[span]
     moved_m = place_m[-1] - place_m[0]
     done = ((place_m - place_m[0]) * moved_m.conjugate()).real / max(abs(moved_m) ** 2, 1e-12)
-    when = spans([(time_s[np.argmax(done > 0.05)], time_s[np.argmax(done > 0.95)])])
-    clause = f"beacon {found.beacon} moved {towards(moved_m)} at {when}"
-    return Cause("beacon_moved", clause, "Something dragged it. The calibration gives its last place.")
+    during_s = float(time_s[np.argmax(done > 0.05)]), float(time_s[np.argmax(done > 0.95)])
+    clause = f"beacon {found.beacon} moved {towards(moved_m)} at {spans([during_s])}"
+    cure = "Check its mooring, since something dragged it, and survey it in again before the next dive."
+    return Cause("beacon_moved", clause, cure, (during_s,))
 
 
 def _step(found: _Found) -> Cause:
@@ -135,7 +143,8 @@ def _step(found: _Found) -> Cause:
     when_s = time_s[np.abs(np.diff(offset_m, prepend=offset_m[0])).argmax()]
     clause = f"the ranges to beacon {found.beacon} stepped by {offset_m[-1] - offset_m[0]:+.1f} m"
     clause += f" at {when_s:.0f} s into the log"
-    return Cause("false_ranges", clause, "Look for a reflector near the beacon, or another source on its channel.")
+    cure = "Look for a reflector near the beacon, or another source on its channel."
+    return Cause("false_ranges", clause, cure, ((float(when_s), float(when_s)),))
 
 
 def _swing(found: _Found) -> Cause:
@@ -295,6 +304,11 @@ _CAUSES: dict[str, Callable[[_Found], Cause | None]] = {
 }
 
 
+def _cause(found: _Found) -> Cause | None:
+    cause = _CAUSES[found.fault.kind.name](found)
+    return cause._replace(beacons=(found.beacon,)) if cause and found.beacon else cause
+
+
 def _sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 
@@ -302,9 +316,10 @@ def _sentence(clause: str) -> str:
 def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
     fit, told = diagnosis.fit, set()
     if amended.exchanged:
-        ids = " and ".join(fit.dive.mission.beacons[beacon].id for beacon in amended.exchanged)
-        message = f"Beacons {ids} are exchanged: each lies at the place given for the other. The track allows for it."
-        yield Finding("beacons_exchanged", "warning", message, "Exchange their ids in the mission file.")
+        ids = tuple(fit.dive.mission.beacons[beacon].id for beacon in amended.exchanged)
+        message = f"Beacons {' and '.join(ids)} are exchanged: each lies at the place given for the other. "
+        message += "The track allows for it."
+        yield Finding("beacons_exchanged", "warning", message, "Exchange their ids in the mission file.", beacons=ids)
     if offset_m := amended.cell_offset_m:
         message = (
             f"The depth cell reads {abs(offset_m):.1f} m too {'deep' if offset_m > 0 else 'shallow'} at the surface."
@@ -315,7 +330,7 @@ def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
     crowded = len(diagnosis.admitted) > 1 or np.mean(fit.modes != ACCEPTED) > CROWDING_SHARE
     named_log_odds = CROWDED_LOG_ODDS if crowded else NAMED_LOG_ODDS
     for one in diagnosis.admitted:
-        alike = [_CAUSES[fault.kind.name](_Found(fit, fault, amended)) for fault in (one.fault, *one.rivals)]
+        alike = [_cause(_Found(fit, fault, amended)) for fault in (one.fault, *one.rivals)]
         # The odds of bending are against straight rays through the same layers, which are there either way.
         least = _NAMED_LOG_ODDS_OF.get(one.fault.kind, named_log_odds)
         doubtful = one.log_odds < least and one.fault.kind not in (BENDING, DUCT)
@@ -326,12 +341,10 @@ def causes(diagnosis: Diagnosis, amended: Amendments) -> Iterator[Finding]:
         if len(distinct) == 1:
             hedge = "" if one.log_odds > CLEAR_LOG_ODDS else "it is likely that "
             severity: Severity = "info" if alike[0].code.startswith("sound_speed_") else "warning"
-            yield Finding(
-                alike[0].code, severity, f"{_sentence(hedge + alike[0].clause)} The track allows for it.", alike[0].cure
-            )
+            yield alike[0].finding(severity, f"{_sentence(hedge + alike[0].clause)} The track allows for it.")
             continue
         for cause in distinct:
             others = "; or that ".join(other.clause for other in distinct if other != cause)
             message = f"{_sentence('it may be that ' + cause.clause)} It fits as well that {others}. "
             message += "The error is shared among these, and the ellipses cover each."
-            yield Finding(cause.code, "warning", message, f"Find out which it is before you act. {cause.cure}")
+            yield cause.finding("warning", message, "Find out which it is before you act. ")

@@ -1,6 +1,7 @@
 """Findings on runs of ranges that came by another way than the straight one, or from something else."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -53,6 +54,7 @@ def echoes(fit: Fit) -> Iterator[Finding]:
             if abs(error_m) < LEAST_SIGMAS * np.hypot(fit.range_sigma_m, swing_m(fit)):
                 continue
             size = f"{abs(error_m):.1f} m {'long' if error_m > 0 else 'short'}"
+            found = partial(Finding, stream="ranges", beacons=(beacon.id,), spans_s=tuple(runs), size=error_m)
             if reflected[rows].any():
                 way, done = "the surface", "They are used as reflections."
             elif seabed_m := _seabed_m(fit, rows, extra_m[rows], beacon.depth):
@@ -60,11 +62,11 @@ def echoes(fit: Fit) -> Iterator[Finding]:
             else:
                 message = f"The ranges to beacon {beacon.id} read about {size} at {spans(runs)}. They are not used."
                 cure = "Look for a reflector near the beacon, or another source on its channel."
-                yield Finding("false_ranges", "warning", message, cure)
+                yield found("false_ranges", "warning", message, cure)
                 continue
             message = (
                 f"Beacon {beacon.id} was heard only by way of {way} at {spans(runs)}, so its ranges read about {size}."
             )
-            yield Finding(
+            yield found(
                 "reflected_path", "warning", f"{message} {done}", "Raise or move the beacon, to give it a clear view."
             )

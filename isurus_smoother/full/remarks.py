@@ -59,22 +59,23 @@ def _on_the_track(fit: Fit, rivals: Sequence[tuple[float, Floats]], solution: So
     time_s = fit.dive.time_s
     if rivals and solution.residuals.accepted.any():
         apart_m = np.max([np.hypot(*offset_m.T) for _, offset_m in rivals], axis=0)
-        when = spans(runs_s(time_s, apart_m > apart_m.max() / 5, 60))
+        apart_s = runs_s(time_s, apart_m > apart_m.max() / 5, 60)
         yield Finding(
             "ambiguous_track",
             "warning",
-            f"A mirror track up to {apart_m.max():.0f} m away, at {when}, fits the ranges too "
+            f"A mirror track up to {apart_m.max():.0f} m away, at {spans(apart_s)}, fits the ranges too "
             f"(probability {min(sum(share for share, _ in rivals), 0.99):.1%}). "
             "The ellipses are widened to take it in.",
             "Give `start` in the mission file. Next time add a beacon off the baseline, or turn during the dive.",
+            spans_s=tuple(apart_s),
         )
-    if jumps := [time_s[shock.span] for shock in fit.shocks if shock.block == "position"]:
+    if jumps := [tuple(time_s[shock.span][[0, -1]].tolist()) for shock in fit.shocks if shock.block == "position"]:
         yield Finding(
             "reacquired",
             "warning",
-            "Dead reckoning and measurements parted, and the position was found afresh, at "
-            f"{spans([(jump[0], jump[-1]) for jump in jumps])}.",
+            f"Dead reckoning and measurements parted, and the position was found afresh, at {spans(jumps)}.",
             "Look for a tow, a snag or a sudden change of current there.",
+            spans_s=tuple(jumps),
         )
     carried = np.diff(fit.dive.epochs["now"]["sums"]["motion"]["carried_s"], prepend=0.0) > 0
     speed_mps = np.hypot(*fit.states[:, fit.layout["carried_velocity"]].T) if carried.any() else carried
@@ -85,6 +86,7 @@ def _on_the_track(fit: Fit, rivals: Sequence[tuple[float, Floats]], solution: So
             f"The vehicle was carried or towed, at about {np.median(speed_mps[carried]):.1f} m/s, at {spans(long)}. "
             "There the track rests on the GNSS and the ranges alone.",
             "",
+            spans_s=tuple(long),
         )
     if not fit.settled:
         yield Finding(
@@ -169,6 +171,7 @@ def _on_the_instruments(fit: Fit, solution: Solution) -> Iterator[Finding]:
                 "warning",
                 f"Only {accepted.sum()} of the {len(accepted)} ranges to beacon {beacon} fit the track.",
                 "Check its position and turnaround. If it was dropped roughly or has moved, raise its sigma.",
+                beacons=(beacon,),
             )
     fixes, heard = (
         fit.trust[fit.chain.row_sources == SOURCE_NUMBER["gnss"]],
@@ -200,6 +203,7 @@ def _on_the_instruments(fit: Fit, solution: Solution) -> Iterator[Finding]:
             f"The DVL gave no velocity at {spans(lost_s)}. "
             "There the track rests on the propeller, if there is one, and the ellipses grow.",
             "Fly within the DVL's range of the seabed.",
+            spans_s=tuple(lost_s),
         )
 
 

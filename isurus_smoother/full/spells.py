@@ -101,6 +101,7 @@ def spell_remarks(fit: Fit) -> Iterator[Finding]:
                 f"{message} The ellipses allow for it.",
                 "Check its mooring and its view.",
                 stream="ranges",
+                beacons=(beacon.id,),
                 spans_s=tuple(poor_s),
                 size=float(error_m.max()),
             )

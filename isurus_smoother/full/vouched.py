@@ -52,5 +52,7 @@ def solve_vouched(log: Log, mission: Mission, solve: Callable[[Log], tuple[Solut
             message += "from where dead reckoning puts the vehicle. It is used, and the ellipses cover both."
         else:
             message += "from where the ranges and fixes put the vehicle, and is not used."
-        findings.append(Finding("position_contradicted", "warning", message, _CURE))
+        findings.append(
+            Finding("position_contradicted", "warning", message, _CURE, spans_s=((float(known.time_s[row]),) * 2,))
+        )
     return replace(solution, findings=(*findings, *solution.findings)), settled

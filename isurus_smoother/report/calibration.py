@@ -8,7 +8,7 @@ from isurus_core.frames import radius_95
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, Chart
 from isurus_smoother.report.page import Block, Cell, Paragraph, Section, Table, Text, bearing, metres
-from isurus_smoother.report.wording import noise, term, with_sigma
+from isurus_smoother.report.wording import finding_name, noise, term, with_sigma
 from isurus_smoother.results.calibrated_mission import COMPASS_TERMS, FILE_NAME, as_text, calibrated
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.summary import beacon_summary
@@ -28,7 +28,14 @@ def beacons_section(dive: Dive) -> Section | None:
         return None
     where = ["Latitude", "Longitude"] if dive.solution.plane else []
     header = ["Beacon", "From its given place", "95 % radius", *where, "North (m)", "East (m)", "Depth (m)"]
-    return Section("Beacons", [Table(header, [_beacon_row(dive, name) for name in names])])
+    rows = [_beacon_row(dive, name) for name in names]
+    warnings = [finding for finding in dive.findings if finding.severity != "info"]
+    if any(name in finding.beacons for finding in warnings for name in names):
+        header.insert(1, "Trouble")
+        for name, row in zip(names, rows, strict=True):
+            troubles = dict.fromkeys(finding_name(finding.code) for finding in warnings if name in finding.beacons)
+            row.insert(1, Cell(", ".join(troubles), "caution") if troubles else "")
+    return Section("Beacons", [Table(header, rows)])
 
 
 def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:
@@ -74,9 +81,8 @@ def calibration_section(dive: Dive) -> Section:
 
 def next_dive_section(dive: Dive) -> Section:
     keys, remarks = calibrated(dive)
-    first, *others = remarks
     file = Cell(FILE_NAME, download=as_text(keys, remarks))
-    return Section("Next dive", [Paragraph([file, first.removeprefix("This")]), *others])
+    return Section("Next dive", [Paragraph(["Use ", file, " for it."]), *remarks])
 
 
 def _compass_curve(calibration: Calibration) -> list[Block]:

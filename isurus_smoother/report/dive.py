@@ -7,7 +7,7 @@ import numpy as np
 
 from isurus_smoother.report import acoustics, afloat, calibration, science, track
 from isurus_smoother.report.current import current_section
-from isurus_smoother.report.findings import notes, spans_of
+from isurus_smoother.report.findings import notes
 from isurus_smoother.report.page import Banner, Cell, Fact, Section, Table, duration, metres, percent, write_page
 from isurus_smoother.report.timeline import Timeline
 from isurus_smoother.report.track_map import map_section
@@ -19,7 +19,7 @@ from isurus_smoother.results.verdict import Verdict
 
 def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) -> None:
     warnings = [finding for finding in dive.findings if finding.severity != "info"]
-    solution, warned_s = dive.solution, [span_s for finding in warnings for span_s in spans_of(finding)]
+    solution, warned_s = dive.solution, [span_s for finding in warnings for span_s in finding.spans_s]
     start_s = solution.start_s if dive.has_date else None
     timeline = Timeline(solution.smoothed, solution.realtime, start_s, solution.plane, warned_s)
     sections = [

@@ -68,7 +68,7 @@ class Table:
 @dataclass(frozen=True)
 class Notes:
     findings: Sequence[Finding]
-    linked: Callable[[str], list[Text]] = lambda text: [text]
+    links: Callable[[Finding], list[Cell]] = lambda finding: []
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from isurus_core.frames import radius_95
 from isurus_core.track import Track
 from isurus_smoother.report import afloat, charts
 from isurus_smoother.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, Trace
-from isurus_smoother.report.findings import spans_of
 from isurus_smoother.report.page import Section
 from isurus_smoother.results.accuracy import Truth
 from isurus_smoother.results.dive import Dive
@@ -81,7 +80,7 @@ def _warned(dive: Dive) -> tuple[list[Trace], list[Trace]]:
     track, within = dive.solution.smoothed, np.zeros(len(dive.solution.smoothed), bool)
     names: dict[int, list[str]] = {}
     for number, finding in enumerate((one for one in dive.findings if one.severity != "info"), 1):
-        for span_s in spans_of(finding):
+        for span_s in finding.spans_s:
             first, last = np.searchsorted(track.time_s[:-1], span_s).tolist()
             within[first : last + 1] = True
             names.setdefault((first + last) // 2, []).append(str(number))

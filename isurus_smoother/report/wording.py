@@ -93,11 +93,6 @@ def finding_name(code: str) -> str:
     return _FINDINGS.get(code) or in_words(code, capital=False)
 
 
-def without_keys(text: str) -> str:
-    """With each calibrated term's key put in words."""
-    return re.sub(r"(?<![\w.])[a-z]+_\w+", lambda key: in_words(key[0], False) if key[0] in _TERMS else key[0], text)
-
-
 def noise(key: str) -> tuple[str, str]:
     """The name and the unit of a noise level, whose key ends in its unit."""
     name, unit = (re.split(r"_(?=(?:m|mps2?|rad|per_sigma)(?:_|$))", key, maxsplit=1) + [""])[:2]  # noqa: RUF005

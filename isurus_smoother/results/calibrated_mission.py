@@ -21,6 +21,7 @@ from isurus_smoother.solution import Parameter
 
 FILE_NAME = "calibrated_mission.yaml"
 COMPASS_TERMS = ("compass_bias", "deviation_sin", "deviation_cos", "deviation_sin_2", "deviation_cos_2")
+_STRAYING, _STRAYED_M = ("beacon_moved", "beacon_drifts"), 5.0
 # What may change from one dive to the next, as one sigma.
 _WATER_MPS, _COMPASS_DEG, _DEVIATION_DEG, _HEAD_DEG = 5.0, 0.5, 0.2, 0.5
 
@@ -108,6 +109,8 @@ def _beacons(keys: Keys, dive: Dive) -> Iterator[str]:
     # The beacons share most of their error, and a mission takes them to be independent: this factor covers that.
     shared = math.sqrt(len(found)) * dive.solution.widened_by
     restless = has_restless_beacons(dive)
+    named = [name for finding in dive.findings if finding.code in _STRAYING for name in finding.beacons]
+    strayed = sorted({_first_name(name, dive.mission) for name in named})
     stated = {_first_name(beacon.id, dive.mission): beacon for beacon in dive.mission.beacons}
     for beacon in keys.get("beacons", ()):
         if (place := found.get(beacon["id"])) is None:
@@ -117,12 +120,20 @@ def _beacons(keys: Keys, dive: Dive) -> Iterator[str]:
         beacon.pop("latitude", None), beacon.pop("longitude", None)
         beacon |= {"north": round(float(place.north_m), 3), "east": round(float(place.east_m), 3)}
         beacon |= {"depth": round(place.depth_m, 2), "sigma": _rounded(max(sigma_m, given.sigma * restless))}
+        if beacon["id"] in strayed:  # what moved it once may move it again
+            beacon["sigma"] = max(beacon["sigma"], _STRAYED_M)
         if not {"depth", "depth_sigma"} & given.model_fields_set:
             beacon["depth_sigma"] = _rounded(max(shared * place.depth_sigma_m, given.depth_sigma))
         elif (doubt_m := abs(place.depth_m - given.depth) / 4) > given.depth_sigma:
             beacon["depth_sigma"] = _rounded(doubt_m)
-    if found:
-        yield "The beacons' places hold until they are lifted. Their sigmas allow for the error that they share."
+    if strayed:
+        yield (
+            f"Survey in again each beacon that moved during the dive: {', '.join(strayed)}. Its last place is given"
+            f" here, with a sigma of at least {_STRAYED_M:g} m."
+        )
+    if found.keys() - strayed:
+        whose = "other beacons'" if strayed else "beacons'"
+        yield f"The {whose} places hold until they are lifted. Their sigmas allow for the error that they share."
 
 
 def _sound_speed(keys: Keys, dive: Dive, given: Mission) -> Iterator[str]:

@@ -84,11 +84,8 @@ def with_own_sound_speed(log: Log, mission: Mission, cast: Path | None) -> tuple
     sources |= {"ctd": "the vehicle's CTD"} if "ctd" in log.payload else {}
     for kind, source in sources.items():
         try:
-            findings = list(log.findings)
-            profile = read_cast(cast, findings=findings) if cast and kind == "cast" else vehicle_profile(log, mission)
-            measured_log, measured = with_measured_sound_speed(
-                replace(log, findings=tuple(findings)), mission, profile, source
-            )
+            profile = read_cast(cast) if cast and kind == "cast" else vehicle_profile(log, mission)
+            measured_log, measured = with_measured_sound_speed(log, mission, profile, source)
             doubt = _doubt(profile, mission, measured)
         except (InputError, NoResultError) as error:
             doubt = str(error)

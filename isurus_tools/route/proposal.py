@@ -1,8 +1,10 @@
 """From what the survey lead asks for to a mission, and what is to be said of it."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import count, islice
 from typing import Any
 
@@ -18,13 +20,14 @@ from isurus_core.mission.validation import validate
 from isurus_nav.control.limits import Limits
 from isurus_sim.scenario import Scenario
 from isurus_smoother.report.page import bearing, metres
-from isurus_tools.plan.outlook import ENOUGH, Flown
+from isurus_tools.plan.outlook import ENOUGH, Expected, Flown
 from isurus_tools.route import lines, tour
 from isurus_tools.route.beacons import Site
 from isurus_tools.route.lines import Run
 from isurus_tools.route.waters import Waters
 
-_SURVEYED_M = 1.5  # the sigma that `survey-in` reaches with a plain GNSS
+LONGEST_H = 60
+_SURVEYED_M = 1.8  # the sigma that `survey-in` reaches with a plain GNSS
 _NEARLY = 1.1  # of the best that any number of surfacings gives
 _DIVES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # into which the route may be divided
 _OWN_KEYS = ("plan", "lawnmower", "undulation", "cruise_depth")
@@ -62,6 +65,10 @@ def base_scenario(keys: dict[str, Any], source: str, plane: TangentPlane | None,
 
 
 def propose(area: shapely.Geometry, base: Scenario, request: Request) -> Proposal:
+    if (hours := area.area / request.spacing_m / base.cruise_speed / 3600) > LONGEST_H:
+        raise InputError(
+            f"the lines would take {hours:,.0f} h, past the limit of {LONGEST_H} h: divide the area, or widen --spacing"
+        )
     run_in_m = tour.usual_run_in_m(base) if request.run_in_m is None else request.run_in_m
     waters = Waters(area, request.spacing_m, run_in_m, request.clearance_m)
     bearing_deg = lines.best_bearing_deg(waters) if request.bearing_deg is None else request.bearing_deg
@@ -100,15 +107,24 @@ def _with_route(scenario: Scenario, waters: Waters, runs: list[Run], surface_eve
 
 def _with_surfacings(scenario: Scenario, waters: Waters, runs: list[Run], accuracy_m: float | None) -> Scenario:
     """The fewest that meet the accuracy, and spare the vehicle from coming up by itself in the middle of a line."""
-    length_m, tried = _length_m(scenario), []
-    for dives in (dives for dives in _DIVES if dives <= len(runs)):
+    length_m, counts = _length_m(scenario), [dives for dives in _DIVES if dives <= len(runs)]
+
+    @cache
+    def forecast(dives: int) -> tuple[Scenario, Expected, Expected]:
         divided = _with_route(scenario, waters, runs, length_m / dives if dives > 1 else math.inf)
-        live, smoothed = Flown.of(divided).expected(divided)
+        return divided, *Flown.of(divided).expected(divided)
+
+    def will_do(dives: int) -> bool:
+        _, live, smoothed = forecast(dives)
         is_sure = live.error_m[live.time_s >= live.after_s].max() < scenario.failsafe.max_sigma / 2
-        if is_sure and (not accuracy_m or smoothed.within(accuracy_m) >= ENOUGH):
-            return divided
-        tried.append((smoothed.worst_95_m, divided))
-    return next(each for worst_m, each in tried if worst_m <= _NEARLY * min(worst_m for worst_m, _ in tried))
+        return is_sure and (not accuracy_m or smoothed.within(accuracy_m) >= ENOUGH)
+
+    def is_nearly_best(dives: int) -> bool:
+        return forecast(dives)[2].worst_95_m <= _NEARLY * forecast(counts[-1])[2].worst_95_m
+
+    if will_do(1):
+        return forecast(1)[0]
+    return forecast(counts[bisect_left(counts, True, key=will_do if will_do(counts[-1]) else is_nearly_best)])[0]
 
 
 def _beacons(base: Scenario, request: Request, number: int) -> list[Beacon]:

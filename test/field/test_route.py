@@ -159,7 +159,7 @@ def test_every_form_of_the_file_gives_the_same_area(tmp_path, form):
         (ELL, {"crs": {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32629"}}}, "EPSG:4326"),
         (shapely.box(0, 0, 2e5, 10), {}, "50 km"),
         (ELL.union(affinity.translate(ELL, 900)), {}, "lie apart"),
-        (shapely.box(0, 0, 45_000, 45_000), {}, "2,000 spacings"),
+        (shapely.box(0, 0, 45_000, 45_000), {}, "the limit of 60 h"),
     ],
     ids=range(6),
 )

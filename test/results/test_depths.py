@@ -1,14 +1,18 @@
 """Depths are right where the log can settle them, and else their uncertainty covers what was assumed."""
 
+import json
 from dataclasses import replace
 
 import gsw
 import kinematic
 import numpy as np
+import pandas as pd
 import pytest
 from recordings import EPOCH_S, make_dive, write_tables
+from results_helpers import isurus
 
 from isurus_core.payload import Altitude
+from isurus_core.readers import read_log
 from isurus_smoother.estimate import estimate
 from isurus_smoother.pipeline import Settings, smooth_log
 from isurus_smoother.science.georeference import Placer
@@ -160,3 +164,14 @@ def test_a_tide_that_the_dive_shows_is_taken_out_of_the_soundings():
 def test_a_tide_table_is_not_applied_twice():
     error_m, stated_m = sounded(4.0, Tide(np.array([0.0, 1500.0]), np.array([0.0, 4.0])))
     assert error_m.max() < 0.1 and np.median(stated_m) < 0.6
+
+
+@pytest.mark.parametrize("weather_hpa", [-30, 0, 30])
+def test_the_weather_is_taken_out_of_our_own_logs(tmp_path, weather_hpa):
+    faults = [{"kind": "weather", "size": weather_hpa}]
+    keys = {"plan": [{"north": 80, "east": 0}], "start": {"north": 0, "east": 0}, "simulation": {"faults": faults}}
+    (tmp_path / "dive.yaml").write_text(json.dumps(keys))
+    assert isurus("simulate", tmp_path / "dive.yaml", "--out", tmp_path / "dive") == 0
+    log, truth = read_log(tmp_path / "dive", None)[0], pd.read_csv(tmp_path / "dive" / "truth.csv")
+    true_m = np.interp(log.depth.time_s + log.start_s, truth.time, truth.depth)
+    assert abs(np.median(log.depth.depth_m - true_m)) < 0.06

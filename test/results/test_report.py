@@ -17,10 +17,8 @@ from isurus_core.log import Stream
 from isurus_core.readers import read_log
 from isurus_nav.models.blocks import LEVELS
 from isurus_smoother.estimate import estimate
-from isurus_smoother.full.wording import spans
 from isurus_smoother.report import charts
 from isurus_smoother.report.dive import write_report
-from isurus_smoother.report.findings import spans_of
 from isurus_smoother.report.wording import noise
 from isurus_smoother.results.accuracy import Truth
 from isurus_smoother.results.dive import Dive
@@ -62,7 +60,7 @@ def silent(tmp_path_factory):
     track = track_through([(0, 0), (0, 300), (0, 0), (0, 300), (0, 0)])
     sigma_m = np.interp(track.time_s, [690, 750, 810], [0.15, 1.3 / 2.4477, 0.15])
     track = replace(track, cov_ne_m2=sigma_m[:, None, None] ** 2 * np.eye(2))
-    dive = dive_of(track, findings=(Finding("gap", "warning", f"It is silent at {spans([(690, 810)])}.", ""),))
+    dive = dive_of(track, findings=(Finding("gap", "warning", "It is silent.", "", spans_s=((690, 810),)),))
     time_s = np.arange(0.0, 1200, 4)
     false = (time_s > 100) & (time_s < 160)
     residuals = Residuals(
@@ -181,12 +179,12 @@ def test_what_the_dive_did_not_determine_is_not_stated(tmp_path):
     assert "towards" not in text and "6.4" not in text
 
 
-def test_the_times_that_findings_state_are_understood(tmp_path):
+def test_a_finding_carries_its_times(tmp_path):
     time_s = np.r_[0.0:20, 100:121]
     log = write_tables(tmp_path / "log", depth={"time": time_s, "depth": 5 + time_s / 100})
-    assert [spans_of(finding) for finding in read_log(log, None)[0].findings if finding.code == "gap"] == [[(19, 100)]]
-    stated = Finding("", "info", f"It rose 3 m at {spans([(1, 20), (30, 45)])}, and fell at 50 s into the log.", "")
-    assert spans_of(stated) == [(1, 20), (30, 45), (50, 50)]
+    assert [list(finding.spans_s) for finding in read_log(log, None)[0].findings if finding.code == "gap"] == [
+        [(19, 100)]
+    ]
 
 
 def test_each_noise_level_has_a_name_and_a_unit():

@@ -16,6 +16,7 @@ from isurus_core.mission import Mission, parse_mission
 from isurus_sim.scenario import load_scenario
 from isurus_smoother.estimate import estimate
 from isurus_smoother.report.dive import write_report
+from isurus_smoother.results.calibrated_mission import calibrated
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.verdict import judge
 
@@ -140,3 +141,18 @@ def test_a_campaign_states_its_largest_error_and_names_its_findings_in_words(tmp
         assert float(largest.split()[0]) == pytest.approx(pd.read_csv(tmp_path / "out/runs.csv").worst[0], abs=0.01)
         faults = page.get_by_role("row", name="Clock offset").first.inner_text()
         assert "the ranges' clock is off (1)" in faults and "_" not in faults
+
+
+def test_a_dragged_beacon_is_flagged_and_the_next_dive_is_told_to_survey_it(tmp_path):
+    flown = kinematic.dive(beacon_moves=lambda ids, time_s: (ids == "B") * 8j * np.clip((time_s - 700) / 60, 0, 1))
+    dive = Dive("dragged", flown.log, flown.mission, estimate(flown.log, flown.mission))
+    write_report(tmp_path / "report.html", dive, judge(dive, None), None)
+    with opened(tmp_path / "report.html", LAPTOP) as page:
+        warning = page.locator(".notes li").filter(has_text="beacon B moved").first
+        assert "survey it in again" in warning.locator(".cure").inner_text()
+        assert warning.locator("a[data-span]").count() == warning.locator("a[data-place]").count() == 1
+        flagged = page.locator("tr").filter(has=page.locator("a[data-place]")).filter(has=page.locator(".badge"))
+        assert flagged.locator("a").all_inner_texts() == ["B"]
+        assert "Survey in again each beacon that moved during the dive: B." in page.inner_text("body")
+    sigmas = {one["id"]: one["sigma"] for one in calibrated(dive)[0]["beacons"]}
+    assert sigmas["A"] < sigmas["B"] == 5

@@ -13,7 +13,7 @@ from isurus.msg import Actuators
 from piloting import scenario
 from ros_graph import Running, bag_messages, running, seconds, statuses, values
 from sensor_msgs.msg import BatteryState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Empty
 from std_srvs.srv import Trigger
 
 from isurus_core.messages import topics
@@ -108,8 +108,8 @@ def on_deck(sample):
 
 
 @contextmanager
-def launched(folder, **arguments):
-    (folder / "m.yaml").write_text(yaml.safe_dump(MISSION))
+def launched(folder, mission=MISSION, **arguments):
+    (folder / "m.yaml").write_text(yaml.safe_dump(mission))
     rows = HIL.nodes(mission=folder / "m.yaml", out=folder / "run", autopilot="ours", **arguments)
     with running([row for row in rows if row.name != "rviz"], folder) as graph:
         yield Vehicle(graph)
@@ -254,3 +254,13 @@ def test_a_second_publisher_of_actuators_is_an_error_and_one_stray_stamp_is_none
         vehicle.probe.node.destroy_publisher(rival)
         vehicle.start()
         assert vehicle.commands[-1].phase == Actuators.SURVEY
+
+
+def test_a_sensor_that_is_looked_for_by_name_is_never_a_simulations(tmp_path):
+    with launched(tmp_path, MISSION | {"inputs": {"depth": {"topic": "cell"}}}) as vehicle:
+        node, kind = vehicle.probe.node, vehicle.outlets[topics.PRESSURE].msg_type
+        node.create_publisher(Empty, "/rehearsal/realm/simulated", 1)
+        vehicle.probe.pause(1.0)
+        simulated, real = (node.create_publisher(kind, name, 1) for name in ("/rehearsal/cell", "/hull/cell"))
+        vehicle.graph.until(real.get_subscription_count)
+        assert not simulated.get_subscription_count()
