@@ -15,6 +15,7 @@ _DORMANT = frozenset(block.name for block in BLOCKS if block.dormant)
 _MOST = {
     "scale": 0.15,
     "deviation": 45 * DEG,
+    "dvl_gain": 1.0,
     "layers": 0.15,
     "depth_offset": 25.0,
     "tide_rate": 15 / HOUR_S,

@@ -13,9 +13,7 @@ from isurus_nav.live.families import Family
 from isurus_nav.live.filter import BankFilter, Readings, Trace
 from isurus_nav.live.readout import ESTIMATE
 from isurus_nav.models import inputs
-from isurus_nav.models.algebra import value
 from isurus_nav.models.epochs import first_sums
-from isurus_nav.models.faults import DVL_TURN
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
@@ -25,6 +23,7 @@ CHUNK_EPOCHS = 500  # there is room for a full bank after each of so many
 RIVAL_APART_M = 10.0
 LONGEST_LOSS_S = 900.0
 FINDING_S = 60.0  # the sources that are believed within this time of a restart are those that gave it
+COURSE_S, FAR_TURN_RAD, STEADY_TURN = 30.0, np.pi / 3, 0.7  # the last is the length of the mean direction
 FALSE_START_S = 300.0
 
 
@@ -96,6 +95,20 @@ def _reckon_back(dive: Prepared, layout: Layout, states: Floats, begun: int) -> 
     states[: begun + 1, layout["position"]] += (moved_m - moved_m[-1]).view(float).reshape(-1, 2)
 
 
+def _compass_bias_rad(dive: Prepared, layout: Layout, states: Floats, rough: bool) -> float:
+    """The live filter follows headings with another zero by turning the DVL, or in a rough regime throughout."""
+    bias_rad = float(states[-1, layout.at.heading_offset])
+    by_dvl = "dvl_gain" in layout
+    if "speed_gain" in layout and (by_dvl or not rough):
+        return bias_rad
+    every = np.flatnonzero(np.diff(dive.time_s // COURSE_S, prepend=-np.inf))
+    moved_m = np.diff(states[every][:, layout["position"]] @ [1, 1j])
+    turns = moved_m * np.diff(dive.epochs["now"]["sums"]["motion"]["nominal_m"][every]).conj()
+    mean = np.mean(turns / (np.abs(turns) + 1e-9)) if len(turns) else 0j
+    far = abs(np.angle(mean * np.exp(-1j * bias_rad))) > FAR_TURN_RAD
+    return float(np.angle(mean)) if far and abs(mean) > STEADY_TURN and (by_dvl or rough) else bias_rad
+
+
 def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
     """And the real-time track. There is no pass if the measurements never agreed on a start."""
     live = BankFilter(dive.setup, started)
@@ -109,10 +122,8 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
     states[:, : trace.core.shape[1]] = trace.core[line]
     states[:, layout.at.heading_offset] = np.unwrap(states[:, layout.at.heading_offset])
     if "deviation" in layout:  # a compass's bias hardly changes, and is best known at the end
-        states[:, layout.at.heading_offset] = states[-1, layout.at.heading_offset]
-    turn_rad = value(final.mean[0], layout.at.dvl_turn)
-    if abs(turn_rad) > DVL_TURN.most(layout).get("dvl_turn", np.inf):
-        states[:, layout.at.heading_offset] += turn_rad
+        rough = np.mean(trace.notes["regime"][line] > 0) > 0.5
+        states[:, layout.at.heading_offset] = _compass_bias_rad(dive, layout, states, rough)
     _reckon_back(dive, layout, states, begun)
 
     notes = trace.notes[line]

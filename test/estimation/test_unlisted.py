@@ -130,11 +130,12 @@ def test_fixes_and_depth_alone_give_a_track():
     assert "heading_from_course" in codes(solution)
 
 
-def test_headings_with_another_zero_are_not_blamed_on_the_dvl():
-    flown = dive(dvl=True, heading_error=lambda heading_rad, time_s: 2.0 + 0 * time_s)
-    flown = flown.with_log(propeller=flown.log.propeller.take(slice(0)))
-    solution = solved(flown, 0.3, 2.0, after_s=300)
-    assert "dvl_turned" not in codes(solution)
+@pytest.mark.parametrize("dvl", [True, False])
+def test_headings_with_another_zero_are_blamed_on_nothing_else(dvl):
+    flown = dive(dvl=dvl, heading_error=lambda heading_rad, time_s: 2.0 + 0 * time_s)
+    flown = flown.with_log(propeller=flown.log.propeller.take(slice(0 if dvl else None)))
+    solution = solved(flown, 0.3, 2.5, after_s=300)
+    assert codes(solution) - ALWAYS == {"prior_contradicted"}
     assert "compass_bias is 11" in message(solution, "prior_contradicted")
 
 
