@@ -142,7 +142,7 @@ def test_fingers_on_a_phone(silent):
 
         (x, y), top = pixel_of(plot, 100, 0), page.evaluate("scrollY")
         touch(page, *([(x, y - step)] for step in range(0, 121, 30)))
-        page.wait_for_function(f"scrollY > {top + 50}")
+        page.wait_for_function(f"() => scrollY > {top + 50}")
         assert ranges(plot) == pytest.approx(view, abs=1)
 
 

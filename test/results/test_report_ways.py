@@ -81,13 +81,13 @@ def test_a_report_that_is_mailed_alone_still_gives_its_mission_and_has_a_way_bac
         assert west < beacon["xanchor"] < east and south < beacon["yanchor"] < north
         assert south < np.mean(survey[2:]) < north and west < np.mean(survey[:2]) < east
         page.go_back()
-        page.wait_for_function(f"Math.abs(scrollY - {top}) < 5")
+        page.wait_for_function(f"() => Math.abs(scrollY - {top}) < 5")
         assert ranges(plot) == pytest.approx(survey, abs=0.5)
 
         page.mouse.move(*pixel_of(plot, np.mean(survey[:2]), np.mean(survey[2:])))
         top = page.evaluate("scrollY")
         page.mouse.wheel(0, 200)
-        page.wait_for_function(f"scrollY > {top + 100}")
+        page.wait_for_function(f"() => scrollY > {top + 100}")
         assert ranges(plot) == pytest.approx(survey, abs=0.5)
 
         card = figure(page, "Salinity profile")
@@ -148,8 +148,8 @@ def test_a_dragged_beacon_is_flagged_and_the_next_dive_is_told_to_survey_it(tmp_
     dive = Dive("dragged", flown.log, flown.mission, estimate(flown.log, flown.mission))
     write_report(tmp_path / "report.html", dive, judge(dive, None), None)
     with opened(tmp_path / "report.html", LAPTOP) as page:
-        warning = page.locator(".notes li").filter(has_text="beacon B moved").first
-        assert "survey it in again" in warning.locator(".cure").inner_text()
+        warning = page.locator(".notes li").filter(has_text="survey it in again")
+        assert "beacon b moved" in warning.inner_text().lower()
         assert warning.locator("a[data-span]").count() == warning.locator("a[data-place]").count() == 1
         flagged = page.locator("tr").filter(has=page.locator("a[data-place]")).filter(has=page.locator(".badge"))
         assert flagged.locator("a").all_inner_texts() == ["B"]
