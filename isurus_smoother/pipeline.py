@@ -209,10 +209,7 @@ def dive_name(log_path: Path) -> str:
 def _with_sound_speed(log: Log, mission: Mission, settings: Settings, log_path: Path) -> tuple[Log, Mission, str]:
     """And where that comes from."""
     if settings.cast:
-        findings = list(log.findings)
-        profile = read_cast(settings.cast, findings=findings)
-        log = replace(log, findings=tuple(findings))
-        return *with_measured_sound_speed(log, mission, profile, settings.cast.name), "cast"
+        return *with_measured_sound_speed(log, mission, read_cast(settings.cast), settings.cast.name), "cast"
     if settings.use_ctd:
         return *with_measured_sound_speed(log, mission, vehicle_profile(log, mission), "the vehicle's CTD"), "ctd"
     return with_own_sound_speed(log, mission, settings.own_cast(log_path))

@@ -8,6 +8,7 @@ import numpy as np
 from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.bags.bag import is_of_a_bag
+from isurus_core.formats.series import MissingColumnError
 from isurus_core.formats.tables import find_table
 from isurus_core.ingest import from_tables
 from isurus_core.ingest.series import read_sources
@@ -21,7 +22,8 @@ from isurus_smoother.results.provenance import log_files
 from isurus_tools.survey_in.further import FURTHER, maps_further, on_one_clock, read_further, without_further
 
 _STREAMS = ("ranges", "gnss", "attitude")
-_NO_COLUMN = "has no column"
+_OF_LOST_ROWS = "unreadable_cells", "table_cut_short"  # the readers' other findings are of a vehicle's log
+_IN_DEGREES = {name: FieldMap(field=(name,)) for name in ("latitude", "longitude")}
 
 
 @dataclass(frozen=True)
@@ -91,18 +93,18 @@ def _from_log(path: Path, boat: Mission) -> BoatLog:
     return log
 
 
-def _read(stream: str, file: Path, given: Input, boat: Mission) -> tuple[Raw | None, Raw]:
+def _read(stream: str, file: Path, given: Input, boat: Mission, findings: list[Finding]) -> tuple[Raw | None, Raw]:
     given = given.model_copy(update={"file": given.file and file.name, "topic": None})
     if stream == "gnss" and "north" in given.fields:
         if "east" not in (further := read_further(file, stream, given)):
-            raise InputError(f"{file} {_NO_COLUMN} east: map it beside north, under inputs.gnss.fields")
+            raise MissingColumnError(f"{file} has no column east: map it beside north, under inputs.gnss.fields")
         return None, further
     mapped = _with_inputs(boat, **{stream: without_further(stream, given)})
     try:
-        usual = from_tables.read_stream(file, stream, mapped, FrameTree(), []).raw
-    except InputError as fault:
+        usual = from_tables.read_stream(file, stream, mapped, FrameTree(), findings).raw
+    except MissingColumnError:
         # A north and an east are places too, and a heave needs no heading.
-        if stream == "ranges" or _NO_COLUMN not in str(fault) or given.fields.keys() & KINDS[stream].units:
+        if stream == "ranges" or given.fields.keys() & KINDS[stream].units:
             raise
         further = read_further(file, stream, given)
         if not further.keys() >= ({"north", "east"} if stream == "gnss" else {"heave"}):
@@ -118,7 +120,7 @@ def _ways(path: Path, stream: str, given: Input, clock: Input) -> list[tuple[Pat
     ways = [(path, clock), (path, given.model_copy(update={"fields": clock.fields | given.fields, "file": None}))]
     if given.file and given.file != path.name and stream != "ranges":
         # An easting among a modem's columns is the beacon's, from the boat.
-        in_degrees = clock.fields | ({"latitude": FieldMap(), "longitude": FieldMap()} if stream == "gnss" else {})
+        in_degrees = clock.fields | (_IN_DEGREES if stream == "gnss" else {})
         ways = [(path, clock.model_copy(update={"fields": in_degrees})), (path.parent / given.file, given)]
     elif given.file == path.name or (not given.topic and any(rule.field for rule in given.fields.values())):
         return ways[:0:-1] if maps_further(stream, given) else ways[::-1]
@@ -131,11 +133,13 @@ def _from_tables(path: Path, boat: Mission, longest_travel_s: float) -> BoatLog:
         given: Input = getattr(boat.inputs, stream)
         faults, plain = [], clock
         for file, way in _ways(path, stream, given, clock):
+            findings: list[Finding] = []
             try:
-                usual, log.further[stream] = _read(stream, file, way, boat)
+                usual, log.further[stream] = _read(stream, file, way, boat, findings)
             except InputError as fault:
                 faults.append((way is plain or (file == path and given.file not in (None, path.name)), fault))
                 continue
+            log.findings.extend(each for each in findings if each.code in _OF_LOST_ROWS and each not in log.findings)
             if usual is not None:
                 log.usual[stream] = usual
             if usual is not None and stream == "ranges":
@@ -148,10 +152,10 @@ def _from_tables(path: Path, boat: Mission, longest_travel_s: float) -> BoatLog:
         if stream in log.further:
             continue
         unmapped, gravest = min(faults, key=lambda each: each[0])
-        if stream != "attitude" or maps_further(stream, given) or _NO_COLUMN not in str(faults[0][1]):
+        if stream != "attitude" or maps_further(stream, given) or not isinstance(faults[0][1], MissingColumnError):
             raise gravest
         if not unmapped and not given.topic:
-            message = f"The boat's attitude is not used: {str(gravest).partition('. Other names')[0]}."
+            message = f"The boat's attitude is not used: {gravest}."
             cure = "Correct inputs.attitude, unless it is meant for the vehicle's log."
-            log.findings.append(Finding("map_passed_over", "info", message, cure))
+            log.findings.append(Finding("map_passed_over", "info", message, cure, stream=stream))
     return log
