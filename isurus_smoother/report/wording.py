@@ -58,6 +58,7 @@ _NOISES = {
     "bearing": "Bearings",
     "elevation": "Elevations",
     "boat_compass": "Slow error of the boat's compass",
+    "sound_speed": "Change of the sound speed",
     "clock": "Wander of the clock",
     "hover": "Motion while hovering",
     "hover_brief": "Brief changes of velocity",
@@ -81,7 +82,14 @@ _FINDINGS = {
     "reflected_path": "a beacon was heard by an echo",
     "sound_speed_profile": "the water is layered",
 }
-_UNIT_WORDS = {"sqrt_": "√", "mps2": "m/s²", "mps": "m/s", "radps": "rad/s", "per_sigma": "× the stated sigma"}
+_UNIT_WORDS = {
+    "sqrt_": "√",
+    "mps2": "m/s²",
+    "mps": "m/s",
+    "radps": "rad/s",
+    "per_sigma": "× the stated sigma",
+    "share": "of itself",
+}
 _ACRONYMS = re.compile(r"\b(dvl|gnss|usbl)\b", re.I)
 
 
@@ -95,7 +103,7 @@ def finding_name(code: str) -> str:
 
 def noise(key: str) -> tuple[str, str]:
     """The name and the unit of a noise level, whose key ends in its unit."""
-    name, unit = (re.split(r"_(?=(?:m|mps2?|rad|per_sigma)(?:_|$))", key, maxsplit=1) + [""])[:2]  # noqa: RUF005
+    name, unit = (re.split(r"_(?=(?:m|mps2?|rad|per_sigma|share)(?:_|$))", key, maxsplit=1) + [""])[:2]  # noqa: RUF005
     for short, words in _UNIT_WORDS.items():
         unit = unit.replace(short, words)
     return _NOISES.get(name) or in_words(name).replace(" white", ", noise").replace(
