@@ -141,7 +141,7 @@ def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
         yield Finding("silent_beacon", "warning", message, "Check their ids, channels and batteries.")
     timed = set(ranges.beacon[ranges.kind == RangeKind.TWO_WAY_TIME].tolist())
     if bare := [each.id for each in mission.beacons if each.id in timed and "turnaround" not in each.model_fields_set]:
-        message = f"the beacons {', '.join(bare)} have travel times but no turnaround, so it is taken to be 0"
+        message = f"the beacons {', '.join(bare)} have travel times but no turnaround, so it must be estimated"
         yield Finding("no_turnaround", "warning", message, "Give each its turnaround: 50 ms left out is 37 m of range.")
 
 

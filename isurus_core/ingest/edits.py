@@ -122,15 +122,16 @@ def edit_log(log: Log, mission: Mission, first_s: float, findings: list[Finding]
         before = beacons[earlier[-1]]
         name = f"{move.id}#{len(earlier) + 1}"
         north_m, east_m = _local_m(move, mission) if move.placed else mission.beacon_ned_m(before)[:2]
+        # What the mission left out stays unknown.
+        stated = before.model_dump(include={"depth", "depth_sigma", "turnaround"}, exclude_unset=True)
+        stated |= {} if move.depth is None else {"depth": move.depth}
         beacons[name] = Beacon(
             id=name,
             north=north_m,
             east=east_m,
-            depth=before.depth if move.depth is None else move.depth,
             sigma=(before.sigma if move.placed else _MOVED_SIGMA_M) if move.sigma is None else move.sigma,
-            depth_sigma=before.depth_sigma,
-            turnaround=before.turnaround,
             mount=before.mount,
+            **stated,
         )
         rows, usbl_rows = (of_beacon(pings, before.id, elapsed_s(move.after, 0.0)) for pings in (ranges, usbl))
         usbl = replace(usbl, beacon=np.where(usbl_rows, name, usbl.beacon))

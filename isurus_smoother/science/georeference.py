@@ -44,7 +44,8 @@ class Placer:
         ned_m = np.c_[at_samples(track.north_m), at_samples(track.east_m), at_samples(track.depth_m)] + offset_m
         cov_m2 = np.stack([at_samples(term) for term in track.cov_ne_m2.reshape(-1, 4).T], axis=1).reshape(-1, 2, 2)
         # A wrong heading swings the offset sideways; a wrong tilt swings its downward part any way.
-        swing_m = np.radians(keys.heading_sigma_deg) * np.c_[-offset_m[:, 1], offset_m[:, 0]]
+        sigma_rad = np.maximum(np.radians(keys.heading_sigma_deg), at_samples(track.heading_sigma_rad))
+        swing_m = sigma_rad[:, None] * np.c_[-offset_m[:, 1], offset_m[:, 0]]
         cov_m2 += swing_m[:, :, None] * swing_m[:, None, :]
         cov_m2 += (np.radians(keys.tilt_sigma_deg) * offset_m[:, 2, None, None]) ** 2 * np.eye(2)
         return Places(time_s=time_s, ned_m=ned_m, cov_ne_m2=cov_m2, offset_ned_m=offset_m)

@@ -202,3 +202,10 @@ def test_real_casts_and_their_makers_sound_speed(shared_data, tmp_path, name, fi
     (tmp_path / name).write_text(text.replace(own, "Hidden").replace("Salinity", "Also hidden"), encoding="latin-1")
     difference_mps = np.abs(read_cast(tmp_path / name).sound_speed_mps - cast.sound_speed_mps)
     assert 0 < np.nanmedian(difference_mps) < 0.3
+
+
+def test_a_lever_arm_swings_by_the_tracks_own_heading_error_if_that_is_larger():
+    track = track_through([(0, 0), (100, 0)], sigma_m=0.0)
+    track = replace(track, heading_sigma_rad=np.where(track.time_s < 50, 0.0, 0.2))
+    places = Placer(track, Mission(), 0.0, None).place(np.array([10.0, 80.0]), (10, 0, 0))
+    assert np.sqrt(places.cov_ne_m2[:, 1, 1]) == pytest.approx([10 * np.radians(2), 2.0])
