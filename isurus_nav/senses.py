@@ -24,6 +24,7 @@ class Senses:
     def __init__(self, mission: Mission) -> None:
         self.surface = SurfaceZero(mission)
         self._attitude_s = self._depth_s = self._wet_s = -math.inf
+        self._first_depth_s = math.inf  # by its stamp: the filter has no depth for an earlier instant
         self._at_rest = True
 
     def heard(self, sample: NavInput, now_s: float) -> NavInput:
@@ -36,6 +37,7 @@ class Senses:
         elif type(sample) is DepthSample:
             if abs(sample.depth_m) < MAX_DEPTH_M:
                 self._depth_s = now_s
+                self._first_depth_s = min(self._first_depth_s, sample.time_s)
                 self.surface.add(now_s, sample.depth_m, self._at_rest, now_s - self._wet_s < _WET_FOR_S)
             if self.surface.zero_m:
                 return DepthSample(sample.time_s, sample.depth_m - self.surface.zero_m)
@@ -47,7 +49,7 @@ class Senses:
         """The filter holds the last attitude and depth that it heard, and nothing should steer on those."""
         if now_s - self._attitude_s > SILENT_AFTER_S:
             estimate = estimate._replace(heading_rad=math.nan, pitch_rad=math.nan, roll_rad=math.nan)
-        if now_s - self._depth_s > SILENT_AFTER_S:
+        if now_s - self._depth_s > SILENT_AFTER_S or estimate.time_s < self._first_depth_s:
             estimate = estimate._replace(depth_m=math.nan)
         return estimate
 

@@ -54,6 +54,9 @@ class BagWriter:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.encoder = Encoder(epoch_ns, namespace, Mission(mounts=mounts) if mounts else mission)
+        for path in folder.glob(_STORAGE_NAME.format("*")):
+            if not path.stat().st_size:  # of a try while the disk was full
+                path.unlink()
         self._number = next(number for number in count() if not (folder / _STORAGE_NAME.format(number)).exists())
         self._earlier = self._take_earlier_metadata()
         self._mcap = McapFile(folder / _STORAGE_NAME.format(self._number))

@@ -55,3 +55,13 @@ def test_a_successor_adds_a_file_to_one_that_was_never_closed(tmp_path, free_mb)
     log, mission = read_log(tmp_path / "bag")
     assert (len(log.attitude), mission.sound_speed) == (80, 1490)
     assert not (tmp_path / "bag/metadata.yaml").exists()  # it would hide the first file from rosbag2's tools
+
+
+def test_tries_that_could_write_nothing_leave_no_empty_files(tmp_path, free_mb):
+    (tmp_path / "bag").mkdir()
+    (tmp_path / "bag" / "bag_0.mcap").touch()
+    box = BlackBox(tmp_path, "sound_speed: 1490", "", persists=True)
+    fill(box, 0, 1)
+    box.close()
+    assert sorted(path.name for path in (tmp_path / "bag").iterdir()) == ["bag_0.mcap", "metadata.yaml"]
+    assert len(read_log(tmp_path / "bag")[0].attitude) == 10

@@ -105,7 +105,7 @@ def test_a_usbl_and_its_boat_can_be_another_nodes(tmp_path):
     rows = HIL.nodes(scenario="usbl", out=tmp_path / "run", usbl="/seatrac/reply", beacons="outside")
     rows = {row.name: row for row in rows}
     assert rows["navigation"].remappings == rows["logger"].remappings == {"usbl/reply": "/seatrac/reply"}
-    assert rows["sensors"].parameters["leave_out"] == "usbl,beacons"
+    assert rows["sensors"].parameters["leave_out"] == "beacons,usbl"
 
 
 @pytest.mark.parametrize(

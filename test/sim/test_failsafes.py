@@ -7,8 +7,10 @@ import pytest
 from piloting import Dive, fly_on_truth, scenario, table
 
 from benchmarks.failsafes import MARGIN_M, flown
-from isurus_core.samples import NavEstimate, RangeKind, RangeSample
+from isurus_core.messages import topics
+from isurus_core.samples import AttitudeSample, DepthSample, NavEstimate, RangeKind, RangeSample
 from isurus_nav.control.standstill import Standstill
+from isurus_nav.supervisor import Supervisor
 from isurus_sim.dynamics import Outcome
 from isurus_sim.flight import fly
 from isurus_sim.survey import Survey
@@ -194,3 +196,12 @@ def test_ranges_that_hardly_change_show_a_held_vehicle_only_if_it_kept_its_headi
         estimate = NavEstimate._make([0.0] * len(NavEstimate._fields))._replace(heading_rad=heading_rad)
         verdicts.append(standstill.is_held(estimate, 1.0))
     assert any(verdicts) == held
+
+
+def test_an_estimate_from_before_the_first_depth_has_no_depth():
+    supervisor, depths_m = Supervisor(scenario()), []
+    supervisor.add(topics.PRESSURE, DepthSample(0.2, 13.0), 0.2)
+    for time_s in 0.0, 0.1, 0.2, 0.3:
+        supervisor.add(topics.IMU, AttitudeSample(time_s, 0, 0, 0), max(time_s, 0.2))
+        depths_m.append(supervisor.without_stale(supervisor.estimate(time_s), max(time_s, 0.2)).depth_m)
+    assert depths_m == pytest.approx([math.nan, math.nan, 13, 13], nan_ok=True)
