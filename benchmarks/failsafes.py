@@ -20,7 +20,7 @@ from isurus_sim.schema.faults import VEHICLE_KINDS
 from isurus_sim.survey import Survey
 
 MARGIN_M = 5.0
-AFTERWARDS_S = 300.0  # for which the vehicle is watched after the run's end
+AFTERWARDS_S = 300.0  # for which the vehicle is watched after the run's end; twice that if it is still floating up
 _AFLOAT_M = 0.6
 _COARSE = {"depth": {"noise": 0.002, "resolution": 0.01}, "compass": {"noise_deg": 0.1, "resolution_deg": 1}}
 
@@ -90,7 +90,7 @@ def flown(scenario: Scenario, seed: int, afterwards_s: float = AFTERWARDS_S) -> 
         was_trying, trying = trying, pilot.guard.trial_pitch_rad is not None
         trials += trying and not was_trying
     flown_s = tick.truth.time_s
-    while tick.truth.time_s < flown_s + afterwards_s:
+    while tick.truth.time_s < flown_s + afterwards_s * (1 if tick.truth.depth_m < _AFLOAT_M else 2):
         dynamics.step(tick.actuators)
         tick = survey.tick()
         deepest_m = max(deepest_m, tick.truth.depth_m)

@@ -102,12 +102,18 @@ def _check_ocean(scenario: Scenario, world: World) -> None:
                 )
 
 
-def _check_battery(scenario: Scenario, world: World) -> None:
+def energy_wh(scenario: Scenario, world: World) -> tuple[float, float]:
+    """What the plan needs, and what the battery has above its reserve."""
     battery, turn_back = scenario.simulation.vehicle.battery, scenario.battery_return
     planned = legs(scenario, world)
     elapsed_s, used_wh = np.cumsum([(0.0, 0.0), *(leg[:2] for leg in planned)], axis=0).T
     needed_wh = float(np.interp(time_limit_s(scenario, world), elapsed_s, used_wh))
-    usable_wh = battery.capacity * (battery.charge - (turn_back or BatteryReturn()).reserve)
+    return needed_wh, battery.capacity * (battery.charge - (turn_back or BatteryReturn()).reserve)
+
+
+def _check_battery(scenario: Scenario, world: World) -> None:
+    battery, turn_back = scenario.simulation.vehicle.battery, scenario.battery_return
+    needed_wh, usable_wh = energy_wh(scenario, world)
     if needed_wh <= usable_wh:
         return
     shortage = (

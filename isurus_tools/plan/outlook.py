@@ -12,10 +12,12 @@ from isurus_core.findings import Finding
 from isurus_core.frames import radius_95
 from isurus_core.log import BeaconTracks
 from isurus_nav.models.sources import SOURCE_NUMBER
+from isurus_sim.preflight import energy_wh
 from isurus_sim.scenario import Scenario
 from isurus_sim.world import World, draw_world
 from isurus_smoother.report.page import duration, metres, percent
 from isurus_smoother.results.accuracy import SETTLING_S
+from isurus_tools.plan.changes import changes
 from isurus_tools.plan.craft import is_afloat
 from isurus_tools.plan.forecast import Forecast
 from isurus_tools.plan.layout import Geometry, Zone, crossings, geometry
@@ -24,6 +26,7 @@ from isurus_tools.plan.route import Route, follow_plan
 
 ENOUGH = 0.95  # the share of the route that must meet the accuracy
 _ALIKE = 1.03  # errors within this factor of each other
+_WORTH_A_CHANGE = 0.9
 _MOST_ROWS = 20_000
 
 
@@ -82,6 +85,7 @@ class Outlook:
     losses: dict[str, Case]
     tracks: BeaconTracks  # of the beacons that move
     unheard: float  # the share of the route that lies over a minute from any ping
+    lacking_wh: float = 0.0  # in the battery, above its reserve
 
     @property
     def level(self) -> Literal["good", "caution", "bad"]:
@@ -110,7 +114,7 @@ class Outlook:
         """The beacon that matters most, and those that the forecast cannot tell from it."""
         return [name for name, cost in self.loss_costs.items() if cost * _ALIKE > max(self.loss_costs.values())]
 
-    @property
+    @cached_property
     def sentences(self) -> list[str]:
         live, smoothed = self.whole.live, self.whole.smoothed
         said = [
@@ -124,6 +128,7 @@ class Outlook:
                 ranking = "No beacon matters clearly more than the others. " * (len(dearest) > 1)
             errors = f"{metres(loss.live.rms_m)} live and {metres(loss.smoothed.rms_m)} smoothed"
             said.append(f"{ranking}Without {dearest[0]}, expect {errors}.")
+        said += self._advice() if smoothed.within(self.accuracy_m) < ENOUGH else ()
         lbl = self.scenario.simulation.sensors.lbl
         if lbl and self.scenario.beacons and "simulation" not in self.scenario.model_fields_set:
             said.append(
@@ -131,6 +136,20 @@ class Outlook:
                 f" noise and a reach of {metres(lbl.max_range)}. Give yours under simulation.sensors.lbl."
             )
         return said
+
+    def _advice(self) -> list[str]:
+        """The changes that would help, the best first."""
+        best = []
+        for rivals in changes(self.scenario, self.route):
+            flown = Flown.of(rivals[0][1])
+            forecasts = [(flown.expected(scenario)[1], words) for words, scenario in rivals]
+            best.append(min(forecasts, key=lambda each: each[0].worst_95_m))
+        return [
+            f"{words} would bring the worst radius to {metres(smoothed.worst_95_m)}"
+            + (f", and meet {self.accuracy_m:g} m." if smoothed.within(self.accuracy_m) >= ENOUGH else ".")
+            for smoothed, words in sorted(best, key=lambda each: each[0].worst_95_m)
+            if smoothed.worst_95_m < _WORTH_A_CHANGE * self.whole.smoothed.worst_95_m
+        ]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -141,6 +160,11 @@ class Outlook:
         if not self.finishes:
             message = f"The route is not finished after {duration(route.time_s[-1])}: the current is too strong."
             yield Finding("route_unfinished", "warning", message, "Fly faster, or at another state of the tide.")
+        if self.lacking_wh > 0:
+            message = (
+                f"The battery is {self.lacking_wh:.3g} Wh short of this route, so the vehicle will turn for home early."
+            )
+            yield Finding("battery", "warning", message, "Shorten the route, or fly slower.", size=self.lacking_wh)
         if not (scenario.start or route.has_fix.any() or whole.along.heard.any()):
             message = "No start, GNSS or ranges place this dive, so the errors count from where it begins."
             yield Finding("relative_track", "warning", message, "Give a start, an origin or beacons.")
@@ -225,4 +249,8 @@ def look_ahead(scenario: Scenario, accuracy_m: float) -> Outlook:
 
     pinged = scenario.beacons if scenario.simulation.sensors.lbl or scenario.usbl_beacons else ()
     losses = {beacon.id: case(index) for index, beacon in enumerate(pinged)}
-    return Outlook(scenario, accuracy_m, route, flown.finishes, case(None), losses, measured.tracks, unheard)
+    # A plain mission says nothing of its battery.
+    needed_wh, usable_wh = energy_wh(scenario, flown.world) if "simulation" in scenario.model_fields_set else (0, 0)
+    return Outlook(
+        scenario, accuracy_m, route, flown.finishes, case(None), losses, measured.tracks, unheard, needed_wh - usable_wh
+    )

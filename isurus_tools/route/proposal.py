@@ -27,7 +27,6 @@ from isurus_tools.route.lines import Run
 from isurus_tools.route.waters import Waters
 
 LONGEST_H = 60
-_SURVEYED_M = 1.8  # the sigma that `survey-in` reaches with a plain GNSS
 _NEARLY = 1.1  # of the best that any number of surfacings gives
 _DIVES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # into which the route may be divided
 _OWN_KEYS = ("plan", "lawnmower", "undulation", "cruise_depth")
@@ -171,13 +170,12 @@ def _of_beacons(scenario: Scenario, base: Scenario, waters: Waters, request: Req
     if meets(scenario.beacons):
         fewest = next((number for number in range(asked) if would_do(number)), asked)
         return [f"The fewest beacons that would meet {accuracy_m:g} m on this route are {fewest}."]
-    surveyed = tuple(each.model_copy(update={"sigma": min(each.sigma, _SURVEYED_M)}) for each in scenario.beacons)
-    worst_m = flown.expected(scenario.model_copy(update={"beacons": surveyed}))[1].worst_95_m
-    said = [f"Surveyed in to {_SURVEYED_M:g} m, these beacons would give a worst 95 % radius of {metres(worst_m)}."]
     more = sorted({min(number, MAX_BEACONS) for number in (asked + 1, asked + 2, 2 * asked + 2)})
     enough = next(filter(would_do, more), None)
-    return said * (surveyed != scenario.beacons) + [
-        f"{enough} beacons would meet {accuracy_m:g} m." if enough else f"Even {more[-1]} beacons would miss it."
+    return [
+        f"{enough} beacons would meet {accuracy_m:g} m."
+        if enough
+        else f"Even {more[-1]} beacons would miss {accuracy_m:g} m."
     ]
 
 

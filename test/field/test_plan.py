@@ -151,3 +151,26 @@ def test_a_forecast_on_the_default_modem_says_so(tmp_path, capsys):
     for name, out, assumed in ((tmp_path / "plain.yaml", "a", True), ("demo", "b", False)):
         assert isurus("plan", name, "--out", tmp_path / out) == 0
         assert ("a ping every 2 s, with 0.3 m of noise" in capsys.readouterr().out) == assumed
+
+
+def test_a_plan_that_falls_short_is_told_what_each_change_would_give():
+    rough = {
+        "origin": {"latitude": 40, "longitude": -8},
+        "start": None,
+        "plan": [{"north": 0, "east": 0}, {"north": 900, "east": 0}],
+    }
+    places = (-100, 200), (1000, 200), (400, -300)
+    outlook = look_ahead(scenario(beacons=beacons(*places, sigma=8.0), **rough), 4.0)
+    surveyed = look_ahead(scenario(beacons=beacons(*places, sigma=1.8), **rough), 4.0)
+    advice = [sentence for sentence in outlook.sentences if "would bring" in sentence]
+    worst = metres(surveyed.whole.smoothed.worst_95_m)
+    assert f"Surveying the beacons in to 1.8 m would bring the worst radius to {worst}, and meet 4 m." in advice
+    assert any(sentence.startswith("Surfacing") for sentence in advice)
+    assert not any("would bring" in sentence for sentence in surveyed.sentences)
+
+
+def test_it_says_when_the_battery_will_not_last():
+    def findings(capacity):
+        return codes(look_ahead(scenario({"vehicle": {"battery": {"capacity": capacity}}}), 50.0))
+
+    assert "battery" in findings(0.5) and "battery" not in findings(50)
