@@ -259,7 +259,11 @@ def test_an_attitude_that_ends_under_water_is_named_and_lowers_the_verdict(dive,
     short = dive.with_columns("attitude", **{name: each[:750] for name, each in dive.tables["attitude"].items()})
     made = smooth_log(write_tables(short, tmp_path), Settings())
     assert "ends while the vehicle is under water" in message_of(made.log, "gap")
-    assert judge(made, 5.0).headline == "Usable in part at 5 m: the log has gaps"
+    verdict, track = judge(made, 5.0), made.solution.smoothed
+    assert verdict.state == "in_part"
+    # The ranges carry the track on without a heading, and only lines from that time fall short.
+    failed_s = [track.time_s[judged.line.rows][-1] for judged in verdict.lines if judged.to_fly_again]
+    assert failed_s and min(failed_s) > made.log.attitude.time_s[-1]
 
 
 def test_a_slow_vehicles_wrong_heading_is_found_and_a_skipped_check_is_named(as_tables):
