@@ -7,7 +7,7 @@ import numpy as np
 from isurus_core.frames import radius_95
 from isurus_smoother.report import charts
 from isurus_smoother.report.charts import BLUE, Chart
-from isurus_smoother.report.page import Block, Cell, Paragraph, Section, Table, Text, bearing, metres
+from isurus_smoother.report.page import Block, Cell, Paragraph, Section, Table, Text, metres, offset
 from isurus_smoother.report.wording import finding_name, noise, term, with_sigma
 from isurus_smoother.results.calibrated_mission import COMPASS_TERMS, FILE_NAME, as_text, calibrated
 from isurus_smoother.results.dive import Dive
@@ -42,8 +42,7 @@ def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:
     found, moved = dive.solution.calibration.beacons[name], "–"
     for given in (beacon for beacon in dive.mission.beacons if beacon.id == name):
         north_m, east_m = np.subtract((found.north_m, found.east_m), dive.mission.beacon_ned_m(given)[:2])
-        moved_m = math.hypot(north_m, east_m)
-        moved = metres(moved_m) + f" on {bearing(math.degrees(math.atan2(east_m, north_m)))}" * (moved_m >= 0.005)
+        moved = offset(north_m, east_m)
     place = beacon_summary(found, dive.solution)
     return [
         Cell(name, place_m=(float(found.north_m), float(found.east_m))),

@@ -152,6 +152,12 @@ def bearing(angle_deg: float) -> str:
     return f"{round(angle_deg) % 360:03d}°"
 
 
+def offset(north_m: float, east_m: float) -> str:
+    """A distance and its bearing, unless it is too short to have one."""
+    apart_m = math.hypot(north_m, east_m)
+    return metres(apart_m) + f" on {bearing(math.degrees(math.atan2(east_m, north_m)))}" * (apart_m >= 0.005)
+
+
 def duration(span_s: float) -> str:
     if span_s < 120:
         return f"{span_s:.{1 if span_s < 10 else 0}f} s"

@@ -18,9 +18,9 @@ from isurus_smoother.report.page import (
     Notes,
     Section,
     Table,
-    bearing,
     duration,
     metres,
+    offset,
     percent,
     write_page,
 )
@@ -41,7 +41,7 @@ def sentences(difference: Difference) -> Iterator[str]:
     figures, judge, other = difference.figures, _LETTERS[difference.judge], _LETTERS[1 - difference.judge]
     yield "A is {}, and B is {}.".format(*(side.name for side in difference.sides))
     yield (
-        f"On average B lies {_offset(figures['shift_north'], figures['shift_east'])} from A, and without that shift"
+        f"On average B lies {offset(figures['shift_north'], figures['shift_east'])} from A, and without that shift"
         f" they differ by {metres(figures['rms_without_shift'])}. They are furthest apart, by"
         f" {metres(figures['worst'])}, at {duration(figures['worst_time'] - difference.start_s)}."
     )
@@ -81,11 +81,6 @@ def write_report(path: Path, difference: Difference) -> None:
     write_page(path, title, "Two tracks of one dive", banner, sections, timeline)
 
 
-def _offset(north_m: float, east_m: float) -> str:
-    apart_m = math.hypot(north_m, east_m)
-    return metres(apart_m) + f" on {bearing(math.degrees(math.atan2(east_m, north_m)))}" * (apart_m >= 0.005)
-
-
 def _map(difference: Difference) -> Chart:
     traces = []
     for letter, side, track, colour in zip(_LETTERS, difference.sides, difference.tracks, (BLUE, ORANGE), strict=True):
@@ -123,7 +118,7 @@ def _calibration(difference: Difference) -> list[Block]:
         found = [with_sigma(one["value"], one["sigma"] or 0.0, one["unit"]) for one in (change.first, change.second)]
         return [term(change.key).name, *found, f"{change.sigmas:.1f}"]
 
-    shifts = [[name, _offset(*shift_m)] for name, shift_m in difference.beacon_shifts_m.items()]
+    shifts = [[name, offset(*shift_m)] for name, shift_m in difference.beacon_shifts_m.items()]
     terms = [row(change) for change in difference.changes]
     tables: list[Block] = [Table(["Beacon", "In B, from its place in A"], shifts)] if shifts else []
     tables += [Table(["Quantity", "A (± 1σ)", "B (± 1σ)", "Change, in the larger σ"], terms)] if terms else []

@@ -24,14 +24,14 @@ _SEARCHED_H = 120.0  # of forecast route, in all
 class Site:
     def __init__(self, scenario: Scenario, waters: Waters) -> None:
         self._scenario, self._waters = scenario, waters
-        self._flown = Flown.of(scenario)
+        self.flown = Flown.of(scenario)
         self._path = shapely.LineString([(point.north, point.east) for point in scenario.route])
         self._middle_m = shapely.get_coordinates(shapely.minimum_bounding_circle(waters.area).centroid)[0]
         self._radius_m = float(shapely.minimum_bounding_radius(waters.area))
 
     def lay(self, beacons: Sequence[Beacon]) -> tuple[Beacon, ...]:
         """The best of some regular layouts, and then any move of one beacon that helps, in ever smaller steps."""
-        tries = int(np.clip(_SEARCHED_H * 3600 / self._flown.route.time_s[-1], 8, 100))
+        tries = int(np.clip(_SEARCHED_H * 3600 / self.flown.route.time_s[-1], 8, 100))
         regular = [each for each in self._regular_m(len(beacons)) if self._can_lie(beacons, each)][:tries]
         if not regular:
             raise InputError("no place for the beacons is clear of the route: give a --beacon-depth well below --depth")
@@ -76,8 +76,8 @@ class Site:
 
     def _cost_m(self, beacons: Sequence[Beacon], places_m: Floats) -> float:
         scenario = self._scenario.model_copy(update={"beacons": placed(beacons, places_m)})
-        is_mirrored = len(crossings(geometry(scenario, self._flown.route.ned_m[::10]))) > 0
-        return self._flown.expected(scenario)[1].worst_95_m * (_MIRRORED if is_mirrored else 1.0)
+        is_mirrored = len(crossings(geometry(scenario, self.flown.route.ned_m[::10]))) > 0
+        return self.flown.expected(scenario)[1].worst_95_m * (_MIRRORED if is_mirrored else 1.0)
 
 
 def placed(beacons: Sequence[Beacon], places_m: Floats) -> tuple[Beacon, ...]:

@@ -159,10 +159,10 @@ def _of_route(scenario: Scenario, waters: Waters, runs: list[Run], bearing_deg: 
 
 
 def _of_beacons(scenario: Scenario, base: Scenario, waters: Waters, request: Request, accuracy_m: float) -> list[str]:
-    flown, site, asked = Flown.of(scenario), Site(scenario, waters), len(scenario.beacons)
+    site, asked = Site(scenario, waters), len(scenario.beacons)
 
     def meets(beacons: tuple[Beacon, ...]) -> bool:
-        return flown.expected(scenario.model_copy(update={"beacons": beacons}))[1].within(accuracy_m) >= ENOUGH
+        return site.flown.expected(scenario.model_copy(update={"beacons": beacons}))[1].within(accuracy_m) >= ENOUGH
 
     def would_do(number: int) -> bool:
         return meets(site.lay(_beacons(base, request, number)) if number else ())
