@@ -6,7 +6,7 @@ may share a time), and values are finite unless a field says otherwise. A stream
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from typing_extensions import Self
@@ -28,6 +28,10 @@ from isurus_core.streams.ranges import Ranges as Ranges
 from isurus_core.streams.thrust import Thrust as Thrust
 from isurus_core.streams.usbl import Usbl as Usbl
 from isurus_core.streams.velocity import Velocity as Velocity
+
+if TYPE_CHECKING:
+    from isurus_core.chart import Chart
+    from isurus_core.evidence import Evidence
 
 COVERING_SIGMAS = 1.8  # an error of so many sigmas lies just inside the 95 % interval
 
@@ -67,6 +71,9 @@ class Log:
     thrust: Thrust = field(default_factory=Thrust)
     depth_doubt: DepthDoubt = DepthDoubt()
     others: Mapping[str, Stream] = field(default_factory=dict)  # the navigation's streams that have no field here
+    same_spots: Floats = empty(3)  # two times at which the vehicle was at one spot, and the sigma of that in m
+    chart: "Chart | None" = None  # of the seabed, against which the altimeter gives the position
+    from_other_dives: "Evidence | None" = None  # on the terms that this one shares with them
 
     @classmethod
     def of(cls, start_s: float, streams: Mapping[str, Stream]) -> Self:

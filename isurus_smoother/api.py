@@ -105,12 +105,13 @@ def smooth(
     tide: PathText | None = None,
     datum: str | None = None,
     georeference: PathText | Iterable[PathText] = (),
+    chart: PathText | None = None,
     accuracy: float | None = None,
 ) -> Result:
     """Smooth a bag or a folder of tables. Each keyword is the option of `isurus smooth` with that name."""
     accuracy_m = Delivery(accuracy_m=accuracy).accuracy_m
     series = tuple(map(Series.parse, _several(georeference)))
-    settings = Settings(_path(mission), method, _path(cast), use_ctd, _path(tide), datum, series)
+    settings = Settings(_path(mission), method, _path(cast), use_ctd, _path(tide), datum, series, _path(chart))
     inputs = [path.absolute() for path in (Path(log), *settings.files(Path(log)))]
     return Result(smooth_log(Path(log), settings), inputs, accuracy_m)
 

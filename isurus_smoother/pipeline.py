@@ -21,6 +21,7 @@ from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
+from isurus_smoother.charted import with_chart
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
 from isurus_smoother.report.dive import write_report
@@ -86,6 +87,7 @@ class Settings:
     tide: Path | None = None
     datum: str | None = None
     series: tuple[Series, ...] = ()
+    chart: Path | None = None
 
     def __post_init__(self) -> None:
         if self.method not in ("full", "paper"):
@@ -104,6 +106,7 @@ class Settings:
             self.mission,
             self.cast or self.own_cast(log_path),
             self.tide,
+            self.chart,
             *(series.file(log_path) for series in self.series),
         )
         return [path for path in paths if path]
@@ -141,9 +144,16 @@ def smooth_into(out: Path, log_path: Path, settings: Settings, delivery: Deliver
         return write_results(folder, smooth_log(log_path, settings, check), delivery)
 
 
-def smooth_log(log_path: Path, settings: Settings, check: Callable[[Log, dict[str, Any]], None] | None = None) -> Dive:
-    """`check` sees the log and its provenance before the estimator does."""
+def smooth_log(
+    log_path: Path,
+    settings: Settings,
+    check: Callable[[Log, dict[str, Any]], None] | None = None,
+    at_site: Callable[[Log, Mission], tuple[Log, Mission]] | None = None,
+) -> Dive:
+    """`check` sees the log and its provenance before the estimator does. `at_site` adds what other dives showed."""
     log, mission = read_log(log_path, settings.mission, settings.files(log_path))
+    if at_site:
+        log, mission = at_site(log, mission)
     tide = read_tide(settings.tide) if settings.tide else None
     series = _read_all_series(log_path, mission, settings)
     given = mission
@@ -152,7 +162,7 @@ def smooth_log(log_path: Path, settings: Settings, check: Callable[[Log, dict[st
     record = provenance(files, given, method=settings.method, sound_speed_from=source)
     if check:
         check(log, record)
-    log = measured_log
+    log = with_chart(measured_log, mission, settings.chart, settings.mission or log_path)
     with busy("Smoothing (the first time, this compiles for a minute)"):
         solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():

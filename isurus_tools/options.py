@@ -41,3 +41,7 @@ WorkersOption = Annotated[
         metavar="N", min=1, max=1024, help="How many runs or logs to work on at once.  [default: one for each core]"
     ),
 ]
+ChartOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A raster of the seabed, against which the altimeter gives the position."),
+]

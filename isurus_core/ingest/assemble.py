@@ -23,7 +23,7 @@ from isurus_core.ingest.opening import Opened
 from isurus_core.ingest.source import Source
 from isurus_core.log import Log
 from isurus_core.mission import Mission
-from isurus_core.mission.reading import Window
+from isurus_core.mission.edits import Window
 from isurus_core.streams import KINDS, LOGGED, STREAMS
 
 

@@ -14,7 +14,7 @@ from isurus_core.ingest.clocks import main_span
 from isurus_core.ingest.source import Source
 from isurus_core.log import Log, Positions, Ranges, Usbl
 from isurus_core.mission import Beacon, Mission
-from isurus_core.mission.reading import Clock, Place
+from isurus_core.mission.edits import Clock, Place
 from isurus_core.mission.schema import MAX_BEACONS
 
 _MOVED_SIGMA_M = 50.0  # of a beacon that went nobody knows where

@@ -148,6 +148,7 @@ class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKe
     compass_curve: CompassCurve | None = None
     start: Start | None = None
     beacons: tuple[Beacon, ...] = Field((), max_length=MAX_BEACONS)
+    chart: str | None = Field(None, min_length=1)  # a raster of the seabed, from the mission file's folder
     mounts: Mounts = Mounts()
     quality: Quality = Quality()
     live_method: Method = "full"

@@ -1,10 +1,14 @@
-"""The terms in which `blocks.py` declares the state."""
+"""The terms in which `blocks/` declares the state."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from isurus_core.mission import Mission
+
+DEG = math.radians(1.0)
+HOUR_S = 3600.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ Given = Any  # a number or an array, or a function of the `Setup` that gives one
 
 def resolve(given: Given, setup: Setup) -> Any:
     return given(setup) if callable(given) else given
+
+
+def uses(name: str) -> Callable[[Setup], bool]:
+    return lambda setup: name in setup.used
 
 
 class Level(NamedTuple):

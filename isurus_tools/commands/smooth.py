@@ -10,6 +10,7 @@ import typer
 from isurus_core.errors import InputError
 from isurus_tools.options import (
     AccuracyOption,
+    ChartOption,
     Method,
     MethodOption,
     OutOption,
@@ -61,6 +62,7 @@ def command(
             " FORWARD,STARBOARD,DOWN. May be repeated.",
         ),
     ] = None,
+    chart: ChartOption = None,
     scheduler: SchedulerOption = None,
     workers: WorkersOption = None,
     replace: ReplaceOption = False,
@@ -78,8 +80,9 @@ def command(
     if scheduler and not many:
         raise InputError("--scheduler shares out several logs, and one was given")
     if many:
-        mission, cast, tide = (path and path.absolute() for path in (mission, cast, tide))
-    settings = Settings(mission, method.value, cast, use_ctd, tide, datum, tuple(map(Series.parse, georeference or ())))
+        mission, cast, tide, chart = (path and path.absolute() for path in (mission, cast, tide, chart))
+    series = tuple(map(Series.parse, georeference or ()))
+    settings = Settings(mission, method.value, cast, use_ctd, tide, datum, series, chart)
     delivery = Delivery(parse_exports(export or ()), truth, accuracy, replace)
 
     if many:
