@@ -14,9 +14,10 @@ import numpy as np
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.formats.format import log_folder
 from isurus_core.frames import radius_95
+from isurus_core.ingest.edits import undated
 from isurus_core.ingest.own_table import read_own_table
 from isurus_core.log import Log
-from isurus_core.mission import Mission
+from isurus_core.mission import Mission, load_mission
 from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
@@ -131,6 +132,15 @@ class Delivery:
         likely = ["*_residuals.csv", "samples/*.csv", *possible]
         likely += ["samples/*.nc"] if {"all", "netcdf"} & set(self.exports) else []
         return Claim([*_ALWAYS_WRITTEN, *named], likely, other_input=other_input, replace=self.replace)
+
+
+def refuse_edits_of_one_dive(mission_path: Path | None) -> None:
+    """Of a mission that is to serve several logs."""
+    if mission_path and (keys := undated(load_mission(mission_path).edits)):
+        raise InputError(
+            f"{mission_path} has {' and '.join(keys)} with no date, which would be applied to every"
+            " log: give their times as dates, or smooth that dive alone"
+        )
 
 
 def smooth_into(out: Path, log_path: Path, settings: Settings, delivery: Delivery) -> tuple[Dive, Verdict]:

@@ -14,17 +14,38 @@ from isurus_core.ingest.clocks import main_span
 from isurus_core.ingest.source import Source
 from isurus_core.log import Log, Positions, Ranges, Usbl
 from isurus_core.mission import Beacon, Mission
-from isurus_core.mission.edits import Clock, Place
+from isurus_core.mission.edits import Clock, Edits, Place
 from isurus_core.mission.schema import MAX_BEACONS
 
 _MOVED_SIGMA_M = 50.0  # of a beacon that went nobody knows where
 _TOP_SPEED_MPS = 2.5
+_NOTED_WITHIN_S = 60.0
 TRACK_MARGIN_S = 120.0  # of a beacon's track, before and after the dive
 
 
 def on_clock(instant_s: float, first_s: float) -> float:
     """In a log whose clock tells the date, a small number counts from the log's start."""
     return first_s + instant_s if instant_s < CALENDAR_S <= first_s else instant_s
+
+
+def on_track(log: Log, time_s: float) -> float | None:
+    """A time that was noted by hand may lie a little outside the log, and is then taken for its end."""
+    if not len(log.attitude):
+        return None
+    nearest_s = float(np.clip(time_s, *log.attitude.time_s[[0, -1]]))
+    return nearest_s if abs(nearest_s - time_s) <= _NOTED_WITHIN_S else None
+
+
+def undated(edits: Edits) -> list[str]:
+    """The keys that tell of one dive, and have a time that would count from the start of any."""
+    times_s = {
+        "positions": [known.time for known in edits.positions],
+        "moved_beacons": [move.after for move in edits.moved_beacons],
+        "left_out": [time_s for stretch in edits.left_out for time_s in (stretch.start, stretch.end)],
+        "on_deck": [time_s for stretch in edits.on_deck for time_s in (stretch.start, stretch.end)],
+        "same_spots": [time_s for spot in edits.same_spots for time_s in spot.times],
+    }
+    return [f"edits.{key}" for key, given_s in times_s.items() if min(given_s, default=math.inf) < CALENDAR_S]
 
 
 def _clocks_of(mission: Mission, name: str, label: str) -> list[Clock]:
@@ -145,9 +166,8 @@ def edit_log(log: Log, mission: Mission, first_s: float, findings: list[Finding]
     known = list(zip(*vars(log.positions).values(), strict=True))
     for position in mission.edits.positions:
         time_s = elapsed_s(position.time, 0.0)
-        if len(log.attitude) and log.attitude.time_s[0] - 60 <= time_s <= log.attitude.time_s[-1] + 60:
-            time_s = float(np.clip(time_s, *log.attitude.time_s[[0, -1]]))
-            known.append((time_s, *_local_m(position, mission), position.sigma))
+        if (on_track_s := on_track(log, time_s)) is not None:
+            known.append((on_track_s, *_local_m(position, mission), position.sigma))
         else:
             note("position_outside", 0, f"the known position at {show_time(time_s + log.start_s)} is outside the dive")
     positions = Positions(*np.array(sorted({row[0]: row for row in known}.values())).reshape(-1, 4).T)

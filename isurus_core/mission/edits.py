@@ -4,11 +4,14 @@ import re
 from datetime import datetime, timezone
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
 from isurus_core.compat import from_iso_8601
 from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
+from isurus_core.streams import LOGGED
+
+_MADE_OF = {"soundings": "altitude"}  # samples that a result names otherwise than their stream
 
 
 def _seconds(value: Any) -> Any:
@@ -31,6 +34,35 @@ Instant = Annotated[float, BeforeValidator(_seconds)]
 class Window(Section):
     start: Instant | None = None
     end: Instant | None = None
+
+
+class Stretch(Section):
+    """Both ends are needed, since an open one would reach into every later dive that the mission serves."""
+
+    start: Instant
+    end: Instant
+
+
+def _stream(name: str) -> str:
+    name = name.strip().lower()
+    if _MADE_OF.get(name, name) not in LOGGED:
+        raise ValueError(f"{name} is none of {', '.join([*LOGGED, *_MADE_OF])}")
+    return _MADE_OF.get(name, name)
+
+
+class LeftOut(Stretch):
+    stream: Annotated[str, AfterValidator(_stream)]
+
+
+class SameSpot(Section):
+    times: tuple[Instant, ...]
+    sigma: float = Field(1.0, ge=0.001, le=1e5)
+
+    @model_validator(mode="after")
+    def _two(self) -> Self:
+        if len(self.times) != 2:
+            raise ValueError("give two times, as in times: [120, 3400]")
+        return self
 
 
 class Place(Section):
@@ -89,4 +121,7 @@ class Edits(Section):
     dropped_beacons: tuple[DroppedBeacon, ...] = Field((), max_length=1000)
     moved_beacons: tuple[MovedBeacon, ...] = Field((), max_length=1000)
     positions: tuple[KnownPosition, ...] = Field((), max_length=1000)
+    left_out: tuple[LeftOut, ...] = Field((), max_length=1000)
+    on_deck: tuple[Stretch, ...] = Field((), max_length=1000)
+    same_spots: tuple[SameSpot, ...] = Field((), max_length=100)
     clocks: dict[str, Clock] = {}  # noqa: RUF012 (by stream, topic or table; "all" is the whole log's)

@@ -32,12 +32,16 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
+        seen: dict[str, yaml.Node] = {}
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-                seen.add(key.value)
+                if (earlier := seen.get(key.value)) is not None:
+                    are_lists = isinstance(earlier, yaml.SequenceNode) and isinstance(value, yaml.SequenceNode)
+                    # The lines that a report gives are pasted one after another.
+                    if not (are_lists and key.value.startswith("edits.")):
+                        raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+                    value.value = [*earlier.value, *value.value][:_MAX_VALUES]
+                seen[key.value] = value
         return super().construct_mapping(node, deep)
 
     def construct_written(self, node: yaml.ScalarNode) -> float:
@@ -104,7 +108,9 @@ def parse_keys(text: str, source: str) -> dict[str, Any]:
 
 
 def merged(old: Any, new: Any, path: tuple[str, ...] = ()) -> Any:
-    """The keys of a mission, with others on top."""
+    """The keys of a mission, with others on top. Lists of edits add up."""
+    if path[:1] == ("edits",) and isinstance(old, list) and isinstance(new, list):
+        return old + new
     if not isinstance(new, dict):
         return new
     if path[:1] == ("inputs",) and old is not None and not isinstance(old, dict):

@@ -12,7 +12,16 @@ from isurus_smoother.results.gaps import longest_step_s, recorded_share
 _NOTABLE = 0.05
 _TRACK_STREAMS = ("attitude", "depth", "propeller", "velocity", "thrust", "ranges", "usbl")
 _OFF_THE_TRACK = ("outside_the_dive", "no_time")  # such samples leave no gap that would show them
-_NO_LOSS = ("duplicate", "repeated_time", "outside_the_window", "not_selected", "held", "exchanged", "wrong_depth")
+_NO_LOSS = (
+    "duplicate",
+    "repeated_time",
+    "outside_the_window",
+    "not_selected",
+    "held",
+    "exchanged",
+    "wrong_depth",
+    "on_deck",
+)
 _NO_READING = ("marked_invalid", "no_lock", "no_fix", "no_echo")  # the instrument's own word, and no reader's doing
 _LONGEST_DEPTH_GAP_S = 30.0
 _LOST_MESSAGES = {
