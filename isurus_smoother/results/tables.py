@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from isurus_core.arrays import Floats
 from isurus_core.geodesy import TangentPlane
 from isurus_core.track import Track
+from isurus_smoother.science.cycles import cycles_of
 from isurus_smoother.solution import Solution
 
 Table = dict[str, NDArray[Any]]
 
 
 def track_table(track: Track, solution: Solution) -> Table:
+    cycles = cycles_of(solution)
     return {
         "time": track.time_s + solution.start_s,
         "north": track.north_m,
@@ -26,6 +28,7 @@ def track_table(track: Track, solution: Solution) -> Table:
         **geodetic_columns(solution.plane, track.north_m, track.east_m),
         "depth_uncertainty_95": 1.96 * track.depth_sigma_m,
         "heading_uncertainty_95_deg": np.minimum(1.96 * np.degrees(track.heading_sigma_rad), 180.0),
+        **(cycles.columns(track.time_s) if cycles else {}),
     }
 
 

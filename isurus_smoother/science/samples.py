@@ -1,6 +1,6 @@
 """Every science stream of a log, georeferenced."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +12,16 @@ from isurus_core.findings import Finding
 from isurus_core.log import Log, is_within
 from isurus_core.mission.schema import Mounts
 from isurus_core.payload import SIZE_CENTRES_M, Altitude, Ctd, Echogram, Plankton
+from isurus_core.streams.carried import Channel
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.ctd import process_ctd
+from isurus_smoother.science.cycles import cycles_of
 from isurus_smoother.science.georeference import Placer, beam_body
 from isurus_smoother.science.soundings import START_DATUM, SURFACE_DATUM, TIDE_DATUM, Tide, soundings
+from isurus_smoother.solution import Solution
 
-BUILT_IN = ("ctd", "soundings", "echogram_down", "echogram_up", "plankton")
+BUILT_IN = ("ctd", "soundings", "echogram_down", "echogram_up", "plankton", "channels")
+_ADDED_LATER = ("depth_uncertainty_95", "out_of_water", "dive", "profile", "not_usable")
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ def payload_samples(log: Log, placer: Placer, tide: Tide | None, datum: str | No
             made[name] = _echogram(stream, placer, upward=name == "echogram_up")
         elif isinstance(stream, Plankton):
             made[name] = _plankton(stream, placer)
+    if channels := {name: stream for name, stream in log.payload.items() if isinstance(stream, Channel)}:
+        made["channels"] = _channels(channels, placer)
     return {
         name: marked(_with_depth_uncertainty(made[name], placer), log)
         for name in BUILT_IN
@@ -72,14 +78,32 @@ def marked(samples: Samples, log: Log) -> Samples:
     return Samples({**samples.table, "out_of_water": dry}, samples.notes)
 
 
+def numbered(samples: Mapping[str, Samples], solution: Solution) -> dict[str, Samples]:
+    """With the columns `dive` and `profile`, if the vehicle is a glider."""
+    cycles = cycles_of(solution)
+    if not cycles:
+        return dict(samples)
+    made = {}
+    for name, its in samples.items():
+        numbers = cycles.columns(np.round(its.table["time"] - solution.start_s, 6))
+        taken = {*numbers, *its.table}
+        table = {_free_name(title, taken) if title in numbers else title: each for title, each in its.table.items()}
+        made[name] = Samples(table | numbers, its.notes)
+    return made
+
+
+def _free_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_raw"
+    return name
+
+
 def series_samples(series: Table, placer: Placer, lever_body_m: tuple[float, float, float]) -> Samples:
     """Any table with a `time` on the log's own clock. A column named as one of ours gets `_raw` after its name."""
     table = placer.columns(placer.place(np.asarray(series["time"], float) - placer.start_s, lever_body_m))
     for name, values in series.items():
         if name != "time":
-            while name in table:
-                name += "_raw"
-            table[name] = values
+            table[_free_name(name, table)] = values
     return Samples(table, {"lever_arm": list(lever_body_m)})
 
 
@@ -132,6 +156,23 @@ def _ctd(ctd: Ctd, placer: Placer) -> Samples:
     values, lag = process_ctd(ctd, placer.mission.science, placer.plane)
     table = placer.columns(placer.place(ctd.time_s, placer.mission.mounts.ctd.lever_body_m)) | values
     return Samples(table, {"lag": lag.seconds, "lag_source": lag.source})
+
+
+def _channels(channels: Mapping[str, Channel], placer: Placer) -> Samples:
+    """One table, with a row for each instant at which any of them was read."""
+    time_s = np.empty(0)
+    for channel in channels.values():
+        if not np.array_equal(channel.time_s, time_s):
+            time_s = np.union1d(time_s, channel.time_s)
+    table, units = placer.columns(placer.place(time_s, (0.0, 0.0, 0.0))), {}
+    for title, channel in channels.items():
+        values = channel.values
+        if len(channel) != len(time_s):
+            values = np.full(len(time_s), np.nan)
+            values[np.searchsorted(time_s, channel.time_s)] = channel.values
+        name = _free_name(title, {*table, "latitude", "longitude", *_ADDED_LATER})
+        table[name], units[name] = values, channel.unit
+    return Samples(table, {"units": units})
 
 
 def _echogram(echogram: Echogram, placer: Placer, upward: bool) -> Samples:
