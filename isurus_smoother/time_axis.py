@@ -11,11 +11,16 @@ from isurus_core.findings import Finding
 from isurus_core.log import Attitude, Log, Propeller, Thrust, Velocity
 from isurus_core.mission import Mission
 from isurus_core.track import Track
-from isurus_nav.models.inputs import FRESH_S
+from isurus_nav.kernel import Records
+from isurus_nav.models import epochs
+from isurus_nav.models.inputs import FRESH_S, GLIDER_AFLOAT_M
+from isurus_nav.models.sources import SOURCE_NUMBER
 
 SPACING_S = 1.0
 LONGEST_REACH_S = 1800.0  # beyond the attitude's ends; what lies further off is of another dive, or on another clock
 UNKNOWN_HEADING_RAD = math.pi / math.sqrt(3)  # the sigma of any angle at all
+_MOST_GLIDER_BEATS = 1000  # unless they would then be further apart than this:
+_LONGEST_GLIDER_BEAT_S = 120.0
 _TURN_RADPS = {"torpedo": 0.1, "hovering": 0.1, "glider": 0.005}  # one sigma, while the heading is not logged
 
 
@@ -128,3 +133,16 @@ def with_silences(track: Track, known_s: Floats, mission: Mission, causal: bool)
         heading_sigma_rad=np.hypot(track.heading_sigma_rad, sigma_rad),
         cov_ne_m2=track.cov_ne_m2 + swing_m2[:, None, None] * np.eye(2),
     )
+
+
+def beats_of(log: Log, mission: Mission) -> Records:
+    """The epochs at which the estimator steps though nothing is measured."""
+    time_s = log.attitude.time_s
+    beat_s = min((time_s[-1] - time_s[0]) / _MOST_GLIDER_BEATS, _LONGEST_GLIDER_BEAT_S)
+    if mission.platform != "glider" or beat_s <= epochs.BEAT_S:
+        return epochs.beats(time_s[0], time_s)
+    # Each dive's own current is summed between two epochs, so there is one wherever a dive begins or ends.
+    afloat = np.interp(time_s, log.depth.time_s, log.depth.depth_m) < GLIDER_AFLOAT_M if len(log.depth) else time_s < 0
+    crossings = np.flatnonzero(np.diff(afloat))
+    at_s = np.r_[np.arange(time_s[0], time_s[-1], beat_s)[1:], time_s[crossings], time_s[crossings + 1]]
+    return epochs.measurements(SOURCE_NUMBER["beat"], np.unique(at_s))
