@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def fly(scenario: Scenario, seed: int) -> Flight:
         for kind in (TruthSample, samples.NavEstimate, ActuatorSample)
     )
     sensed = arrays_of(sample for kind in BY_SAMPLE for sample in rows[kind])
-    recorded = log.Log.of(scenario.simulation.start_time_s, sensed)
+    recorded = replace(log.Log.of(scenario.simulation.start_time_s, sensed), chart=survey.chart)
     world = survey.dynamics.world
     outcome = survey.dynamics.outcome
     walk_rad = survey.sensors.compass.walk_rad

@@ -10,13 +10,17 @@ from isurus_core.arrays import Floats, Ints
 _BATCH = 256
 
 
+def stream(seed: int, name: str) -> np.random.RandomState:
+    """NumPy promises to keep the streams of RandomState, and not those of Generator."""
+    return np.random.RandomState(np.frombuffer(hashlib.sha256(f"{seed}/{name}".encode()).digest(), "<u4"))
+
+
 class Noise:
     """One named stream, which no other disturbs. With seed 0 it draws nothing, and every error is zero."""
 
     def __init__(self, seed: int, name: str) -> None:
         self.perfect = seed == 0
-        # NumPy promises to keep the streams of RandomState, and not those of Generator.
-        self._random = np.random.RandomState(np.frombuffer(hashlib.sha256(f"{seed}/{name}".encode()).digest(), "<u4"))
+        self._random = stream(seed, name)
         self._normals: list[float] = []
 
     def normal(self, sigma: float) -> float:

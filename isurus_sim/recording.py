@@ -12,6 +12,7 @@ from isurus_sim.dynamics import Dynamics
 from isurus_sim.schema import Scenario
 from isurus_sim.second_core import write_alongside
 from isurus_sim.survey import Survey, Tick
+from isurus_sim.users_chart import write_chart
 
 _BATCH_TICKS = 100
 
@@ -59,6 +60,7 @@ def record(
     survey = Survey(scenario, seed)
     write(scenario, seed, survey.mission, folder, _batches(iter(survey), progress))
     (folder / "truth.yaml").write_text(true_values(survey.dynamics, seed), encoding="utf-8")
+    write_chart(scenario, seed, folder)
     return survey.dynamics
 
 

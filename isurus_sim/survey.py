@@ -12,6 +12,7 @@ from isurus_sim.dynamics import Dynamics
 from isurus_sim.faults import with_faults
 from isurus_sim.schema import Scenario
 from isurus_sim.sensors import Sample, Sensors
+from isurus_sim.users_chart import chart_of
 
 _NAV_TOPICS = {kind.sample: kind.topic for kind in KINDS.values() if kind.navigates}
 _FOR_AUTOPILOT = frozenset(get_args(PilotInput))
@@ -31,6 +32,7 @@ class Survey:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         scenario = with_faults(scenario, seed)
         self.mission = scenario.mission
+        self.chart = chart_of(scenario, seed)
         self.dynamics = Dynamics(scenario, seed)
         self.sensors = Sensors(scenario, seed)
         self.supervisor = Supervisor(self.mission)

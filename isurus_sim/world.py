@@ -107,7 +107,7 @@ def draw_world(scenario: Scenario, seed: int) -> World:
         raise InputError(f"the seed is {seed}: it must be 0 or more")
     scenario = with_faults(scenario, seed)
     simulation = scenario.simulation
-    ocean = _ocean(scenario)
+    ocean = _ocean(scenario, seed)
     factor = math.exp(Noise(seed, "world/speed").normal(simulation.truth.speed_factor_sigma))
     keys = simulation.vehicle
     if keys.speed_per_rpm is None and "speed_per_rpm" in scenario.model_fields_set:
@@ -164,9 +164,9 @@ def _askew_rad(scenario: Scenario, seed: int, name: str) -> Point:
     return math.radians(yaw_deg if truth.usbl_yaw_deg is None else truth.usbl_yaw_deg), pitch_rad, roll_rad
 
 
-def _ocean(scenario: Scenario) -> Ocean:
+def _ocean(scenario: Scenario, seed: int) -> Ocean:
     simulation = scenario.simulation
-    ocean = Ocean(simulation.ocean, scenario.plane, simulation.start_time_s)
+    ocean = Ocean(simulation.ocean, scenario.plane, simulation.start_time_s, scenario.waters_m, seed)
     for fault in simulation.faults:
         if fault.kind == "thermocline" and fault.size:
             step = Thermocline(depth=fault.depth or 0.0, thickness=_THERMOCLINE_THICKNESS_M, change=-fault.size)

@@ -21,6 +21,8 @@ from isurus_sim.nodes.clock import SimulationClock
 from isurus_sim.preflight import legs
 from isurus_sim.recorder import TRUTH_HEADER, truth_row
 from isurus_sim.recording import true_values
+from isurus_sim.schema import CHART_FILE
+from isurus_sim.users_chart import write_chart
 
 _PROGRESS_PERIOD_S = 5.0
 
@@ -44,7 +46,7 @@ class DynamicsNode(SimulatorNode):
                 "dynamics: without lock-step the speed must be above 0, and on the wall clock it must be 1"
             )
         self._truth_file: TextIO | None = None
-        self._out = self.declare_out("truth.csv", "truth.yaml")
+        self._out = self.declare_out("truth.csv", "truth.yaml", *[CHART_FILE] * self.scenario.is_charted)
         self._clock_keeper: SimulationClock | None = None
         self._slipped_s = 0.0
         self._commands: deque[bytes] = deque(maxlen=1)
@@ -59,6 +61,8 @@ class DynamicsNode(SimulatorNode):
         self._refuse_another_simulation(0)
         if self._clock_keeper:
             self._clock_keeper.take()
+        if self._out:  # before the mission, on which the navigation node reads it
+            write_chart(self.scenario, self.seed, self._out)
         self.advertise(topics.MISSION, *topics.TRUTHS)
         self.send(topics.MISSION, self.encoder.text(dump_mission(self.mission)))
         # Somebody else's autopilot knows only the usual topic.

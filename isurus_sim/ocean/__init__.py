@@ -9,9 +9,11 @@ import numpy as np
 
 from isurus_core import seawater
 from isurus_core.arrays import Floats
+from isurus_core.chart import Bounds
 from isurus_core.geodesy import TangentPlane
-from isurus_sim.ocean.grid import Grid, read_grid
+from isurus_sim.ocean.grid import Grid, read_grid, read_seabed
 from isurus_sim.ocean.rays import bent_time_s, slowness_spm
+from isurus_sim.ocean.relief import Relief
 from isurus_sim.ocean.shapes import field_terms, seabed_terms, summed
 from isurus_sim.schema.ocean import FieldKeys, OceanKeys, SeabedKeys
 
@@ -26,9 +28,11 @@ _DEPTHS_M = np.arange(0.0, 12001.0, 2.0)
 
 
 class Seabed:
-    def __init__(self, keys: SeabedKeys, grid: Grid | None) -> None:
+    def __init__(self, keys: SeabedKeys, grid: Grid | None, seed: int) -> None:
+        self._relief = Relief(keys.relief, seed) if keys.relief else None
         self._depth_m, self._grid, self._terms = keys.depth, grid, seabed_terms(keys)
         rise_m = sum(ridge.amplitude for ridge in keys.ridges) + sum(max(mound.height, 0) for mound in keys.mounds)
+        rise_m += self._relief.highest_m if self._relief else 0.0
         self.clear_m = -math.inf if grid or keys.slope_deg else keys.depth - rise_m  # it is nowhere shallower
         self._beach: tuple[complex, complex] | None = None
 
@@ -40,6 +44,8 @@ class Seabed:
     def __call__(self, north_m: Any, east_m: Any) -> Any:
         """Its depth."""
         relief_m = summed(self._terms, north_m, east_m, north_m, north_m)  # its terms use no depth
+        if self._relief:
+            relief_m = relief_m + self._relief(north_m, east_m)
         depth_m = relief_m + (self._grid(north_m, east_m) if self._grid else self._depth_m)
         if self._beach is None:
             return depth_m
@@ -89,14 +95,16 @@ class ScalarField:
 
 
 class Ocean:
-    def __init__(self, keys: OceanKeys, plane: TangentPlane | None, start_time_s: float) -> None:
+    def __init__(
+        self, keys: OceanKeys, plane: TangentPlane | None, start_time_s: float, waters_m: Bounds, seed: int
+    ) -> None:
         self.keys = keys
         latitude_deg = plane.latitude_deg if plane else seawater.DEFAULT_LATITUDE_DEG
         self._pressures_dbar = seawater.pressure_dbar(_DEPTHS_M, latitude_deg)  # a table is ten times as fast
-        chart = read_grid(keys.seabed.grid, plane, start_time_s, seabed=True) if keys.seabed.grid else None
+        chart = read_seabed(keys.seabed.grid, plane, start_time_s, waters_m) if keys.seabed.grid else None
         grids = {name: read_grid(field.grid, plane, start_time_s) for name, field in keys.fields.items() if field.grid}
         self.grids = [*grids.values(), *([chart] if chart else [])]
-        self.seabed = Seabed(keys.seabed, chart)
+        self.seabed = Seabed(keys.seabed, chart, seed)
         self.fields: Mapping[str, ScalarField] = {
             name: ScalarField(field, grids.get(name), self.seabed) for name, field in keys.fields.items()
         }

@@ -1,4 +1,4 @@
-"""A NetCDF variable on a rectangular grid, interpolated linearly."""
+"""A NetCDF variable or a raster on a rectangular grid, interpolated linearly."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +8,10 @@ import numpy as np
 import scipy  # which loads ndimage only if a grid is used
 
 from isurus_core.arrays import Floats
+from isurus_core.chart import Bounds, read_chart
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
-from isurus_sim.schema.ocean import GridKeys
+from isurus_sim.schema.ocean import GridKeys, SeabedGridKeys
 
 MAX_VALUES = 50_000_000
 _AXES = {
@@ -68,6 +69,17 @@ class Grid:
             return {"north": north_m, "east": east_m}
         latitude_deg, longitude_deg = self.plane.to_geodetic(north_m, east_m)
         return {"latitude": latitude_deg, "longitude": _near(longitude_deg, self.plane.longitude_deg)}
+
+
+def read_seabed(keys: SeabedGridKeys, plane: TangentPlane | None, start_time_s: float, waters_m: Bounds) -> Grid:
+    if keys.variable:
+        return read_grid(GridKeys(file=keys.file, variable=keys.variable), plane, start_time_s, seabed=True)
+    chart = read_chart(Path(keys.file), plane, waters_m)
+    if not np.isfinite(chart.depth_m).any():
+        raise InputError(f"{keys.file} shows no seabed near the plan: check the origin, and the raster's CRS")
+    rows, columns = (chart.cell_m * np.arange(count) for count in chart.depth_m.shape)
+    axes = {"north": chart.first_m[0] + rows, "east": chart.first_m[1] + columns}
+    return Grid(keys.file, axes, _filled(chart.depth_m, keys.file), None)
 
 
 def read_grid(keys: GridKeys, plane: TangentPlane | None, start_time_s: float, seabed: bool = False) -> Grid:

@@ -8,6 +8,7 @@ from isurus_core.mission.files import parse_model, read_text
 from isurus_nav.control.limits import Limits
 from isurus_sim.preflight import check
 from isurus_sim.schema import Scenario, with_grids_from
+from isurus_sim.users_chart import check_chart
 
 __all__ = ["BUILTIN", "Scenario", "load_scenario", "read_scenario", "scenario_path"]
 
@@ -25,6 +26,9 @@ def scenario_path(name_or_path: str | Path) -> Path:
 
 def read_scenario(path: Path) -> Scenario:
     scenario = parse_model(Scenario, read_text(path), str(path))
+    if scenario.chart:
+        chart = path.resolve().parent / Path(scenario.chart).expanduser()
+        scenario = scenario.model_copy(update={"chart": str(chart)})
     if "simulation" not in scenario.model_fields_set:
         return scenario
     return scenario.model_copy(update={"simulation": with_grids_from(scenario.simulation, path.resolve().parent)})
@@ -36,6 +40,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
     scenario = read_scenario(path)
     try:
         check(scenario)
+        check_chart(scenario)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     home = scenario.given_home or scenario.start or scenario.route[0]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 from typing_extensions import Self
 
+from isurus_core.chart import Bounds
 from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError
 from isurus_core.mission import Beacon, Mission
@@ -16,12 +17,14 @@ from isurus_core.mission.section import Metres, Section
 from isurus_core.mission.validation import validate
 from isurus_sim.schema.craft import CraftKeys
 from isurus_sim.schema.faults import CARRIED, KINDS, MAX_FAULTS, Fault, RandomFaults
-from isurus_sim.schema.ocean import OceanKeys
+from isurus_sim.schema.ocean import ChartKeys, OceanKeys
 from isurus_sim.schema.sensors import Level, SensorSet
 from isurus_sim.schema.vehicle import VehicleKeys
 
 MAX_DURATION_S = 360_000.0
 MAX_TICKS = 10_000_000
+CHART_FILE = "chart.tif"
+_AROUND_PLAN_M = 300.0
 # REMUS is unstable in yaw and pitch, and weaves on the default gains.
 _REMUS_GAINS = {"heading": {"p": 0.9, "i": 0.02, "d": 1.5}, "pitch": {"p": 1.0, "i": 0.05, "d": 1.3}}
 
@@ -71,6 +74,7 @@ class Simulation(Section):
     launch: Launch = Launch()
     vehicle: VehicleKeys = VehicleKeys()
     ocean: OceanKeys = OceanKeys()
+    chart: ChartKeys | None = ChartKeys()  # made unasked only of a seabed with relief
     craft: dict[str, CraftKeys] = Field({})  # by the id of the beacon that each carries
     sensors: SensorSet = SensorSet()
     truth: TruthKeys = TruthKeys()
@@ -136,6 +140,11 @@ class Scenario(Mission):
             raise ValueError("the mission surfaces for GNSS, but simulation.sensors.gnss is null")
         if sensors.gnss and not self.origin and (surfaces or "gnss" in sensors.model_fields_set):
             raise ValueError("GNSS needs the mission's origin")
+        if self.simulation.chart and "chart" in self.simulation.model_fields_set:
+            if self.chart:
+                raise ValueError("give the mission's chart, or simulation.chart to have one made, not both")
+            if not self.origin:
+                raise ValueError("simulation.chart needs the mission's origin")
         return self
 
     @model_validator(mode="after")
@@ -230,9 +239,26 @@ class Scenario(Mission):
         if self.declination_deg == "auto" and self.origin:
             found_deg = declination_deg(self.origin.latitude, self.origin.longitude, self.simulation.start_time_s)
             keys["declination_deg"] = "auto" if found_deg is None else found_deg
+        if self.is_charted:
+            keys["chart"] = CHART_FILE
         if self.simulation.vehicle.base == "remus100":
             keys["autopilot"] = _REMUS_GAINS | self.autopilot.model_dump(exclude_unset=True)
         return Mission(**keys)
+
+    @property
+    def is_charted(self) -> bool:
+        """Whether a chart goes with its recordings: the mission's own, or one that the simulator makes."""
+        simulation = self.simulation
+        is_asked_for = simulation.ocean.seabed.relief or "chart" in simulation.model_fields_set
+        return bool(self.chart or (simulation.chart and is_asked_for and self.origin))
+
+    @property
+    def waters_m(self) -> Bounds:
+        """Where the vehicle may go."""
+        places = [place for place in (self.start, self.given_home, *self.route) if place]
+        north_m, east_m = [place.north for place in places], [place.east for place in places]
+        more_m = _AROUND_PLAN_M
+        return min(north_m) - more_m, max(north_m) + more_m, min(east_m) - more_m, max(east_m) + more_m
 
     @property
     def usual_depth_m(self) -> float:

@@ -22,6 +22,29 @@ class GridKeys(Section):
     variable: str = Field(min_length=1)
 
 
+class SeabedGridKeys(Section):
+    """One variable of a NetCDF file; or, with no variable, any raster that can serve as a chart."""
+
+    file: str = Field(min_length=1)
+    variable: str | None = Field(None, min_length=1)
+
+
+class ReliefKeys(Section):
+    height: float = Field(1.5, ge=0, le=2000)  # the root mean square
+    length: float = Field(150.0, ge=1, le=1e6)  # the wavelength below which the spectrum falls
+    hurst: float = Field(0.9, ge=0.1, le=2)  # the lower, the rougher
+    seed: int | None = Field(None, ge=0)  # else the run's
+
+
+class ChartKeys(Section):
+    """The errors of the chart that the simulator makes of its seabed."""
+
+    cell: float = Field(4.0, ge=0.1, le=1e4)
+    noise: float = Field(0.1, ge=0, le=100)  # of each cell
+    datum: float | None = Field(None, ge=-1000, le=1000)  # how far its zero lies below the surface; else 1 to 3 m
+    shift: Place = Place(north=0, east=0)  # by which it shows everything out of place
+
+
 class Ridge(Section):
     amplitude: float = Field(ge=0, le=5000)
     wavelength: float = Field(ge=1, le=1e7)
@@ -42,7 +65,8 @@ class SeabedKeys(Section):
     bearing_deg: float = 0.0  # towards which it deepens
     ridges: tuple[Ridge, ...] = Field((), max_length=MAX_TERMS)
     mounds: tuple[Mound, ...] = Field((), max_length=MAX_TERMS)
-    grid: GridKeys | None = None  # in place of `depth`
+    relief: ReliefKeys | None = None
+    grid: SeabedGridKeys | None = None  # in place of `depth`
 
     @model_validator(mode="after")
     def _one_depth(self) -> Self:

@@ -150,6 +150,7 @@ class EchosounderKeys(SensorKeys):
     beam_width_deg: float = Field(7.0, gt=0, le=90)  # for the drawing alone
     noise: Level = 0.03
     resolution: Level = 0.01
+    outliers: Share = 0.0  # false echoes, from anywhere in the water below
     echogram: EchogramKeys | None = None
 
     @model_validator(mode="after")

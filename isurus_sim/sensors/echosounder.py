@@ -68,6 +68,7 @@ class Echosounder(Sensor):
         self._blind = run.world.faults_of("altimeter_blind")
         self._down_body = beam_body(run.scenario.mounts.echosounder)
         self._up_noise = Noise(run.seed, "echosounder/up")
+        self._false_noise = Noise(run.seed, "echosounder/false")
         self._down = Echogram(run, keys.echogram, keys.max_range_down, False) if keys.echogram else None
         self._up = (
             Echogram(run, keys.echogram, keys.max_range_up, True) if keys.echogram and keys.max_range_up else None
@@ -80,7 +81,10 @@ class Echosounder(Sensor):
         seabed_m = self._ocean.seabed.range_m((*here[:2], here[2] - self._tide_m(time_s)), down, keys.max_range_down)
         surface_m = _surface_range_m(here, up, keys.max_range_up)
         blind = seabed_m < keys.min_range or here[2] < IN_AIR_M or any_acts(self._blind, time_s)
-        samples: list[PayloadSample] = [AltitudeSample(time_s, self._read(math.nan if blind else seabed_m, self.noise))]
+        echo_m = math.nan if blind else seabed_m
+        if keys.outliers and self._false_noise.chance(keys.outliers):
+            echo_m = (keys.min_range + echo_m) / 2 + self._false_noise.uniform((echo_m - keys.min_range) / 2)
+        samples: list[PayloadSample] = [AltitudeSample(time_s, self._read(echo_m, self.noise))]
         if keys.max_range_up:
             samples.append(HeadroomSample(time_s, self._read(surface_m, self._up_noise)))
         if self._down:

@@ -10,10 +10,11 @@ from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, Propell
 from isurus_core.vehicle import TruthSample
 from isurus_sim.schema.faults import Fault
 from isurus_sim.schema.sensors import CompassKeys, DepthKeys, DvlKeys, GnssKeys, PropellerKeys
-from isurus_sim.sensors.parts import Lag, Run, Sensor, SlowError, any_acts
+from isurus_sim.sensors.parts import Lag, Run, Sensor, SlowError, any_acts, to_world
 from isurus_sim.world import heading_for
 
 _M_PER_HPA = 0.00995
+_DVL_SLANT_RAD = math.radians(30.0)
 
 
 def _noisier(sigma: float, faults: Sequence[Fault], time_s: float, unit: float = 1.0) -> float:
@@ -119,6 +120,8 @@ class Dvl(Sensor):
         self.noise.normal(1.0)  # the world took this stream's first number for the scale
         self._noisy = run.world.faults_of("noisy_dvl")
         self._dvl_from_body = cmath.rect(1.0, -run.world.dvl_yaw_rad)
+        out_m = keys.max_altitude * math.tan(_DVL_SLANT_RAD) / math.sqrt(2)
+        self._reaches_body_m = [(x, y, keys.max_altitude) for x in (-out_m, out_m) for y in (-out_m, out_m)]
 
     def measure(self, truth: TruthSample) -> Sequence[VelocitySample]:
         keys, (x, y, z) = self._keys, self.lever_body_m
@@ -128,9 +131,18 @@ class Dvl(Sensor):
         body_mps = level_mps.real, level_mps.imag, truth.down_mps + p * y - q * x
         sigma_mps = _noisier(keys.noise, self._noisy, truth.time_s)
         read_mps = [self.noise.reading(self._scale * speed, sigma_mps, keys.resolution) for speed in body_mps]
+        return (VelocitySample(truth.time_s, *(read_mps if self._is_locked(truth) else [math.nan] * 3)),)
+
+    def _is_locked(self, truth: TruthSample) -> bool:
+        """Three of its four beams must reach the seabed, each at its own footprint."""
         north_m, east_m, depth_m = self.position_ned_m(truth)
-        locked = depth_m > 0 and self._seabed_m(north_m, east_m, truth.time_s) - depth_m <= keys.max_altitude
-        return (VelocitySample(truth.time_s, *(read_mps if locked else [math.nan] * 3)),)
+        echoes = 0
+        for reach_m in self._reaches_body_m if depth_m > 0 else ():
+            north, east, down = to_world(truth, reach_m)
+            echoes += depth_m + down >= self._seabed_m(north_m + north, east_m + east, truth.time_s)
+            if echoes == 3:
+                return True
+        return False
 
 
 class Gnss(Sensor):

@@ -144,4 +144,5 @@ def _faults(faults: tuple[Fault, ...]) -> Row:
 def _grid_paths(scenario: Scenario) -> list[Path]:
     ocean = scenario.simulation.ocean
     grids = ocean.seabed.grid, *(keys.grid for keys in ocean.fields.values())
-    return [Path(grid.file) for grid in grids if grid]
+    files = scenario.chart, *(grid.file for grid in grids if grid)
+    return [Path(file) for file in files if file]

@@ -17,7 +17,8 @@ def command(
         str,
         typer.Argument(
             metavar="SCENARIO",
-            help="A scenario or mission file, or one of aveiro, demo, escort, field, front, hostile, rough and usbl.",
+            help="A scenario or mission file, or one of aveiro, charted, demo, escort, field, front, hostile, "
+            "rough and usbl.",
         ),
     ] = "aveiro",
     seed: Annotated[
@@ -47,9 +48,11 @@ def command(
     if out is None:
         raise InputError("say where to put the recording, as in --out dive")
     from isurus_sim.recording import record
+    from isurus_sim.schema import CHART_FILE
 
     loaded = load_scenario(path)
-    files = "bag/bag_0.mcap", "bag/metadata.yaml", "mission.yaml", "truth.csv", "truth.yaml"
+    files: tuple[str, ...] = "bag/bag_0.mcap", "bag/metadata.yaml", "mission.yaml", "truth.csv", "truth.yaml"
+    files += (CHART_FILE,) * loaded.is_charted
     other = "a recording that is not known to be of this scenario and seed"
     claim = Claim(files, ["*"], [f"{seed} {loaded.model_dump_json()}"], lambda _: other, replace)
     gc.freeze()  # else the collector walks all that was imported, again and again
