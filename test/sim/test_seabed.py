@@ -23,7 +23,7 @@ ORIGIN = {"latitude": 40.0, "longitude": -8.0}
 NORTH, EAST = np.meshgrid(np.arange(-1000.0, 1000.0, 4), np.arange(-1000.0, 1000.0, 4), indexing="ij")
 
 
-def seabed(seed, **relief):
+def seabed(seed, /, **relief):
     return draw_world(scenario({"ocean": {"seabed": {"depth": 40, "relief": relief}}}), seed).ocean.seabed
 
 

@@ -166,7 +166,7 @@ def test_the_depth_cell_and_the_dvl_feel_their_lever_arms():
     )
     pose = {"pitch_rad": math.radians(-30), "forward_mps": 1.0, "yaw_rate_radps": 0.2, "pitch_rate_radps": 0.1}
     assert read(DepthSample, keys, 0, lambda t: pose)[0].depth_m == pytest.approx(10.5)
-    assert read(VelocitySample, keys, 0, lambda t: pose)[0][1:] == pytest.approx((1.0, 0.1, -0.05))
+    assert read(VelocitySample, keys, 0, lambda t: pose | {"depth_m": 60.0})[0][1:] == pytest.approx((1.0, 0.1, -0.05))
     assert np.isnan(read(VelocitySample, keys, 0, lambda t: {"depth_m": 2.0})[0][1:]).all()
 
 
