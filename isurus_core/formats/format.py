@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from isurus_core.findings import Finding
 from isurus_core.formats.series import Series
 from isurus_core.mission.reading import Input
+from isurus_core.streams.declaration import Stream
 
 if TYPE_CHECKING:
     from isurus_core.formats.bags import Bag, Wanted
@@ -50,6 +52,14 @@ class Format:
     def mission_keys(self) -> dict[str, Any]:
         """What its files say of the vehicle and the place. The mission's own keys win."""
         return {}
+
+    def carried(self) -> dict[str, Stream]:
+        """What its files hold besides the declared streams, on their own clock: see `streams.carried`."""
+        return {}
+
+    def findings(self) -> list[Finding]:
+        """Of its files as a whole."""
+        return []
 
     def topics(self, wanted: "Wanted", message_files: Iterable[Path]) -> "Bag | None":
         """Of a format that holds ROS messages, whose types and frames say what a series' map would."""

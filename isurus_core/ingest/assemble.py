@@ -15,6 +15,7 @@ from isurus_core.formats.limits import MAX_DURATION_S, MAX_PAUSE_S
 from isurus_core.formats.times import show_time
 from isurus_core.ingest import choosing, clocks, depths, edits, surface
 from isurus_core.ingest.build import build_log
+from isurus_core.ingest.carried import carried_by, with_carried
 from isurus_core.ingest.ctd_depth import against_ctd
 from isurus_core.ingest.folder import unread_files
 from isurus_core.ingest.gather import settle_clocks, sources_of
@@ -40,6 +41,7 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     """`also_read` are files of which no finding need say that they were passed over."""
     path = opened.path
     findings = [*opened.notes, *(opened.bag.findings if opened.bag else ())]
+    findings += [finding for each in opened.formats for finding in each.findings()]
     sources = sources_of(opened, LOGGED, findings)
     if opened.bag is None and not sources and not any(opened.passed_over.values()):
         raise _nothing_in(path)
@@ -49,6 +51,7 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     tables = {source.label: longest[source.label] for source in sources.values() if source.label in longest}
     findings += _unread_files(opened, sources, also_read, findings)
     mission = with_mounts(opened.mission, {name: source.mount for name, source in sources.items() if source.mount})
+    carried = carried_by(opened, sources)
     settle_clocks(sources, mission, findings)
     uncut = {name: source.copy() for name, source in sources.items()} if mission.edits.window != Window() else {}
     first_s = 0.0
@@ -64,7 +67,7 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     for name, source in sources.items():
         if source.kind.shared_by:
             source.dropped["dropped_by_edit"] += len(log.stream(name)) - len(edited.stream(name))
-    log = edited
+    log = with_carried(edited, carried, sources, mission.edits.window)
     findings += _unmatched_clocks(path, opened.bag, mission)
     return Assembled(log, mission, sources, tables, findings)
 
