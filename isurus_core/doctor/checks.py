@@ -7,6 +7,7 @@ import numpy as np
 
 from isurus_core.declination import east_or_west
 from isurus_core.doctor.clocks import check_track_clocks
+from isurus_core.doctor.gaps import check_gaps
 from isurus_core.doctor.legs import has_local_places, place
 from isurus_core.doctor.motion import check_motion, local_declination_deg
 from isurus_core.doctor.tracks import check_tracks
@@ -54,7 +55,7 @@ def check_log(
     if len(log.attitude) >= 2:
         findings += [
             *check_tracks(log, mission, labels),
-            *_gaps(log, labels),
+            *check_gaps(log, mission, labels),
             *_lock(log, labels),
             *_gnss_under_water(log, labels),
             *check_units(log, mission, labels),
@@ -172,41 +173,6 @@ def _gnss_under_water(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
             stream="gnss",
             source=labels["gnss"],
         )
-
-
-def _gaps(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
-    first_s, last_s = log.attitude.time_s[[0, -1]]
-    for name, kind in STREAMS.items():
-        time_s = np.unique(log.stream(name).time_s)
-        if kind.least_gap_s is None or len(time_s) < 2:
-            continue
-        edges_s = np.r_[first_s, time_s[(time_s > first_s) & (time_s < last_s)], last_s]
-        gaps_s = np.diff(edges_s)
-        if not kind.essential:  # nothing else is missed ashore
-            for start_s, end_s in log.out_of_water_s:
-                gaps_s -= np.diff(np.clip(edges_s, start_s, end_s))
-        if count := (gaps_s > max(kind.least_gap_s, 10 * np.median(np.diff(time_s)))).sum():
-            label = labels[name] + f" ({name})" * (list(labels.values()).count(labels[name]) > 1)
-            message = (
-                f"{label} falls silent {f'{count} times, at the longest ' * int(count > 1)}for "
-                f"{gaps_s.max():.0f} s from {edges_s[gaps_s.argmax()]:.0f} s into the log"
-            )
-            cure = f"{kind.gap_effect} Check the sensor and its link."
-            from_s = float(edges_s[gaps_s.argmax()])
-            longest_s = from_s, from_s + float(gaps_s.max())
-            yield Finding("gap", "warning", message, cure, stream=name, source=labels[name], spans_s=(longest_s,))
-    began_s = min([first_s, *log.under_water_s])
-    ended_s = max([last_s, *log.under_water_s])
-    for missed_s, how, at_s in (first_s - began_s, "begins", began_s), (ended_s - last_s, "ends", last_s):
-        if missed_s > max(30.0, 0.05 * (ended_s - began_s)):
-            message = (
-                f"{labels['attitude']} {how} while the vehicle is under water, so there is no track for "
-                f"{missed_s:.0f} s from {at_s:.0f} s into the log"
-            )
-            cure = "Supply the rest of the attitude, or set edits.window."
-            yield Finding(
-                "gap", "warning", message, cure, stream="attitude", spans_s=((float(at_s), float(at_s + missed_s)),)
-            )
 
 
 def _lock(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:

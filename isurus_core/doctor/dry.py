@@ -14,6 +14,7 @@ _LEAST_S = 15  # of a span; and the run of seconds over which each sign is judge
 _AFLOAT_WITHIN_M = 0.6  # of the log's least depth
 _LEAST_DRAUGHT_M = 0.06
 _CARRIED_MPS = 1.5  # over the ground with the propeller still, which few currents reach
+_NEAR_AN_END_S = 3.5 * 86400.0  # in the middle of a longer deployment, a vehicle is at sea
 _IN_AIR_M = 1.0  # an altimeter in air reads its own ringing
 
 
@@ -22,7 +23,8 @@ def out_of_water(log: Log, mission: Mission, findings: list[Finding]) -> Floats:
     if len(log.attitude) < 2 or np.ptp(log.attitude.time_s) < _LEAST_S:
         return np.empty((0, 2))
     first_s, last_s = log.attitude.time_s[[0, -1]]
-    grid_s = np.arange(first_s, last_s)
+    early_s = np.arange(first_s, min(last_s, first_s + _NEAR_AN_END_S))
+    grid_s = np.r_[early_s, np.arange(max(early_s[-1] + 1, last_s - _NEAR_AN_END_S), last_s)]
     depth_m = _steady(grid_s, log.depth.time_s, log.depth.depth_m)
     shallow = ~(depth_m > min(np.nanmin(depth_m, initial=np.inf), 1.0) + _AFLOAT_WITHIN_M)
     locked_s = log.velocity.time_s[np.abs(log.velocity.body_mps).sum(axis=1) > 0]

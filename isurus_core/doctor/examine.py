@@ -15,7 +15,7 @@ from isurus_core.doctor.dry import out_of_water
 from isurus_core.doctor.unusable import count_unusable
 from isurus_core.findings import Finding, gravest_first
 from isurus_core.formats.bags import Bag
-from isurus_core.ingest import calibrated, edits
+from isurus_core.ingest import calibrated, edits, stretches
 from isurus_core.ingest.assemble import assemble
 from isurus_core.ingest.gather import mend_steps_forward
 from isurus_core.ingest.opening import Opened, open_log
@@ -105,7 +105,8 @@ def _checked(opened: Opened, also_read: list[Path]) -> Recording:
     findings = made.findings
     labels = {name: source.label for name, source in made.sources.items()}
     mission = settle_declination(made.log, made.mission, findings)
-    log = replace(made.log, out_of_water_s=out_of_water(made.log, mission, findings))
+    dry_s = stretches.joined([*made.log.out_of_water_s, *out_of_water(made.log, mission, findings)])
+    log = replace(made.log, out_of_water_s=dry_s, findings=tuple(findings))
     skipped: list[str] = []
     # A stream whose source has an error needs no second finding, whose cure would be to name that source.
     told = {finding.stream for finding in findings if finding.severity == "error"}

@@ -13,6 +13,7 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.ingest.origin import place
 from isurus_core.log import Log
 from isurus_core.mission import Mission
+from isurus_core.streams.places import FARTHEST_M
 
 Points = NDArray[np.complex128]
 LEGS_S = (30.0, 90.0, 270.0)  # the spans over which displacements are compared
@@ -53,7 +54,7 @@ def has_local_places(log: Log, mission: Mission) -> bool:
 def gnss_fixes(log: Log, mission: Mission) -> tuple[Floats, Points]:
     plane = place(log, mission) or TangentPlane(0.0, 0.0)
     north_m, east_m = plane.to_local(log.gnss.latitude_deg, log.gnss.longitude_deg)
-    near = np.hypot(north_m, east_m) < 2e5
+    near = np.hypot(north_m, east_m) < (np.inf if mission.platform == "glider" else FARTHEST_M)
     return log.gnss.time_s[near], (north_m + 1j * east_m)[near]
 
 

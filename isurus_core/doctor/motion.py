@@ -19,6 +19,7 @@ from isurus_core.pings import pings_of
 
 _GLIDER_MPS = 0.3
 _FULL_THRUST_MPS = 1.0
+_LONGEST_CHECKED_S = 7 * 86400.0  # a wrong sign or frame shows in the first week, if at all
 _SCATTERED = "they scatter too much, or do not follow the dead reckoning"
 
 
@@ -31,7 +32,7 @@ def check_motion(log: Log, mission: Mission, labels: Mapping[str, str], skipped:
     """Adds to `skipped` each check that this log does not allow, and why."""
     time_s = log.attitude.time_s
     # Evenly spaced, so that sums are integrals and a fast sensor costs no more than a slow one.
-    grid_s = np.arange(time_s[0], time_s[-1], STEP_S)
+    grid_s = np.arange(time_s[0], min(time_s[-1], time_s[0] + _LONGEST_CHECKED_S), STEP_S)
     if len(grid_s) < 2 * LEGS_S[0]:
         skipped.append("headings, speed and depth against each other: the log is too short")
         return

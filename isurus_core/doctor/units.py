@@ -8,6 +8,7 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.doctor.remedies import with_scale, with_unit
 from isurus_core.findings import Finding
+from isurus_core.formats.times import CALENDAR_S
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.payload import Ctd
@@ -22,6 +23,14 @@ _ALIKE = {"heading_deg": tuple(ANGLES), "forward": AXES}  # the quantities that 
 def _typical(values: Floats, percentile: float = 50) -> float:
     known = values[np.isfinite(values)]
     return float(np.percentile(known, percentile)) if len(known) else 0.0
+
+
+def _sparsest_s(log: Log, mission: Mission) -> float:
+    """Between headings. A glider's may come at any rate, if its clock tells the date or its depths come sooner."""
+    if mission.platform != "glider":
+        return 10.0
+    is_sound = log.start_s > CALENDAR_S or 0 < _typical(np.diff(log.depth.time_s)) < 200
+    return np.inf if is_sound else 200.0
 
 
 def check_units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[Finding]:
@@ -44,7 +53,8 @@ def check_units(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterat
     heading_deg = (np.degrees(log.attitude.heading_rad) + 180) % 360 - 180
     if np.abs(heading_deg).max() <= 6.3 and np.ptp(heading_deg) > 2.8:
         yield unit("attitude", "heading_deg", "rad", "the heading never leaves ±6.3", fatal=False)
-    if (period_s := float(np.median(np.diff(log.attitude.time_s)))) >= (200 if mission.platform == "glider" else 10):
+    period_s = float(np.median(np.diff(log.attitude.time_s)))
+    if period_s >= _sparsest_s(log, mission):
         yield unit("attitude", "time", "ms", f"the samples are {period_s:.0f} s apart", fatal=period_s >= 50)
     if (speed_mps := _typical(np.abs(log.velocity.body_mps[:, 0]), 75)) > 20:
         yield unit("velocity", "forward", "mm/s" if speed_mps > 400 else "cm/s", f"the speed is {speed_mps:.0f} m/s")

@@ -36,7 +36,9 @@ class SeaExplorer(Native):
             if _is_payload(part, "sub") and (span_s := full.get(self.twin_of(part.path))):
                 for name, columns in part.series.copy().items():
                     del part.series[name]
-                    part.add(name, columns["time"], value=np.where(columns["time"] > span_s[1], columns["value"], np.nan))
+                    part.add(
+                        name, columns["time"], value=np.where(columns["time"] > span_s[1], columns["value"], np.nan)
+                    )
         return parts
 
     def read(self, file: Path, data: bytes) -> Part:
@@ -81,7 +83,9 @@ def _table(data: bytes, flight: bool) -> tuple[Floats, Columns, int]:
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     head, *lines = [line.strip() for line in text.splitlines() if line.strip()] or [""]
     titles = [title.strip() for title in head.split(";")]
-    if titles[0] not in ("Timestamp", "PLD_REALTIMECLOCK") or (flight and not {*_NAVIGATION[:2], *_NAVIGATION[3:8]} <= {*titles}):
+    if titles[0] not in ("Timestamp", "PLD_REALTIMECLOCK") or (
+        flight and not {*_NAVIGATION[:2], *_NAVIGATION[3:8]} <= {*titles}
+    ):
         raise DamagedFileError("lacks the titles of a SeaExplorer's columns")
     wanted = [
         index

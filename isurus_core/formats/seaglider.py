@@ -55,11 +55,9 @@ class Seaglider(Native):
         into.add("ctd", "conductivity_raw", series.pop("ctd", None))
         into.add_own(series.pop("track", None), series.pop("current", None))
         if attitude := series.pop("attitude", None):
-            # Each dive has its own variation, and the mission takes one.
             variation_deg = attitude.pop("variation_deg")
             if np.isfinite(variation_deg).any():
-                into.keys["declination_deg"] = usual_deg = round(float(np.nanmedian(variation_deg)), 3)
-                attitude["heading_deg"] += np.nan_to_num(variation_deg - usual_deg)
+                into.keys["declination_deg"] = round(float(np.nanmedian(variation_deg)), 3)
             else:
                 into.take_headings_as_magnetic()
             into.add("attitude", "eng_head", attitude)
@@ -125,9 +123,9 @@ def _add_channels(dive: NetcdfFile, part: Part) -> None:
     of_ctd = series.get("ctd_time")
     for name, dimension in series.items():
         apart = dimension.endswith("_data_point") and dimension not in (series["time"], of_ctd)
-        if (apart or _INSTRUMENT.fullmatch(name)) and not _NO_SCIENCE.fullmatch(name) and dive.is_numeric(name):
-            if (time_s := dive.numbers(clocks.get(dimension, ""))) is not None:
-                part.add_sensor(name, time_s, _along(time_s, dive.good(name)), dive.attribute("units", name))
+        wanted = (apart or _INSTRUMENT.fullmatch(name)) and not _NO_SCIENCE.fullmatch(name) and dive.is_numeric(name)
+        if wanted and (time_s := dive.numbers(clocks.get(dimension, ""))) is not None:
+            part.add_sensor(name, time_s, _along(time_s, dive.good(name)), dive.attribute("units", name))
 
 
 FORMAT = Seaglider

@@ -11,9 +11,9 @@ from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.bags import Bag
 from isurus_core.formats.format import log_folder
-from isurus_core.formats.limits import MAX_DURATION_S, MAX_PAUSE_S
+from isurus_core.formats.limits import MAX_DEPLOYED_S, MAX_DURATION_S, MAX_PAUSE_S
 from isurus_core.formats.times import show_time
-from isurus_core.ingest import choosing, clocks, depths, edits, surface
+from isurus_core.ingest import choosing, clocks, depths, edits, stretches, surface
 from isurus_core.ingest.build import build_log
 from isurus_core.ingest.carried import carried_by, with_carried
 from isurus_core.ingest.ctd_depth import against_ctd
@@ -22,6 +22,7 @@ from isurus_core.ingest.gather import settle_clocks, sources_of
 from isurus_core.ingest.mounts import with_mounts
 from isurus_core.ingest.opening import Opened
 from isurus_core.ingest.source import Source
+from isurus_core.ingest.surfacings import zeroed_afloat
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.edits import Window
@@ -55,19 +56,27 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     settle_clocks(sources, mission, findings)
     uncut = {name: source.copy() for name, source in sources.items()} if mission.edits.window != Window() else {}
     first_s = 0.0
+    glides = mission.platform == "glider"
+    span_of = clocks.deployed_span if glides else clocks.recorded_span
     if "attitude" in sources and len(sources["attitude"].time_s):
-        first_s = clocks.recorded_span(sources)[0]
+        first_s = span_of(sources)[0]
         mission = edits.cut_to_window(sources, mission, first_s, findings)
-        span_s = clocks.recorded_span(sources)
-        _check_length(path, sources["attitude"].time_s, span_s)
+        span_s = span_of(sources)
+        if not glides:
+            _check_pauses(path, sources["attitude"].time_s, span_s)
+        _check_length(path, span_s, MAX_DEPLOYED_S if glides else MAX_DURATION_S)
         clocks.set_aside_strays(sources, span_s, findings)
+    counts = stretches.cut_out(sources, mission.edits, first_s)
     log = _with_true_depths(build_log(sources, mission, opened.own, findings), sources, uncut, opened, findings)
+    if glides and len(log.depth):
+        log = zeroed_afloat(log, mission, sources["depth"].label, findings)
     log = against_ctd(log, sources, mission, findings)
     edited, mission = edits.edit_log(log, mission, first_s, findings)
     for name, source in sources.items():
         if source.kind.shared_by:
             source.dropped["dropped_by_edit"] += len(log.stream(name)) - len(edited.stream(name))
-    log = with_carried(edited, carried, sources, mission.edits.window)
+    log = stretches.with_stretches(edited, mission.edits, first_s, counts, findings)
+    log = with_carried(log, carried, sources, mission.edits.window)
     findings += _unmatched_clocks(path, opened.bag, mission)
     return Assembled(log, mission, sources, tables, findings)
 
@@ -119,7 +128,7 @@ def _with_true_depths(
     return depths.with_density(log, cell.law, mission, findings)
 
 
-def _check_length(path: Path, time_s: Floats, span_s: tuple[float, float]) -> None:
+def _check_pauses(path: Path, time_s: Floats, span_s: tuple[float, float]) -> None:
     time_s = time_s[(time_s >= span_s[0]) & (time_s <= span_s[1])]
     if len(paused := np.flatnonzero(np.diff(time_s) > MAX_PAUSE_S)):
         before_s, after_s = time_s[paused[0] : paused[0] + 2]
@@ -127,10 +136,13 @@ def _check_length(path: Path, time_s: Floats, span_s: tuple[float, float]) -> No
             f"{path} pauses for over a day, from {show_time(before_s)} to {show_time(after_s)}, so it holds several "
             "dives, or its clock was set; choose a part with edits.window"
         )
-    if span_s[1] - span_s[0] > MAX_DURATION_S:
+
+
+def _check_length(path: Path, span_s: tuple[float, float], most_s: float) -> None:
+    if span_s[1] - span_s[0] > most_s:
         raise InputError(
             f"{path} lasts {(span_s[1] - span_s[0]) / 86400:,.1f} days, past the limit of "
-            f"{MAX_DURATION_S / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
+            f"{most_s / 86400:.0f}; check the unit of its times, or choose a part with edits.window"
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
-from isurus_core.formats.limits import MAX_PAUSE_S
+from isurus_core.formats.limits import MAX_DEPLOYED_PAUSE_S, MAX_PAUSE_S
 from isurus_core.formats.times import CALENDAR_S, show_time
 from isurus_core.ingest.choosing import or_leave_out
 from isurus_core.ingest.source import Source
@@ -181,9 +181,9 @@ def put_in_order(source: Source, findings: list[Finding]) -> None:
         source.drop(~first, "repeated_time")
 
 
-def main_span(time_s: Floats) -> tuple[float, float]:
+def main_span(time_s: Floats, silence_s: float = MAX_SILENCE_S) -> tuple[float, float]:
     """The first and last of the largest run of sorted times without a long silence."""
-    edges = np.r_[0, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1, len(time_s)]
+    edges = np.r_[0, np.flatnonzero(np.diff(time_s) > silence_s) + 1, len(time_s)]
     run = np.diff(edges).argmax()
     return float(time_s[edges[run]]), float(time_s[edges[run + 1] - 1])
 
@@ -205,6 +205,19 @@ def recorded_span(sources: dict[str, Source]) -> tuple[float, float]:
         if shared and not (far and len(part_s) < _LEAST_FAR_SHARE * len(time_s)):
             ends_s += [float(part_s[0]), float(part_s[-1])]
     return min(ends_s), max(ends_s)
+
+
+def deployed_span(sources: dict[str, Source]) -> tuple[float, float]:
+    """Of a vehicle whose instruments take turns, and that may log nothing for days. Any of them extends it."""
+    aboard = [source for source in sources.values() if source.kind.steady or source.kind.place == "afloat"]
+    time_s = np.sort(np.concatenate([source.time_s for source in aboard]), kind="stable")
+    parts_s = np.split(time_s, np.flatnonzero(np.diff(time_s) > MAX_DEPLOYED_PAUSE_S) + 1)
+    first_s, last_s = main_span(sources["attitude"].time_s, MAX_DEPLOYED_PAUSE_S)
+    part_s = next(each_s for each_s in parts_s if each_s[0] <= first_s and last_s <= each_s[-1])
+    # A lone stamp far from all others is wrong.
+    runs_s = np.split(part_s, np.flatnonzero(np.diff(part_s) > MAX_PAUSE_S) + 1)
+    runs_s = [run_s for run_s in runs_s if len(run_s) >= _FEWEST_IF_SHARED] or runs_s
+    return float(runs_s[0][0]), float(runs_s[-1][-1])
 
 
 def set_aside_strays(sources: dict[str, Source], span_s: tuple[float, float], findings: list[Finding]) -> None:

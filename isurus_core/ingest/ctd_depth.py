@@ -6,7 +6,7 @@ import numpy as np
 
 from isurus_core import seawater
 from isurus_core.arrays import Floats
-from isurus_core.findings import Finding
+from isurus_core.findings import Finding, Severity
 from isurus_core.ingest.origin import place
 from isurus_core.ingest.source import Source
 from isurus_core.log import COVERING_SIGMAS, Log
@@ -17,6 +17,7 @@ _UNITS = {"bar": 0.1, "psi": 1.45, "kPa": 10.0, "mbar": 100.0, "Pa": 1e4}  # in 
 _LEAST_DIVE_M = 2.0
 _WORTH_TELLING_M = 1.0
 _FEWEST = 20
+_GLIDER_SHARE = 0.03  # a glider's own cell is made to fly by, and turns pressure into depth by a fixed factor
 
 
 def against_ctd(log: Log, sources: dict[str, Source], mission: Mission, findings: list[Finding]) -> Log:
@@ -39,10 +40,13 @@ def against_ctd(log: Log, sources: dict[str, Source], mission: Mission, findings
         deepest = np.array([max(cell_m.max(), 1.0)])
         m_per_dbar = float((column.depth_m(deepest, latitude_deg) / deepest)[0])
     ctd_m = ctd.pressure_dbar * m_per_dbar - (mission.mounts.ctd.down - mission.mounts.depth.down)
-    return _held_against(log, cell_m, ctd_m, sources, findings)
+    return _held_against(log, cell_m, ctd_m, sources, findings, _GLIDER_SHARE * (mission.platform == "glider"))
 
 
-def _held_against(log: Log, cell_m: Floats, ctd_m: Floats, sources: dict[str, Source], findings: list[Finding]) -> Log:
+def _held_against(
+    log: Log, cell_m: Floats, ctd_m: Floats, sources: dict[str, Source], findings: list[Finding], usual_share: float
+) -> Log:
+    """A difference within `usual_share` of the depth is told, but is no fault."""
     source = sources["ctd"]
     both = f"the pressure of {source.label} and the depth of {sources['depth'].label}"
     least_m, most_m = np.percentile(cell_m, [1, 99])
@@ -59,7 +63,8 @@ def _held_against(log: Log, cell_m: Floats, ctd_m: Floats, sources: dict[str, So
     if off_m > _WORTH_TELLING_M + 2 * doubt.scale_sigma * deep_m:
         message = f"{both} differ by up to {off_m:.1f} m; the depth is used, and its uncertainty covers both"
         cure = "Check the zero of each, and the density by which the depth was computed."
-        findings.append(source.finding("ctd_pressure", "warning", message, cure, size=off_m))
+        severity: Severity = "warning" if off_m > _WORTH_TELLING_M + usual_share * deep_m else "info"
+        findings.append(source.finding("ctd_pressure", severity, message, cure, size=off_m))
     elif sources["depth"].law:  # whose own doubts cover as much
         return log
     zero_sigma_m = max(doubt.zero_sigma_m, abs(shallow_off_m) / COVERING_SIGMAS)

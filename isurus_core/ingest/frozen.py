@@ -51,11 +51,12 @@ def is_noisy(values: Floats, watched: Watched) -> bool:
     return False
 
 
-def _may_rest(value: Floats, neighbour: Floats, watched: Watched) -> bool:
-    """A propeller stops at once. Anything else comes to rest by degrees."""
+def _may_rest(value: Floats, others: Floats, watched: Watched) -> bool:
+    """A propeller stops at once. Anything else comes to rest by steps like the `others`, the nearest of them first."""
     if np.abs(value).max() > watched.rest:
         return False
-    return watched.stops_at_once or float(np.linalg.norm(neighbour)) < max(_STILL_MPS, 3 * watched.rest)
+    stride = 2 * np.percentile(np.linalg.norm(np.diff(others, axis=0), axis=1), 75)
+    return bool(watched.stops_at_once or np.linalg.norm(others[0]) < max(_STILL_MPS, 3 * watched.rest, stride))
 
 
 def frozen_rows(time_s: Floats, values: Floats, watched: Watched) -> Bools:
@@ -70,7 +71,7 @@ def frozen_rows(time_s: Floats, values: Floats, watched: Watched) -> Bools:
         if watched.stops_at_once and 0 < run < len(starts) - 1 and not values[starts[[run - 1, run + 1]]].any():
             continue  # a trial of the motor, from rest to rest
         for side in starts[max(run - _WINDOW, 0) : run][::-1], starts[run + 1 : run + 1 + _WINDOW]:
-            if len(side) < 5 or _may_rest(values[start], values[side[0]], watched):
+            if len(side) < 5 or _may_rest(values[start], values[side], watched):
                 continue
             leap = float(np.abs(_steps(values[starts[run : run + 2]], watched)).max(initial=0))
             leaps = leap > max(watched.leap, 8 * np.median(np.abs(_steps(values[side], watched)).max(axis=1)))
@@ -124,6 +125,7 @@ class FrozenWatch:
         if self._patience_s is None:
             times_s, values = (np.array(column) for column in zip(*self._changes, strict=True))
             values = values.round(digits(self._watched))
-            stuck = is_noisy(values[-2::-1], self._watched) and not _may_rest(values[-1], values[-2], self._watched)
+            before = values[-2::-1]
+            stuck = is_noisy(before, self._watched) and not _may_rest(values[-1], before, self._watched)
             self._patience_s = math.inf if not stuck else 0.0 if zeros else _patience_s(times_s[:-1])
         return time_s - self._changes[-1][0] >= self._patience_s

@@ -55,7 +55,7 @@ def interpret(series: dict[str, Columns], units: dict[str, str], into: Contents)
     into.add("attitude", "m_heading", _attitude(series, into.findings))
     _add_depth(series, into)
     into.add("gnss", "m_gps_lat", _fixes(series))
-    into.add("ctd", "sci_water_cond", _ctd(series))
+    into.add("ctd", "sci_water_*", _ctd(series))
     # The glider's variation is positive to the west, and 0 until its receiver has given one.
     variation_rad = series["m_gps_mag_var"]["value"] if "m_gps_mag_var" in series else np.empty(0)
     logged_deg = -float(np.degrees(np.median(variation_rad[variation_rad != 0]))) if variation_rad.any() else None

@@ -1,0 +1,49 @@
+"""A glider's depth cell drifts over its months at sea, and each surfacing shows by how much."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from isurus_core.arrays import Floats
+from isurus_core.findings import Finding
+from isurus_core.log import Depth, Log
+from isurus_core.mission import Mission
+
+_AROUND_S = 300.0  # of a fix, in which the glider was surely afloat at some time
+_WAVES_M = 0.5
+_RESTING = 4  # samples at one depth, which no turn of a dive gives
+_WORTH_MENDING_M = 1.0
+_LEAST_DIVE_M = 3.0
+
+
+def _readings_afloat(log: Log) -> tuple[Floats, Floats]:
+    """The time of each surfacing at which the cell rests, and what it then reads."""
+    depth = log.depth
+    fix_s = log.gnss.time_s
+    found = []
+    for each_s in np.split(fix_s, np.flatnonzero(np.diff(fix_s) > 2 * _AROUND_S) + 1) if len(fix_s) else ():
+        first, last = np.searchsorted(depth.time_s, [each_s[0] - _AROUND_S, each_s[-1] + _AROUND_S])
+        depth_m = depth.depth_m[first:last]
+        resting_m = depth_m[depth_m <= depth_m.min(initial=np.inf) + 2 * _WAVES_M]
+        if len(resting_m) >= _RESTING:
+            found.append((each_s.mean(), np.median(resting_m)))
+    time_s, afloat_m = np.reshape(found, (-1, 2)).T
+    return time_s, afloat_m
+
+
+def zeroed_afloat(log: Log, mission: Mission, label: str, findings: list[Finding]) -> Log:
+    time_s, afloat_m = _readings_afloat(log)
+    if not len(time_s):
+        return log
+    off_m = median_filter(afloat_m, 3, mode="mirror") - mission.mounts.depth.afloat_depth_m
+    depth_m = log.depth.depth_m - np.interp(log.depth.time_s, time_s, off_m)
+    # Only a cell that never reads much less than at the fixes, and does read more, was at the surface then.
+    least_m, most_m = np.percentile(depth_m, [0.5, 99])
+    if np.abs(off_m).max() < _WORTH_MENDING_M or least_m < -_LEAST_DIVE_M or most_m < _LEAST_DIVE_M:
+        return log
+    worst_m = float(off_m[np.abs(off_m).argmax()])
+    message = f"{label} reads up to {worst_m:+.1f} m afloat, so each depth is corrected by the surfacings around it"
+    findings.append(Finding("depth_zeroed", "info", message, "Nothing is needed.", stream="depth", size=worst_m))
+    doubt = replace(log.depth_doubt, zero_sigma_m=max(log.depth_doubt.zero_sigma_m, _WAVES_M / 2))
+    return replace(log, depth=Depth(log.depth.time_s, depth_m), depth_doubt=doubt)
