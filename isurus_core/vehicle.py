@@ -30,6 +30,44 @@ class ActuatorSample(NamedTuple):
     phase: Phase = Phase.SURVEY
     waypoint: int = 0  # the one being steered for, counted along the whole route
 
+    @property
+    def drives(self) -> bool:
+        return self.rpm != 0
+
+
+class HoverCommand(NamedTuple):
+    """As `ActuatorSample`, for thrusters. Each effort runs from -1 to 1."""
+
+    time_s: float
+    forward: float
+    starboard: float
+    down: float
+    turn: float  # positive raises the heading
+    phase: Phase = Phase.SURVEY
+    waypoint: int = 0
+
+    @property
+    def drives(self) -> bool:
+        return any(self[1:5])
+
+
+class GliderCommand(NamedTuple):
+    """As `ActuatorSample`, for a buoyancy engine."""
+
+    time_s: float
+    rudder_rad: float
+    ballast: float  # from 0, the most buoyant, to 1, the heaviest
+    trim: float  # the sliding mass, from -1 to 1; positive is nose down
+    phase: Phase = Phase.SURVEY
+    waypoint: int = 0
+
+    @property
+    def drives(self) -> bool:
+        return self.ballast != 0
+
+
+Command = ActuatorSample | HoverCommand | GliderCommand
+
 
 class HandledSample(NamedTuple):
     """Sent at each tick at which a simulated crew carries the vehicle, or drives it by hand."""

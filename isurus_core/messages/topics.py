@@ -45,6 +45,8 @@ NAV_FIX = Topic("nav/fix", "sensor_msgs/msg/NavSatFix", "base_link")
 VERDICT = Topic("nav/range_verdict", "isurus/msg/RangeVerdict", "lbl_link")
 ACTUATORS = Topic("actuators", "isurus/msg/Actuators", "base_link")
 SIM_ACTUATORS = ACTUATORS._replace(name="sim/actuators")  # where no driver of a real propeller listens
+HOVER_ACTUATORS = Topic("hover_actuators", "isurus/msg/HoverActuators", "base_link")
+GLIDER_ACTUATORS = Topic("glider_actuators", "isurus/msg/GliderActuators", "base_link")
 HANDLED = Topic("sim/handled", "std_msgs/msg/Bool")
 TRUTH = Topic("truth/state", "isurus/msg/VehicleState", "map")
 TRUTH_ODOMETRY = Topic("truth/odometry", "nav_msgs/msg/Odometry", "map")
