@@ -4,8 +4,9 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from isurus_core.errors import InputError, NoResultError
 from isurus_core.formats.format import log_folder
 from isurus_core.frames import radius_95
 from isurus_core.ingest.edits import undated
+from isurus_core.ingest.opening import mission_in
 from isurus_core.ingest.own_table import read_own_table
 from isurus_core.log import Log
-from isurus_core.mission import Mission, load_mission
+from isurus_core.mission import Mission, load_mission, parse_mission
+from isurus_core.mission.files import read_text
 from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
@@ -31,6 +34,7 @@ from isurus_smoother.results.afloat import afloat_tables
 from isurus_smoother.results.calibrated_mission import FILE_NAME, write_calibrated_mission
 from isurus_smoother.results.csv_file import write_csv
 from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.dives import CURRENTS_FILE, glider_tables
 from isurus_smoother.results.earlier import other_dive, other_log
 from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.marks import with_mark
@@ -45,6 +49,7 @@ from isurus_smoother.science.samples import (
     BUILT_IN,
     lever_arm,
     marked,
+    numbered,
     payload_samples,
     sample_findings,
     series_samples,
@@ -58,6 +63,7 @@ from isurus_smoother.science.sound_speed import (
 from isurus_smoother.science.soundings import read_tide
 
 _ALWAYS_WRITTEN = ("trajectory.csv", "realtime.csv", "residuals.csv", "summary.json", FILE_NAME, "report.html")
+_parsed_mission = lru_cache(maxsize=2)(parse_mission)  # a long route takes seconds
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,7 @@ class Settings:
             self.mission,
             self.cast or self.own_cast(log_path),
             self.tide,
-            self.chart,
+            self.chart or _chart_of(self.mission, log_path),
             *(series.file(log_path) for series in self.series),
         )
         return [path for path in paths if path]
@@ -129,8 +135,9 @@ class Delivery:
     def claim(self, other_input: Callable[[Path], str]) -> Claim:
         named = [EXPORTS[name].file for name in self.exports if name in EXPORTS]
         possible = [export.file for export in EXPORTS.values()] if "all" in self.exports else []
-        likely = ["*_residuals.csv", "samples/*.csv", *possible]
+        likely = ["*_residuals.csv", CURRENTS_FILE, "samples/*.csv", *possible]
         likely += ["samples/*.nc"] if {"all", "netcdf"} & set(self.exports) else []
+        likely += ["og1/*.nc"] if {"all", "og1"} & set(self.exports) else []
         return Claim([*_ALWAYS_WRITTEN, *named], likely, other_input=other_input, replace=self.replace)
 
 
@@ -168,11 +175,16 @@ def smooth_log(
     series = _read_all_series(log_path, mission, settings)
     given = mission
     measured_log, mission, source = _with_sound_speed(log, mission, settings, log_path)
-    files = log_files(log_path, given) + settings.files(log_path)
+    chart = settings.chart or _chart_of(settings.mission, log_path)
+    if mission.chart and not chart:  # that of the mission in a bag
+        chart = log_folder(log_path) / mission.chart
+    if chart and not chart.is_file():
+        raise InputError(f"there is no chart at {chart}")
+    files = [*log_files(log_path, given), *settings.files(log_path), *filter(None, [chart])]
     record = provenance(files, given, method=settings.method, sound_speed_from=source)
     if check:
         check(log, record)
-    log = with_chart(measured_log, mission, settings.chart, settings.mission or log_path)
+    log = with_chart(measured_log, mission, chart, log_path)
     with busy("Smoothing (the first time, this compiles for a minute)"):
         solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():
@@ -183,6 +195,7 @@ def smooth_log(
     samples |= {
         name: marked(series_samples(table, placer, lever_body_m), log) for name, (table, lever_body_m) in series.items()
     }
+    samples = numbered(samples, solution)
     findings = [
         *sample_findings(samples, tide is not None),
         *(tide.findings if tide else ()),
@@ -203,7 +216,7 @@ def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, V
     live_m = radius_95(solution.realtime.cov_ne_m2)
     write_csv(folder / "trajectory.csv", with_mark(dive.trajectory, dive, verdict, dive.radius_95_m))
     write_csv(folder / "realtime.csv", with_mark(track_table(solution.realtime, solution), dive, verdict, live_m))
-    for name, table in ({"residuals.csv": residual_table(solution)} | afloat_tables(solution)).items():
+    for name, table in measurement_tables(dive).items():
         write_csv(folder / name, with_mark(table, dive, verdict))
     for name, made in dive.samples.items():
         (folder / "samples").mkdir(exist_ok=True)
@@ -218,12 +231,27 @@ def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, V
     return dive, verdict
 
 
+def measurement_tables(dive: Dive) -> dict[str, Table]:
+    """By file: all but the tracks and the samples."""
+    return {"residuals.csv": residual_table(dive.solution)} | afloat_tables(dive.solution) | glider_tables(dive)
+
+
 def dive_name(log_path: Path) -> str:
     """`harbour/bag` and `harbour/log` are the dive `harbour`."""
     path = log_path.resolve()
     if path.name in ("bag", "log") and path.parent.name:
         return path.parent.name
     return path.stem if path.is_file() else path.name
+
+
+def _chart_of(mission_path: Path | None, log_path: Path) -> Path | None:
+    """That which the mission's file names. A calibrated mission leaves it to the log's own."""
+    with suppress(InputError, OSError):  # the reader says why
+        for path in filter(None, (mission_path, mission_in(log_path))):
+            mission = _parsed_mission(read_text(path))
+            if mission.chart or not mission.calibrated_on:
+                return path.parent / mission.chart if mission.chart else None
+    return None
 
 
 def _with_sound_speed(log: Log, mission: Mission, settings: Settings, log_path: Path) -> tuple[Log, Mission, str]:

@@ -11,7 +11,7 @@ from isurus_core.compat import from_iso_8601
 from isurus_core.mission.section import Latitude, Longitude, Metres, Section, Sigma, is_one_place
 from isurus_core.streams import LOGGED
 
-_MADE_OF = {"soundings": "altitude"}  # samples that a result names otherwise than their stream
+MADE_OF = {"soundings": "altitude"}  # samples that a result names otherwise than their stream
 
 
 def _seconds(value: Any) -> Any:
@@ -45,9 +45,9 @@ class Stretch(Section):
 
 def _stream(name: str) -> str:
     name = name.strip().lower()
-    if _MADE_OF.get(name, name) not in LOGGED:
-        raise ValueError(f"{name} is none of {', '.join([*LOGGED, *_MADE_OF])}")
-    return _MADE_OF.get(name, name)
+    if MADE_OF.get(name, name) not in LOGGED:
+        raise ValueError(f"{name} is none of {', '.join([*LOGGED, *MADE_OF])}")
+    return MADE_OF.get(name, name)
 
 
 class LeftOut(Stretch):

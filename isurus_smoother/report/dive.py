@@ -7,6 +7,7 @@ import numpy as np
 
 from isurus_smoother.report import acoustics, afloat, calibration, science, track
 from isurus_smoother.report.current import current_section
+from isurus_smoother.report.edits import editable
 from isurus_smoother.report.findings import notes
 from isurus_smoother.report.page import Banner, Cell, Fact, Section, Table, duration, metres, percent, write_page
 from isurus_smoother.report.timeline import Timeline
@@ -22,9 +23,16 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
     solution, warned_s = dive.solution, [span_s for finding in warnings for span_s in finding.spans_s]
     start_s = solution.start_s if dive.has_date else None
     timeline = Timeline(solution.smoothed, solution.realtime, start_s, solution.plane, warned_s)
+    water = [
+        current_section(dive, timeline),
+        science.seabed_section(dive, timeline),
+        science.water_section(dive, timeline),
+    ]
+    is_about_water = bool(solution.dive_currents)  # as a glider's dive is
     sections = [
         Section("Warnings", [notes(dive, warnings)]) if warnings else None,
         map_section(dive, verdict, truth),
+        *(water if is_about_water else []),
         track.lines_section(dive, verdict),
         track.uncertainty_section(dive, timeline, verdict),
         acoustics.ranges_section(dive, timeline),
@@ -35,9 +43,7 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
         afloat.usbl_section(dive),
         calibration.calibration_section(dive),
         calibration.next_dive_section(dive),
-        current_section(dive, timeline),
-        science.seabed_section(dive, timeline),
-        science.water_section(dive, timeline),
+        *([] if is_about_water else water),
         science.echogram_section(dive, timeline),
         science.plankton_section(dive, timeline),
         track.truth_section(dive, timeline, truth),
@@ -45,7 +51,7 @@ def write_report(path: Path, dive: Dive, verdict: Verdict, truth: Truth | None) 
     ]
     below = [f"Read the {'warning' if len(warnings) == 1 else f'{len(warnings)} warnings'} below."] if warnings else []
     banner = Banner(verdict.level, verdict.headline, [*verdict.reasons, *below], _facts(dive, truth))
-    write_page(path, dive.name, _subtitle(dive), banner, sections, timeline)
+    write_page(path, dive.name, _subtitle(dive), banner, sections, timeline, editable(dive))
 
 
 def _subtitle(dive: Dive) -> str:

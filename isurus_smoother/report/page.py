@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import jinja2
 
@@ -17,7 +17,7 @@ from isurus_smoother.report.timeline import Timeline
 
 Tone = Literal["good", "caution", "bad", "plain"]
 
-_SCRIPTS = ("timeline", "probe", "ellipses", "marks", "views", "page")
+_SCRIPTS = ("timeline", "probe", "ellipses", "marks", "views", "edits", "page")
 _UNIT = re.compile(r"(?<=\d) (?=(m|km|s|h|min|%|±)(\W|$))|(?<=[±°]) ")  # the space that a line must not break at
 
 
@@ -92,8 +92,9 @@ def write_page(
     banner: Banner,
     sections: Iterable[Section | None],
     timeline: Timeline | None = None,
+    editable: dict[str, Any] | None = None,
 ) -> None:
-    """Charts along time or along the track need the `timeline`."""
+    """Charts along time or along the track need the `timeline`. With `editable`, a stretch gives its edit."""
     assets = files(__package__) / "assets"
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -111,6 +112,7 @@ def write_page(
         version=__version__,
         style=(assets / "page.css").read_text(encoding="utf-8"),
         timeline=timeline and timeline.data,
+        editable=editable,
     )
     own = b"\n".join([b'"use strict";', *((assets / f"{name}.js").read_bytes() for name in _SCRIPTS)])
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
@@ -162,4 +164,6 @@ def duration(span_s: float) -> str:
     if span_s < 120:
         return f"{span_s:.{1 if span_s < 10 else 0}f} s"
     hours, minutes = divmod(round(span_s / 60), 60)
+    if hours >= 48:
+        return "{} d {} h".format(*divmod(round(span_s / 3600), 24))
     return f"{hours} h {minutes:02d} min" if hours else f"{minutes} min"

@@ -46,6 +46,8 @@ def calibrated(dive: Dive) -> tuple[Keys, list[str]]:
     ]
     for name in (*ROUTE_KEYS, "edits"):
         keys.pop(name, None)
+    if keys.pop("chart", None):
+        remarks.append("Nor does it name the chart, which comes from that mission too, or from --chart.")
     earlier = keys.pop("calibrated_on", [])
     before = deepcopy(keys)
     keys.pop("start", None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from isurus_core.findings import Finding
 
-_FILE_KEYS = ("file", "message_files")  # of a mission or a scenario
+_FILE_KEYS = ("file", "message_files", "chart")  # of a mission or a scenario
 _AT_START = r"(?<![^\s'\"(\[=])"
 _FOLDERS = r"(?:[^\s/'\"]+/)*"
 _ABSOLUTE = re.compile(rf"{_AT_START}(/[^\s/'\"]+)/{_FOLDERS}")

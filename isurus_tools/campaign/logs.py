@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from isurus_core.errors import InputError
-from isurus_core.formats.times import CALENDAR_S
-from isurus_core.mission import load_mission
 from isurus_core.output import Claim, check_claim, result_folder, sha256
-from isurus_smoother.pipeline import Delivery, Settings, dive_name, smooth_into
+from isurus_smoother.pipeline import Delivery, Settings, dive_name, refuse_edits_of_one_dive, smooth_into
 from isurus_smoother.report.page import Banner, Cell, Fact, Section, Table, Tone, duration, metres, write_page
 from isurus_smoother.results.csv_file import write_rows
 from isurus_smoother.results.earlier import other_log
@@ -33,7 +31,7 @@ def smooth_logs(logs: Sequence[Path], settings: Settings, delivery: Delivery, cl
     """All paths in `settings` and `delivery` are absolute, since a worker may stand in another folder."""
     paths = list(dict.fromkeys(log.resolve() for log in logs))
     names, journal = folder_names(paths), Journal(out, "smooth")
-    _refuse_edits_of_one_dive(settings.mission)
+    refuse_edits_of_one_dive(settings.mission)
     claim = Claim(_INDEX_FILES, other_input=partial(other_logs, names=names), replace=delivery.replace)
     with result_folder(out, "smooth", [*paths, *settings.files(paths[0])], claim) as folder:
         jobs, earlier, done = {}, journal.read(), {}
@@ -81,19 +79,6 @@ def smooth_one(log: Path, settings: Settings, delivery: Delivery, out: Path) -> 
 def _is_delivered(row: Row, out: Path) -> bool:
     """Whether the folder holds the result that the row tells of."""
     return (out / "summary.json").is_file() and sha256(out / "summary.json") == row["summary_sha256"]
-
-
-def _refuse_edits_of_one_dive(mission_path: Path | None) -> None:
-    """A time that is no date counts from each log's own start, so the edit would be made to every dive."""
-    if mission_path is None:
-        return
-    edits = load_mission(mission_path).edits
-    times_s = [*(known.time for known in edits.positions), *(move.after for move in edits.moved_beacons)]
-    if any(time_s < CALENDAR_S for time_s in times_s):
-        raise InputError(
-            f"{mission_path} has edits.positions or edits.moved_beacons with no date, which would be applied to every"
-            " log: give their times as dates, or smooth that dive alone"
-        )
 
 
 def folder_names(paths: Sequence[Path]) -> list[str]:

@@ -31,7 +31,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Formats to write besides CSV: any of netcdf, geojson, kml, tum, mbsystem, geotiff and bag; or all.",
+            help="Formats besides CSV: any of netcdf, geojson, kml, tum, mbsystem, geotiff, bag and og1; or all.",
         ),
     ] = None,
     accuracy: AccuracyOption = None,

@@ -117,7 +117,7 @@ def keys_of(annotation, prefix=""):
 
 def test_the_manual_has_every_key_and_the_right_defaults():
     docs = Path(__file__).parents[2] / "docs"
-    pages = [(docs / f"{name}.md").read_text(encoding="utf-8") for name in ("mission", "logs", "instruments")]
+    pages = [(docs / f"{name}.md").read_text(encoding="utf-8") for name in ("mission", "logs", "edits", "instruments")]
     defaults, words = (
         dict(keys_of(Mission)),
         set(re.findall(r"\w+", " ".join(re.findall("(?s)```.*?```|`[^`]+`", "".join(pages))))),

@@ -88,6 +88,7 @@ function pick(choice) {
     writeLines(bar.querySelector("output"), picked.lines ?? [...lines, ...rest]);
     drawInset(state);
   }
+  showEdit();
   for (const chart of charts) Plotly.relayout(chart.plot, { shapes: marksOn(chart) });
 }
 

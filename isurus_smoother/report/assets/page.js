@@ -45,7 +45,7 @@ function wirePointer(chart) {
   plot.onpointerleave = () => (tip.hidden = true);
   plot.onclick = (event) => {
     const found = probed(chart, event);
-    if (found && "minutes" in found) pick({ ...found, chart });
+    if (found && "minutes" in found) pickOrExtend({ ...found, chart }, event.shiftKey);
     else showTip(found, event);
   };
 }
