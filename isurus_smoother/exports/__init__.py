@@ -10,6 +10,8 @@ from isurus_core.findings import Finding
 from isurus_smoother.exports.geotiff import write_geotiff
 from isurus_smoother.exports.maps import write_geojson, write_kml
 from isurus_smoother.exports.netcdf import write_netcdf
+from isurus_smoother.exports.og1 import FOLDER, write_og1
+from isurus_smoother.exports.og1_metadata import og1_findings
 from isurus_smoother.exports.poses import write_bag, write_mbsystem, write_tum
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.verdict import Verdict
@@ -20,7 +22,9 @@ class Export:
     write: Callable[[Path, Dive, Verdict], None]
     file: str
     needs: tuple[str, ...] = ()  # keys of _LACKS
-    library: str = ""  # from the extra that has the export's name
+    library: str = ""
+    extra: str = ""  # that has the library, unless it has the export's name
+    remarks: Callable[[Dive], list[Finding]] = lambda dive: []
 
 
 EXPORTS = {
@@ -31,8 +35,10 @@ EXPORTS = {
     "mbsystem": Export(write_mbsystem, "trajectory.mbnav", ("origin", "date")),
     "geotiff": Export(write_geotiff, "bathymetry.tif", ("origin", "soundings"), "rasterio"),
     "bag": Export(write_bag, "trajectory_bag/bag_0.mcap", ("stamps",)),
+    "og1": Export(write_og1, f"{FOLDER}/*.nc", ("glider", "origin", "date"), "netCDF4", "netcdf", og1_findings),
 }
 _LACKS = {
+    "glider": "the log holds no dive of a glider: if it is a glider's, give `platform: glider` in the mission",
     "origin": "the place on Earth is not known: give an origin in the mission",
     "date": "the log's times are not dates: give them as Unix or ISO 8601 times",
     "soundings": "there are no soundings: the log needs the altimeter's ranges",
@@ -56,6 +62,7 @@ def possible_exports(dive: Dive, wanted: tuple[str, ...]) -> tuple[list[str], li
     solution = dive.solution
     first_s, last_s = solution.start_s + solution.smoothed.time_s[[0, -1]]
     has = {
+        "glider": bool(solution.dive_currents),
         "origin": solution.plane is not None,
         "date": dive.has_date,
         "soundings": dive.has_seabed,
@@ -66,17 +73,20 @@ def possible_exports(dive: Dive, wanted: tuple[str, ...]) -> tuple[list[str], li
         why = _not_installed(name) or next((_LACKS[need] for need in export.needs if not has[need]), "")
         if why and name in wanted:
             raise NoResultError(f"cannot export {name}, since {why}")
+        if "glider" in export.needs and not has["glider"]:
+            continue  # no other vehicle's user would miss it
         if why and "all" in wanted:
             cause, cure = why.split(": ", 1) if ": " in why else (why, "")
             cure = cure and f"{cure[0].upper()}{cure[1:]}."
             findings.append(Finding("export_left_out", "info", f"There is no {name} export, since {cause}.", cure))
         elif name in wanted or "all" in wanted:
             possible.append(name)
+            findings += export.remarks(dive)
     return possible, findings
 
 
 def _not_installed(name: str) -> str:
     library = EXPORTS[name].library
     if library and not importlib.util.find_spec(library):
-        return f"{library} is not installed: install isurus with its extra [{name}]"
+        return f"{library} is not installed: install isurus with its extra [{EXPORTS[name].extra or name}]"
     return ""

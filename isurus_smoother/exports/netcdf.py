@@ -12,6 +12,7 @@ from isurus_core import __version__
 from isurus_core.formats.tables.cells import numbers_if_faithful
 from isurus_core.frames import radius_95
 from isurus_core.payload import SIZE_CENTRES_M, Echogram, Plankton
+from isurus_smoother.exports.units import unit_attributes
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.marks import MARK, titled, verdict_tags, with_mark
 from isurus_smoother.results.tables import Table, track_table
@@ -31,6 +32,10 @@ _PLACE = {
     "longitude": ("longitude (WGS 84)", "degrees_east", "longitude"),
     "uncertainty_95": ("radius that holds the true horizontal position at 95 % confidence", "m", ""),
     MARK: ("1 where the position does not meet the survey's accuracy, or the result is not usable at all", "1", ""),
+}
+_NUMBERS = {
+    "dive": ("number of the glider's dive, which holds until the next begins", "1", ""),
+    "profile": ("number of the glider's descent or climb, and 0 between them", "1", ""),
 }
 _MEASURED = {
     "heading_deg": ("heading, clockwise from true north", "degree", "platform_orientation"),
@@ -80,7 +85,9 @@ def cf_dataset(dive: Dive, verdict: Verdict, name: str) -> "xarray.Dataset":
     """`name` is `trajectory`, `realtime`, or that of some samples. Times are not yet decoded."""
     if name in dive.samples:
         made = dive.samples[name]
-        dataset = table_dataset(dive, verdict, name, made.table, made.notes, _MEASURED if name in BUILT_IN else {})
+        own = made.notes.get("units", ())  # a vehicle's channel may have the name of one of our columns
+        meanings = {column: meaning for column, meaning in _MEASURED.items() if name in BUILT_IN and column not in own}
+        dataset = table_dataset(dive, verdict, name, made.table, made.notes, meanings)
         return _with_spectra(dataset, dive.log.payload.get(name))
     track = dive.solution.realtime if name == "realtime" else dive.solution.smoothed
     tilt = {"pitch_deg": np.degrees(track.pitch_rad), "roll_deg": np.degrees(track.roll_rad)}
@@ -98,15 +105,16 @@ def table_dataset(
 ) -> "xarray.Dataset":
     import xarray
 
-    plane = dive.solution.plane
+    plane, ours = dive.solution.plane, _PLACE | (_NUMBERS if dive.solution.dive_currents else {})
     along = "time" if (np.diff(table["time"]) > 0).all() else "obs"
     variables: dict[str, Any] = {"trajectory": ((), dive.name, {"cf_role": "trajectory_id", "long_name": "dive"})}
     for column, values in with_mark(table, dive, verdict, table["uncertainty_95"]).items():
-        meaning = _PLACE.get(column) or meanings.get(column) or (column, "", "")
+        meaning = ours.get(column) or meanings.get(column) or (column, "", "")
         values = numbers_if_faithful(values) if values.dtype == object else values
         attributes = {
             key: text for key, text in zip(("long_name", "units", "standard_name"), meaning, strict=True) if text
         }
+        attributes |= unit_attributes(notes.get("units", {}).get(column, ""))
         variables[_legal_name(column, variables)] = (
             along,
             values.astype("i1") if values.dtype == bool else values,
@@ -128,7 +136,7 @@ def table_dataset(
         "history": f"Made by Isurus {__version__}",
         "provenance": json.dumps(dive.provenance),
         **verdict_tags(verdict),
-        **notes,
+        **{name: note for name, note in notes.items() if name != "units"},
     }
     if plane:  # CF knows no trajectory without latitude and longitude
         origin = {"origin_latitude": plane.latitude_deg, "origin_longitude": plane.longitude_deg}

@@ -17,6 +17,8 @@ from isurus_core.frames import ELLIPSE_95, ellipse
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0b5cad", "#e69f00", "#009e73", "#d52b1e", "#b0568c", "#56b4e9"
 INK, GREY = "#14212e", "#8795a3"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK, GREY)
+DEEP = [[0, "#fdfecc"], [0.25, "#78cea3"], [0.5, "#488e9e"], [0.75, "#404c8b"], [1, "#281a2c"]]
+_IN_KM_FROM_M = 5000.0
 
 Box = tuple[float, float, float, float]  # west, east, south, north
 Scale = str | Sequence[Sequence[object]]  # of colours: plotly's name for it, or its stops
@@ -99,7 +101,14 @@ class Chart:
 def map_chart(title: str, traces: Sequence[Trace], views: Mapping[str, Box], caption: str = "") -> Chart:
     """Its traces have east as x and north as y. Those with words are drawn last, so that no track covers them."""
     traces = sorted(traces, key=lambda trace: "text" in trace.spec)
-    return Chart(title, traces, "East (m)", "North (m)", caption, views=views, unit="m")
+    span_m = float(np.diff(next(iter(views.values())))[::2].max())
+    (x_title, x_axis), (y_title, y_axis) = length_axis("East", span_m), length_axis("North", span_m)
+    return Chart(title, traces, x_title, y_title, caption, x_axis, y_axis, views=views, unit="m")
+
+
+def length_axis(title: str, span_m: float) -> tuple[str, dict[str, Any]]:
+    """The title and the keys of an axis in metres. On a long one, each tick says whether it is in km or in m."""
+    return (title, {"tickformat": "~s", "ticksuffix": "m"}) if span_m > _IN_KM_FROM_M else (f"{title} (m)", {})
 
 
 def box_around(east_m: ArrayLike, north_m: ArrayLike) -> Box:
@@ -117,7 +126,7 @@ def packed(values: ArrayLike) -> dict[str, str]:
     """An array in plotly's binary form."""
     array = np.asarray(values, float)
     array = np.where(np.isfinite(array), array, np.nan)
-    kind = "f8" if (np.abs(array) > 1e5).any() else "f4"
+    kind = "f8" if array.ndim < 2 and (np.abs(array) > 1e5).any() else "f4"
     shape = {"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {}
     return {"dtype": kind, "bdata": base64.b64encode(array.astype(f"<{kind}").tobytes()).decode(), **shape}
 

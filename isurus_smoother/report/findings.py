@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from isurus_core.findings import Finding, Span
 from isurus_smoother.report.page import Cell, Notes
-from isurus_smoother.report.wording import clock
+from isurus_smoother.report.timeline import is_long
+from isurus_smoother.report.wording import clock, moment
 from isurus_smoother.results.dive import Dive
 
 _MOST_LINKS = 12
@@ -23,6 +24,9 @@ def _links(dive: Dive, finding: Finding) -> Iterator[Cell]:
 
 
 def _when(dive: Dive, span_s: Span) -> str:
+    if is_long(dive.solution.smoothed):
+        start_s = dive.solution.start_s if dive.has_date else None
+        return " to ".join(dict.fromkeys(moment(end_s, start_s) for end_s in span_s)) + " UTC" * dive.has_date
     ends_s = dict.fromkeys(round(end_s) for end_s in span_s)
     minutes = " to ".join(f"{end_s / 60:.1f}" for end_s in ends_s) + " min"
     if not dive.has_date:

@@ -1,30 +1,24 @@
 """The sections on the payload's data."""
 
-from typing import Any
-
 import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.payload import Echogram
 from isurus_smoother.report import charts
-from isurus_smoother.report.charts import BLUE, GREEN, INK, ORANGE, Chart, Trace
+from isurus_smoother.report.charts import BLUE, DEEP, GREEN, INK, Chart
 from isurus_smoother.report.page import Block, Fact, Facts, Section, metres
+from isurus_smoother.report.sections import DOWNWARD, for_pointer
 from isurus_smoother.report.timeline import Timeline
+from isurus_smoother.report.water import water_section as water_section
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.samples import bin_depths_m
 from isurus_smoother.science.soundings import cell_means, trusted
 
-_DOWNWARD = {"autorange": "reversed"}
 _MAP_CELLS = 140  # along the longer side
 _ECHOGRAM_CELLS = 500, 110  # in time and in depth
-_SECTION_CELLS = 45, 400  # in depth and in time
 _MOST_CHANNELS = 4
-_WARM = [[0, "#042333"], [0.25, "#5a3d9b"], [0.5, "#b15f82"], [0.75, "#f99341"], [1, "#e8fa5b"]]
-_DEEP = [[0, "#fdfecc"], [0.25, "#78cea3"], [0.5, "#488e9e"], [0.75, "#404c8b"], [1, "#281a2c"]]
 _ECHO = [[0, "#ffffff"], [0.25, "#9ecae1"], [0.5, "#2171b5"], [0.7, "#f2c230"], [0.85, "#e6550d"], [1, "#5c1a0b"]]
-_SECTIONS = {"temperature": ("°C", _WARM), "salinity": ("", _DEEP)}
-_BRIDGED_MIN = 10.0
 
 
 def seabed_section(dive: Dive, timeline: Timeline) -> Section | None:
@@ -39,7 +33,7 @@ def seabed_section(dive: Dive, timeline: Timeline) -> Section | None:
         Fact(metres(float(np.median(table["uncertainty_95"]))), "in place at 95 %, median"),
     ]
     datum, track = f"Depth below {made.notes['datum']}.", dive.solution.smoothed
-    sampled = _sampled(dive, table)
+    sampled = for_pointer(dive, table)
     along = [
         charts.series("Seabed", _minutes(dive, table), table["depth"], "#8a5a2b", most=3000).probed(sampled, digits=2),
         charts.series("Vehicle", track.time_s / 60, track.depth_m, BLUE, most=1500),
@@ -49,7 +43,7 @@ def seabed_section(dive: Dive, timeline: Timeline) -> Section | None:
     breadths_m = np.linalg.svd(xy_m - xy_m.mean(axis=0), compute_uv=False)
     if len(xy_m) > 10 and breadths_m[1] > 0.02 * breadths_m[0]:  # one line makes no map
         traces = [
-            charts.heatmap(*_surface(xy_m, table["depth"]), "m", _DEEP).probed(label="Seabed, interpolated", digits=1),
+            charts.heatmap(*_surface(xy_m, table["depth"]), "m", DEEP).probed(label="Seabed, interpolated", digits=1),
             charts.points("Soundings", table["east"], table["north"], INK, size=1.5, most=2500).probed(
                 sampled | {"value": table["depth"]}, label="Seabed", digits=2
             ),
@@ -57,7 +51,7 @@ def seabed_section(dive: Dive, timeline: Timeline) -> Section | None:
         caption = f"{datum} The picture is interpolated between the lines; the files are not."
         views = {"Survey": charts.box_around(table["east"], table["north"])}
         blocks.append(charts.map_chart("Bathymetry", traces, views, caption))
-    blocks.append(timeline.chart("Over time", along, "Depth (m)", "m", caption=datum, y_axis=_DOWNWARD))
+    blocks.append(timeline.chart("Over time", along, "Depth (m)", "m", caption=datum, y_axis=DOWNWARD))
     return Section("Seabed", blocks)
 
 
@@ -83,69 +77,6 @@ def _surface(xy_m: Floats, depth_m: Floats) -> tuple[Floats, Floats, Floats]:
         if inside.any():
             grid_m = np.where(inside & (longest_m < 2 * np.median(longest_m[inside])), between_m, grid_m)
     return east_m, north_m, grid_m
-
-
-def water_section(dive: Dive, timeline: Timeline) -> Section | None:
-    made = dive.samples.get("ctd")
-    if not made:
-        return None
-    wet = np.isfinite(made.table["depth"] + made.table["salinity"]) & (made.table["pressure"] > 0.3)
-    if not wet.any():
-        return None
-    table = {name: values[wet] for name, values in made.table.items()}
-    sampled, depth_m = _sampled(dive, table), table["depth"]
-    distance_m = np.interp(60 * sampled["minutes"], dive.solution.smoothed.time_s, timeline.distance_m)
-    reach_m = _BRIDGED_MIN * max(np.ptp(distance_m), 1.0) / max(np.ptp(sampled["minutes"]), 1e-3)
-
-    def section(name: str, x: Floats, bridged: float) -> list[Trace]:
-        unit, scale = _SECTIONS[name]
-        picture = charts.heatmap(*_section(x, depth_m, table[name], bridged), unit, scale)
-        flown = charts.line("", x, depth_m, INK, width=0.7, most=2000)
-        return [
-            picture.probed(label=f"{name.capitalize()}, interpolated", digits=2),
-            flown.probed(sampled | {"value": table[name]}, label=name.capitalize(), unit=unit, digits=3),
-        ]
-
-    blocks: list[Block] = [
-        f"The samples lie along the black line. At each depth, gaps of up to {_BRIDGED_MIN:g} min are interpolated."
-    ]
-    for name in _SECTIONS:
-        title, style = name.capitalize(), dict[str, Any](y_axis=_DOWNWARD, half=True)
-        in_time, along = section(name, sampled["minutes"], _BRIDGED_MIN), section(name, distance_m, reach_m)
-        blocks += [
-            timeline.chart(f"{title} over time", in_time, "Depth (m)", "", **style),
-            Chart(f"{title} along the track", along, "Distance flown (m)", "Depth (m)", along="distance", **style),
-        ]
-    how = {"data": "found from the data", "mission": "as the mission gives it"}.get(made.notes["lag_source"])
-    lag = f"Temperature trails conductivity by {made.notes['lag']:.2f} s, {how}." if how else "No lag was corrected."
-
-    def profile(label: str, name: str, colour: str, unit: str = "") -> Trace:
-        points = charts.points(label, table[name], depth_m, colour, size=2.5, most=1500)
-        return points.probed(sampled | {"value": table[name]}, unit=unit, digits=3)
-
-    salinity = [profile("Salinity", "salinity", BLUE)]
-    if not np.allclose(table["salinity_raw"], table["salinity"], rtol=0, atol=1e-3, equal_nan=True):
-        salinity = [profile("As read", "salinity_raw", ORANGE), profile("Corrected", "salinity", BLUE)]
-    sound = [profile("Sound speed", "sound_speed", GREEN, "m/s")]
-    blocks += [
-        Chart("Salinity profile", salinity, "Practical salinity", "Depth (m)", lag, y_axis=_DOWNWARD, half=True),
-        Chart("Sound speed profile", sound, "m/s", "Depth (m)", y_axis=_DOWNWARD, half=True),
-    ]
-    return Section("Water", blocks)
-
-
-def _section(x: Floats, depth_m: Floats, values: Floats, bridged: float) -> tuple[Floats, Floats, Floats]:
-    rows, columns = _SECTION_CELLS
-    total, *edges = np.histogram2d(depth_m, x, (rows, min(columns, len(values))), weights=values)
-    count = np.histogram2d(depth_m, x, edges)[0]
-    levels_m, times = ((part[1:] + part[:-1]) / 2 for part in edges)
-    grid = np.full(total.shape, np.nan)
-    for row in np.flatnonzero(count.any(axis=1)):
-        seen = count[row] > 0
-        padded = np.r_[-np.inf, times[seen], np.inf]
-        gap = padded[np.searchsorted(times[seen], times) + 1] - padded[np.searchsorted(times[seen], times, "right")]
-        grid[row] = np.where(gap <= bridged, np.interp(times, times[seen], total[row, seen] / count[row, seen]), np.nan)
-    return times, levels_m, grid
 
 
 def echogram_section(dive: Dive, timeline: Timeline) -> Section | None:
@@ -214,15 +145,9 @@ def plankton_section(dive: Dive, timeline: Timeline) -> Section | None:
         "Plankton",
         [
             timeline.chart("Over time", [in_time], per_m3, "per m³", y_axis=from_zero, half=True),
-            Chart("With depth", [in_depth], per_m3, "Depth (m)", x_axis=from_zero, y_axis=_DOWNWARD, half=True),
+            Chart("With depth", [in_depth], per_m3, "Depth (m)", x_axis=from_zero, y_axis=DOWNWARD, half=True),
         ],
     )
-
-
-def _sampled(dive: Dive, table: Table) -> dict[str, Floats]:
-    """For the pointer: each sample's own time, place and uncertainty."""
-    place = {name: table[name] for name in ("north", "east", "depth")}
-    return {"minutes": _minutes(dive, table), **place, "radius": table["uncertainty_95"]}
 
 
 def _minutes(dive: Dive, table: Table) -> Floats:

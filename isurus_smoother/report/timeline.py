@@ -17,6 +17,12 @@ from isurus_smoother.results.gaps import longest_step_s
 from isurus_smoother.results.tables import geodetic_columns
 
 _EVEN_ROWS, _PEAK_ROWS = 8000, 2000
+_LONG_S = 6 * 3600.0
+
+
+def is_long(track: Track) -> bool:
+    """Whether its times read better as dates than as minutes."""
+    return bool(track.time_s[-1] > _LONG_S)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Timeline:
     @property
     def title(self) -> str:
         """Of a time axis."""
+        if is_long(self.smoothed):
+            return "Time from the start" if self.start_s is None else "Time (UTC)"
         return "Minutes from the start" if self.start_s is None else f"Minutes from {clock(self.start_s)} UTC"
 
     def chart(self, title: str, traces: Sequence[charts.Trace], y_title: str, unit: str, **more: Any) -> charts.Chart:
@@ -65,6 +73,7 @@ class Timeline:
         return {
             "columns": {name: charts.packed(values) for name, values in columns.items()},
             "start": self.start_s,
+            "long": is_long(self.smoothed),
             "origin": self.plane and [self.plane.latitude_deg, self.plane.longitude_deg],
             "warned": [[begin_s / 60, end_s / 60] for begin_s, end_s in self.warned_s],
         }

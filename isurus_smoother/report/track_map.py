@@ -7,9 +7,10 @@ import numpy as np
 from isurus_core.arrays import Bools
 from isurus_core.frames import radius_95
 from isurus_core.track import Track
-from isurus_smoother.report import afloat, charts
+from isurus_smoother.report import afloat, charts, glider
 from isurus_smoother.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, Trace
 from isurus_smoother.report.page import Section
+from isurus_smoother.report.relief import relief_layers
 from isurus_smoother.results.accuracy import Truth
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.legs import plan_ne_m
@@ -23,12 +24,15 @@ _CAPTION = "Where the vehicle passed more than once, the ellipses are those of t
 def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     solution, track, plan = dive.solution, dive.solution.smoothed, plan_ne_m(dive.mission)
     east_m, north_m = np.r_[track.east_m, plan[:, 1]], np.r_[track.north_m, plan[:, 0]]
-    views = {"Survey": charts.box_around(east_m, north_m)}
-    span_m = float(np.diff(views["Survey"])[::2].max())
+    box = charts.box_around(east_m, north_m)
+    views = {"Whole track" if solution.dive_currents else "Survey": box}
+    span_m = float(np.diff(box)[::2].max())
     reckoned, radius_m = solution.dead_reckoning_ne_m, np.nan_to_num(dive.radius_95_m)
 
     bands, labels = _warned(dive)
-    traces = [*bands, *afloat.map_layers(dive)]
+    chart = getattr(solution, "chart", None) or dive.log.chart
+    traces = [*(relief_layers(chart, box) if chart else ()), *bands, *afloat.map_layers(dive)]
+    traces += glider.own_reckoning(dive)
     if len(plan):
         traces.append(charts.line("Plan", plan[:, 1], plan[:, 0], INK, width=1, dash="dash").unprobed)
     traces += [
@@ -50,6 +54,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     faults = [_stretches(label, track, poor, RED, 3)] if poor.any() else []
     faults += _lines_again([judged for judged in verdict.lines if judged.to_fly_again][:MOST_LINES], span_m)
     traces += [replace(trace, hidden=bool(poor.mean() > 0.9)) for trace in faults]  # or they would only cover the track
+    traces += glider.current_layers(dive)
     first = np.flatnonzero(np.isfinite(track.north_m))[:1]
     start = charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"])
     traces += [start.probed({"minutes": track.time_s[first] / 60}), *labels, *_beacons(dive)]
@@ -61,7 +66,8 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
         views["With the beacons"] = charts.box_around(np.r_[east_m, more_east_m], np.r_[north_m, more_north_m])
     if solution.beacon_paths:  # a boat is a part of the picture
         views = dict(reversed(views.items()))
-    return Section("Map", [charts.map_chart("", traces, views, _CAPTION)])
+    caption = glider.CAPTION if solution.dive_currents else _CAPTION
+    return Section("Map", [charts.map_chart("", traces, views, caption)])
 
 
 def _timed(label: str, track: Track, colour: str, width: float) -> Trace:

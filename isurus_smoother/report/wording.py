@@ -120,6 +120,14 @@ def clock(unix_s: float) -> str:
     return f"{datetime.fromtimestamp(round(unix_s), timezone.utc):%H:%M:%S}"
 
 
+def moment(time_s: float, start_s: float | None) -> str:
+    """Of a long log, to the minute. `start_s` is its Unix time at 0, if it has dates."""
+    if start_s is not None:
+        return f"{datetime.fromtimestamp(start_s + time_s, timezone.utc):%Y-%m-%d %H:%M}"
+    hours, minutes = divmod(int(time_s // 60), 60)
+    return f"{hours // 24} d {hours % 24:02d}:{minutes:02d}"
+
+
 def with_sigma(value: float, sigma: float, unit: str, signed: bool = False) -> str:
     unit = {"deg": "°", "deg/h": " °/h", "per (rad/s)^2": " per (rad/s)²"}.get(unit, f" {unit}")
     if not 0 < sigma < math.inf:
