@@ -37,7 +37,7 @@ _NUMBERS = {
     "dive": ("number of the glider's dive, which holds until the next begins", "1", ""),
     "profile": ("number of the glider's descent or climb, and 0 between them", "1", ""),
 }
-_MEASURED = {
+MEASURED = {
     "heading_deg": ("heading, clockwise from true north", "degree", "platform_orientation"),
     "pitch_deg": ("pitch, nose up", "degree", "platform_pitch_fore_up"),
     "roll_deg": ("roll, starboard down", "degree", "platform_roll_starboard_down"),
@@ -86,13 +86,13 @@ def cf_dataset(dive: Dive, verdict: Verdict, name: str) -> "xarray.Dataset":
     if name in dive.samples:
         made = dive.samples[name]
         own = made.notes.get("units", ())  # a vehicle's channel may have the name of one of our columns
-        meanings = {column: meaning for column, meaning in _MEASURED.items() if name in BUILT_IN and column not in own}
+        meanings = {column: meaning for column, meaning in MEASURED.items() if name in BUILT_IN and column not in own}
         dataset = table_dataset(dive, verdict, name, made.table, made.notes, meanings)
         return _with_spectra(dataset, dive.log.payload.get(name))
     track = dive.solution.realtime if name == "realtime" else dive.solution.smoothed
     tilt = {"pitch_deg": np.degrees(track.pitch_rad), "roll_deg": np.degrees(track.roll_rad)}
     table = track_table(track, dive.solution) | tilt | {"uncertainty_95": radius_95(track.cov_ne_m2)}
-    return table_dataset(dive, verdict, name, table, {}, _MEASURED)
+    return table_dataset(dive, verdict, name, table, {}, MEASURED)
 
 
 def table_dataset(

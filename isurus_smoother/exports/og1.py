@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
+from isurus_smoother.exports.netcdf import MEASURED
 from isurus_smoother.exports.og1_metadata import NERC, ctd_variable, file_attributes, text_variables, users_attributes
 from isurus_smoother.exports.units import unit_attributes
 from isurus_smoother.results.dive import Dive
@@ -147,6 +148,7 @@ def _along(dive: Dive, verdict: Verdict, place: Table, currents: Table) -> Itera
         yield Variable(f"{name}_GPS", _spread(time_s, fixed_s, values, "f8"), about, fill, 0)
     if cycles := cycles_of(dive.solution):
         yield from _numbers(cycles, np.round(time_s - start_s, 6))
+    yield from _attitude(dive, time_s)
     yield from _currents(currents, time_s, verdict)
     if "ctd" in dive.samples:
         table = dive.samples["ctd"].table
@@ -189,6 +191,21 @@ def _numbers(cycles: Cycles, time_s: Floats) -> Iterator[Variable]:
     about = {"long_name": "Vertical direction of profile"}
     about["profile_direction_calculation_method"] = "1 while descending, -1 while ascending, and otherwise 0"
     yield Variable("PROFILE_DIRECTION", direction.astype("i1"), about, 0)
+
+
+def _attitude(dive: Dive, time_s: Floats) -> Iterator[Variable]:
+    """Only at the instants of a reading."""
+    track = dive.solution.smoothed
+    track = track.take(np.isin(track.time_s, dive.log.attitude.time_s))
+    for name, column, angle_rad in (
+        ("HEADING", "heading_deg", track.heading_rad),
+        ("PITCH", "pitch_deg", track.pitch_rad),
+        ("ROLL", "roll_deg", track.roll_rad),
+    ):
+        about = dict(zip(("long_name", "units", "standard_name"), MEASURED[column], strict=True))
+        yield Variable(
+            name, _spread(time_s, track.time_s + dive.solution.start_s, np.degrees(angle_rad)), about, np.nan
+        )
 
 
 def _currents(currents: Table, time_s: Floats, verdict: Verdict) -> Iterator[Variable]:
