@@ -65,13 +65,13 @@ def _channels(dive: Dive, timeline: Timeline, made: Samples) -> list[Block]:
         spread = np.percentile(values[known], [0, 50, 100]) if known.any() else []
         rows.append([name, unit, f"{known.sum():,}", *([f"{value:.6g}" for value in spread] or "–––")])
         shown = values[known & placed]
-        if len(drawn) < _MOST_DRAWN and len(shown) >= _FEWEST_DRAWN and _is_of_the_water(shown):
+        if len(drawn) < _MOST_DRAWN and len(shown) >= _FEWEST_DRAWN and _is_of_the_water(shown, unit):
             drawn.append(sections.along_track(name, values, unit, "Viridis"))
     title = f"The {len(made.notes['units'])} further channels in samples/channels.csv"
     return [*drawn, Table(["Channel", "Unit", "Samples", "Least", "Median", "Most"], rows, title, folded=bool(drawn))]
 
 
-def _is_of_the_water(values: Floats) -> bool:
-    """A clock, a counter or a setting only ever steps one way, if at all."""
+def _is_of_the_water(values: Floats, unit: str) -> bool:
+    """A clock, a counter or a setting only ever steps one way, if at all. A length is a depth or an altitude."""
     steps = np.diff(values)
-    return bool(min(np.mean(steps > 0), np.mean(steps < 0)) > 0.05)
+    return unit != "m" and bool(min(np.mean(steps > 0), np.mean(steps < 0)) > 0.05)

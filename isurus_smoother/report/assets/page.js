@@ -76,7 +76,7 @@ async function draw(card) {
   charts.push(chart);
   if (isMap) showBox(chart, chart.box);
   drawEllipses(chart);
-  for (const wire of [wireButtons, wirePointer, followMouse, followFingers]) wire(chart);
+  for (const wire of [wireButtons, wirePointer, followMouse, followFingers, followDates, followArrows]) wire(chart);
   if (isMap) followWheel(chart);
   new ResizeObserver(() => fitToCard(chart)).observe(chart.plot);
 }

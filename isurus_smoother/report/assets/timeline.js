@@ -44,12 +44,15 @@ function rowsBetween([from, to]) {
 }
 
 const fixed = (value, digits) => (Number(value.toFixed(digits)) || 0).toFixed(digits).replace("-", "−");
-const metres = (value) => `${fixed(value, value < 10 ? 2 : value < 100 ? 1 : 0)} m`;
+const metres = (value) => (value < 1e4 ? `${fixed(value, value < 10 ? 2 : value < 100 ? 1 : 0)} m` : `${fixed(value / 1000, 1)} km`);
 const figure = (value, digits) =>
   digits == null ? String(Number(value.toPrecision(4))).replace("-", "−") : fixed(value, digits);
 
 function timeWords(...minutes) {
-  const clock = (each) => new Date(Math.round(timeline.start + 60 * each) * 1000).toISOString().slice(11, 19);
+  const iso = (each) => new Date(Math.round(timeline.start + 60 * each) * 1000).toISOString();
+  const clock = (each) => iso(each).slice(11, 19);
+  if (timeline.long && timeline.start === null) return minutes.map((each) => `${Math.floor(each / 1440)} d ${clock(each)}`).join(" to ");
+  if (timeline.long) return `${minutes.map((each) => `${iso(each).slice(0, 10)} ${clock(each)}`).join(" to ")} UTC`;
   const elapsed = `${minutes.map((each) => fixed(each, 1)).join(" to ")} min`;
   return timeline.start === null ? elapsed : `${elapsed} · ${minutes.map(clock).join(" to ")} UTC`;
 }
@@ -57,7 +60,9 @@ function timeWords(...minutes) {
 function placeWords(state) {
   const known = Number.isFinite;
   const sided = (value, digits, unit, [plus, minus]) => `${Math.abs(value).toFixed(digits)}${unit} ${value < 0 ? minus : plus}`;
-  const place = [sided(state.north, 1, " m", "NS"), sided(state.east, 1, " m", "EW")];
+  const far = Math.hypot(state.north, state.east) > 1e4;
+  const length = (value, sides) => (far ? sided(value / 1000, 3, " km", sides) : sided(value, 1, " m", sides));
+  const place = [length(state.north, "NS"), length(state.east, "EW")];
   if (known(state.depth)) place.push(`${fixed(state.depth, 1)} m deep`);
   const lines = [place.join(", ")];
   if (known(state.latitude)) {
