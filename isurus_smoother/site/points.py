@@ -97,16 +97,16 @@ class Neighbours:
         return np.unique(np.concatenate(found))
 
 
-def tiles(cells: Floats, wanted: Bools) -> Iterator[Tile]:
+def tiles(cells: Floats, wanted: Bools, most: int = _IN_TILE, widest: int = _WIDEST_TILE) -> Iterator[Tile]:
     """Squares that cover the wanted cells of a grid, and are small where the points, given in its cells, are dense."""
-    size = _WIDEST_TILE * 2 ** max(int(np.ceil(np.log2(max(wanted.shape) / _WIDEST_TILE))), 0)
+    size = widest * 2 ** max(int(np.ceil(np.log2(max(wanted.shape) / widest))), 0)
     waiting = [Tile(np.zeros(2, int), size, np.arange(len(cells)))]
     while waiting:
         tile = waiting.pop()
         row, column = tile.first
         if not wanted[row : row + tile.size, column : column + tile.size].any():
             continue
-        if tile.size <= 2 or (tile.size <= _WIDEST_TILE and len(tile.rows) <= _IN_TILE):
+        if tile.size <= 2 or (tile.size <= widest and len(tile.rows) <= most):
             yield tile
             continue
         half = tile.size // 2

@@ -7,15 +7,14 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Bools, Floats
 from isurus_smoother.site.points import Neighbours, Points
 
 UNKNOWN_M2 = 100.0  # the variance of the mean depth of a patch, about that of its points
 _PATCHES = 14
-_STEPS = 1024  # of the correlation's table, which is finest near 0
+_STEPS = 4096  # of the correlation's table, which is finest near 0
 _FARTHEST = 16.0  # lengths
 _LEAST_NOISE_M2 = 0.005**2
-_PATCH_FREEDOM = 8.0  # of the t distribution by which one wild patch does not decide for all
 # For each number that is fitted, in the order of the fields: its usual value, and the spread and limits of its log.
 _PRIOR = np.array(
     [
@@ -30,6 +29,13 @@ _PRIOR = np.array(
         (0.4, 0.7, -2.0, 1.0),
     ]
 )
+_PATCH_PRIOR = (1.0, 0.35, -3.0, 3.0)
+_SEABED_TERMS = 5
+_STRETCHES = (3, 4)
+_PLAIN_GRAIN = 1.5  # the gain in log likelihood, for each patch, that shows ridges
+_EVEN_TURNS, _MOST_TURNS = 8, 18
+_NUDGE, _LONGEST_STEP, _DAMPING = 1e-3, 0.7, 2.0
+_FALSE_SIGMAS = 5.0
 
 
 @dataclass(frozen=True)
@@ -74,46 +80,88 @@ class Roughness:
         )
         cov_m2 = np.exp(-np.minimum(apart_s / self.memory_s, 30.0)) * (points.dive[:, None] == points.dive)
         cov_m2 *= np.outer(shared_m, shared_m)
-        cov_m2.flat[:: len(points) + 1] += self.scatter_m**2 / points.count + _LEAST_NOISE_M2 + 1e-5 * self.relief_m**2
+        cov_m2.flat[:: len(points) + 1] += self.scatter_m**2 / points.count + _LEAST_NOISE_M2
         return np.asarray(cov_m2)
 
 
-def learn(points: Points, cell_m: float) -> Roughness:
-    """By the likelihood of patches spread over the survey. Within a patch, each dive may have a level of its own."""
-    from scipy.optimize import minimize
+def whitening(cov_m2: Floats) -> Floats:
+    """The inverse of the Cholesky factor, for depths whose mean is not known."""
+    jitter_m2 = np.diag(1e-5 * cov_m2.diagonal())  # more than the error of the correlation's table
+    factor = lapack.dpotrf((cov_m2 + jitter_m2 + UNKNOWN_M2).T, lower=True, overwrite_a=True)[0]
+    return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
 
+
+def false_echoes(precision: Floats, pull: Floats) -> Bools:
+    """The points that the others miss by far. One drags its neighbours along, so only the worst are named."""
+    missed = np.abs(pull) / np.sqrt(precision.diagonal())
+    usual = max(1.0, 1.4826 * float(np.median(missed)))
+    return np.asarray(missed > max(_FALSE_SIGMAS * usual, 0.7 * missed.max()))
+
+
+def learn(points: Points, cell_m: float) -> Roughness:
+    """By the likelihood of patches spread over the survey. In each, the relief and the dives' levels are its own."""
     neighbours = Neighbours(points.ne_m, cell_m)
-    count = min(_PATCHES, len(points) // 60 + 1)
+    count = min(_PATCHES, len(points) // 80 + 1)
     centres_m = points.ne_m[np.random.default_rng(0).choice(len(points), count, replace=False)]
     patches = [points.take(neighbours.of(centre_m, 0.6)) for centre_m in centres_m]
-    levels_m2 = [UNKNOWN_M2 + (patch.dive[:, None] == patch.dive) for patch in patches]
-    usual, spread = _PRIOR[:, :2].T
     place_m = max(float(np.quantile(points.place_sigma_m, 0.25)), 0.01)
+    usual, spread, lowest, highest = np.r_[_PRIOR, np.tile(_PATCH_PRIOR, (count, 1))].T
 
     def roughness(logs: Floats) -> Roughness:
-        return Roughness(*[*(usual * np.exp(logs)).tolist(), place_m])
+        return Roughness(*[*(usual * np.exp(logs))[: len(_PRIOR)].tolist(), place_m])
 
-    def cost(logs: Floats) -> float:
-        model = roughness(logs)
-        misfit = sum(_misfit(model, *each) for each in zip(patches, levels_m2, strict=True))
-        return float(misfit + 0.5 * np.sum((logs / spread) ** 2)) / (10 * count)
+    logs = np.zeros(len(usual))
+    free = ~np.isin(np.arange(len(logs)), _STRETCHES)
+    for turn in range(_MOST_TURNS):
+        looks = turn >= _EVEN_TURNS
+        nudged = [term for term in range(len(_PRIOR)) if free[term] or looks]
+        models = [roughness(logs + _NUDGE * (np.arange(len(logs)) == term)) for term in nudged]
+        rise, information = -logs / spread**2, np.diag(spread**-2.0)
+        for own, patch in enumerate(patches, len(_PRIOR)):
+            terms = [*nudged, own]
+            its_rise, its_information, false = _scored(patch, roughness(logs), models, nudged, np.exp(2 * logs[own]))
+            rise[terms] += its_rise
+            information[np.ix_(terms, terms)] += its_information
+            patches[own - len(_PRIOR)] = patch.take(~false)
+        # Lines see few directions, so a grain that is not plain is more often a freak of their crossings.
+        if turn == _EVEN_TURNS and _step(rise, information, np.ones_like(free))[1] > _PLAIN_GRAIN * count:
+            free[:] = True
+        pinned = ((logs <= lowest) & (rise < 0)) | ((logs >= highest) & (rise > 0))
+        step, gain = _step(rise, information, free & ~pinned)
+        logs = np.clip(logs + step / max(1.0, np.abs(step).max() / _LONGEST_STEP), lowest, highest)
+        if looks and (gain < 0.5 or not free.all()):
+            break
+    return roughness(logs)
 
-    options = {"maxiter": 30, "ftol": 1e-4, "eps": 1e-4}
-    best = minimize(cost, np.zeros(len(usual)), method="L-BFGS-B", bounds=_PRIOR[:, 2:], options=options)
-    return roughness(best.x)
+
+def _step(rise: Floats, information: Floats, free: Bools) -> tuple[Floats, float]:
+    """Newton's, a little damped, and what it should gain."""
+    step = np.zeros(len(rise))
+    step[free] = np.linalg.solve(information[np.ix_(free, free)] + _DAMPING * np.eye(free.sum()), rise[free])
+    return step, float(step @ rise / 2)
 
 
-def _misfit(model: Roughness, patch: Points, levels_m2: Floats) -> float:
-    cov_m2 = model.seabed_m2(patch.ne_m, patch.ne_m) + model.errors_m2(patch) + levels_m2
-    factor, failed = lapack.dpotrf(cov_m2.T, lower=True, overwrite_a=True, clean=False)
-    if failed:
-        return 1e6
-    white = lapack.dtrtrs(factor, patch.depth_m - patch.depth_m.mean(), lower=True)[0]
-    surprise = (_PATCH_FREEDOM + len(patch)) / 2 * np.log1p(white @ white / _PATCH_FREEDOM)
-    return float(np.log(factor.diagonal()).sum() + surprise)
+def _scored(
+    patch: Points, model: Roughness, nudged: list[Roughness], terms: list[int], scale: float
+) -> tuple[Floats, Floats, Bools]:
+    """The log likelihood's slope and average information, by each term and then by the patch's own relief."""
+    seabed_m2, errors_m2 = scale * model.seabed_m2(patch.ne_m, patch.ne_m), model.errors_m2(patch)
+    white = whitening(seabed_m2 + errors_m2 + (patch.dive[:, None] == patch.dive))
+    precision = white.T @ white
+    pull = precision @ (patch.depth_m - patch.depth_m.mean())
+    changes_m2 = [
+        (scale * each.seabed_m2(patch.ne_m, patch.ne_m) - seabed_m2)
+        if term < _SEABED_TERMS
+        else each.errors_m2(patch) - errors_m2
+        for term, each in zip(terms, nudged, strict=True)
+    ]
+    slopes_m2 = np.array([*changes_m2, 2 * _NUDGE * seabed_m2]) / _NUDGE
+    moved = slopes_m2 @ pull
+    rise = (moved @ pull - slopes_m2.reshape(len(moved), -1) @ precision.ravel()) / 2
+    return rise, moved @ precision @ moved.T / 2, false_echoes(precision, pull)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _matern(smoothness: float) -> tuple[Floats, Floats]:
     """The correlation at distances that grow as squares, and its change from each to the next."""
     from scipy.special import gamma, kv

@@ -1,14 +1,14 @@
 """The seabed between the lines, by kriging, a tile at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
-from isurus_core.arrays import Bools, Floats
+from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.chart import Chart
 from isurus_smoother.site.points import Neighbours, Points, Tile, tiles
-from isurus_smoother.site.roughness import UNKNOWN_M2, Roughness, learn
+from isurus_smoother.site.roughness import UNKNOWN_M2, Roughness, false_echoes, learn, whitening
 
 POINT_CELLS = 1.5  # soundings are averaged over so many cells
 _USUAL_CELL_M = 2.0
@@ -17,7 +17,6 @@ _MOST_CELLS = 2_000_000
 _BRIDGED_M = (30.0, 250.0)  # the limits of half of the widest gap that is filled
 _MOST_UNKNOWN = 0.6  # of the relief: with a larger sigma, a depth is hardly more than the mean of the site
 _ALWAYS_KNOWN_M = 0.15
-_FALSE_SIGMAS = 5.0
 _ROUNDS = 6
 _RELIEF_WEIGHT = 3.0  # of the whole survey's relief against a tile's own, in soundings
 
@@ -69,6 +68,7 @@ class Patch:
     """The soundings round one place, less the false ones, with the relief that the seabed has there."""
 
     points: Points
+    rows: Ints  # of those that were given
     roughness: Roughness
     scale: float  # on the variance of the whole survey's seabed
     whitening: Floats  # the inverse of the covariance's Cholesky factor
@@ -80,17 +80,15 @@ class Patch:
         seabed_m2 = roughness.seabed_m2(points.ne_m, points.ne_m)
         errors_m2 = roughness.errors_m2(points) + levels_m2 * (points.dive[:, None] == points.dive)
         mean_m = float(np.median(points.depth_m))
+        rows = np.arange(len(points))
         scale = 1.0
         for _ in range(_ROUNDS):
-            factor = lapack.dpotrf((scale * seabed_m2 + errors_m2 + UNKNOWN_M2).T, lower=True)[0]
-            patch = cls(points, roughness, scale, lapack.dtrtri(factor, lower=True)[0], mean_m)
+            patch = cls(points, rows, roughness, scale, whitening(scale * seabed_m2 + errors_m2), mean_m)
             precision = patch.whitening.T @ patch.whitening
             pull = precision @ (points.depth_m - mean_m)
-            # By how much each point is missed when it is left out, against the usual miss here.
-            missed = np.abs(pull) / np.sqrt(precision.diagonal())
-            false = missed > max(_FALSE_SIGMAS * max(1.0, 1.4826 * float(np.median(missed))), 0.7 * missed.max())
+            false = false_echoes(precision, pull)
             if false.any():
-                points = points.take(~false)
+                points, rows = points.take(~false), rows[~false]
                 seabed_m2, errors_m2 = seabed_m2[~false][:, ~false], errors_m2[~false][:, ~false]
                 continue
             # MacKay's step towards the likeliest variance.
@@ -101,11 +99,19 @@ class Patch:
             scale = min(scale * change, 1e3)
         return patch
 
+    def with_levels_known(self) -> "Patch":
+        seabed_m2 = self.scale * self.roughness.seabed_m2(self.points.ne_m, self.points.ne_m)
+        return replace(self, whitening=whitening(seabed_m2 + self.roughness.errors_m2(self.points)))
+
+    @property
+    def white_depths(self) -> Floats:
+        return self.whitening @ (self.points.depth_m - self.mean_m)
+
     def at(self, ne_m: Floats) -> tuple[Floats, Floats, Floats]:
         """The depth, its variance, and the variance that it would have with no soundings."""
         shared_m2 = self.scale * self.roughness.seabed_m2(ne_m, self.points.ne_m) + UNKNOWN_M2
         white = blas.dtrmm(1.0, self.whitening, shared_m2.T, lower=True, overwrite_b=True)
-        depth_m = self.mean_m + (self.whitening @ (self.points.depth_m - self.mean_m)) @ white
+        depth_m = self.mean_m + self.white_depths @ white
         relief_m2 = np.full(len(ne_m), self.scale * self.roughness.relief_m**2)
         return depth_m, np.maximum(relief_m2 + UNKNOWN_M2 - np.einsum("ij,ij->j", white, white), 1e-6), relief_m2
 
