@@ -17,10 +17,10 @@ from isurus_core.samples import (
     RangeVerdict,
     VelocitySample,
 )
-from isurus_core.vehicle import ActuatorSample, BatterySample, HandledSample, ImuSample, LeakSample, TruthSample
+from isurus_core.vehicle import BatterySample, Command, HandledSample, ImuSample, LeakSample, TruthSample
 
 _Sensed = NavInput | PayloadSample | BatterySample | LeakSample | HandledSample | ImuSample
-Sample = _Sensed | ActuatorSample | TruthSample | NavEstimate | RangeVerdict
+Sample = _Sensed | Command | TruthSample | NavEstimate | RangeVerdict
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 SURFACE_PRESSURE_PA = 101325.0

@@ -15,6 +15,7 @@ from isurus_core.errors import InputError
 from isurus_core.frames import ned_R_body
 from isurus_core.geodesy import TangentPlane
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.convert import (
     MAX_ECHO_RANGE_M,
     PLAIN,
@@ -55,7 +56,7 @@ from isurus_core.samples import (
 )
 from isurus_core.streams import STREAMS
 from isurus_core.streams.declaration import Kind
-from isurus_core.vehicle import ActuatorSample, BatterySample, DopFix, HandledSample, ImuSample, LeakSample, TruthSample
+from isurus_core.vehicle import BatterySample, DopFix, HandledSample, ImuSample, LeakSample, TruthSample
 
 Encoded = tuple[Topic, bytes]
 
@@ -116,7 +117,6 @@ class Encoder:
             f"pose.pose.position.x pose.pose.position.y {_at('pose.covariance', 0, 7)}",
             {"pose.pose.orientation.w": 1},
         )
-        actuators = stamped(topics.ACTUATORS, "rudder dive rpm phase waypoint")
         verdict = stamped(topics.VERDICT, "beacon range residual accepted reason")
         plankton = stamped(topics.PLANKTON, "volume counts", {"size_edges": tuple(SIZE_EDGES_M.tolist())})
         fix = f"status.status latitude longitude altitude {_at('position_covariance', 0, 1, 3, 4, 8)}"
@@ -184,7 +184,7 @@ class Encoder:
             BatterySample: self._encode_battery,
             LeakSample: lambda s: [(topics.LEAK, _packer(topics.LEAK.type, "data")(s.leaking))],
             HandledSample: lambda _: [(topics.HANDLED, _packer(topics.HANDLED.type, "data")(True))],
-            ActuatorSample: lambda s: [(topics.ACTUATORS, actuators(*s[:4], s.phase + 1, s.waypoint))],
+            **{commands.sample: commands.encoder(stamped) for commands in COMMANDS.values()},
             TruthSample: self._encode_truth,
             NavEstimate: lambda e: self.navigation(e, e, with_odom=False),
             RangeVerdict: lambda s: [(topics.VERDICT, verdict(*s[:6]))],
