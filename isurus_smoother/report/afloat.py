@@ -38,17 +38,22 @@ def corners_m(path: BeaconPath) -> list[tuple[float, float]]:
 
 
 def map_layers(dive: Dive) -> list[Trace]:
-    solution, gnss, traces = dive.solution, dive.log.gnss, []
+    solution, traces = dive.solution, []
     for label, raw in (("Raw fixes", solution.fixes), ("Raw USBL fixes", solution.bearings)):
         if raw:
             used = _are_used(dive, raw)
             traces += _raw_places(label, raw, used, _SLATE, "circle", 3.5)
             traces += _raw_places(f"{label}, rejected", raw, ~used, RED, "x-thin", 4)
-    if len(gnss) and solution.plane:
-        north_m, east_m = solution.plane.to_local(gnss.latitude_deg, gnss.longitude_deg)
-        fixes = charts.points("GNSS fixes", east_m, north_m, GREEN, size=3.5, most=1500)
-        traces.append(fixes.probed({"minutes": gnss.time_s / 60}, apart=True))
-    return traces + craft_layers(solution.beacon_paths)
+    return traces + ([] if solution.dive_currents else gnss_layers(dive, 3.5)) + craft_layers(solution.beacon_paths)
+
+
+def gnss_layers(dive: Dive, size: float) -> list[Trace]:
+    gnss, plane = dive.log.gnss, dive.solution.plane
+    if not len(gnss) or not plane:
+        return []
+    north_m, east_m = plane.to_local(gnss.latitude_deg, gnss.longitude_deg)
+    fixes = charts.points("GNSS fixes", east_m, north_m, GREEN, size=size, most=1500)
+    return [fixes.probed({"minutes": gnss.time_s / 60}, apart=True)]
 
 
 def craft_layers(paths: Mapping[str, BeaconPath | BeaconTracks]) -> list[Trace]:

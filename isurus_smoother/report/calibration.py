@@ -78,7 +78,9 @@ def calibration_section(dive: Dive) -> Section:
     return Section("Calibration", blocks)
 
 
-def next_dive_section(dive: Dive) -> Section:
+def next_dive_section(dive: Dive) -> Section | None:
+    if dive.solution.dive_currents:  # a glider flies by its maker's files, and its next dive is in this log
+        return None
     keys, remarks = calibrated(dive)
     file = Cell(FILE_NAME, download=as_text(keys, remarks))
     return Section("Next dive", [Paragraph(["Use ", file, " for it."]), *remarks])

@@ -79,7 +79,7 @@ def _dive_row(one: dict[str, float], timeline: Timeline) -> list[Text]:
         Cell(moment(one["start"], timeline.start_s), span_s=(one["start"], one["end"])),
         duration(one["end"] - one["start"]),
         f"{one['deepest']:.0f} m",
-        _in_words(north_mps, east_mps, doubt_mps / ELLIPSE_95),
+        _in_words(north_mps, east_mps, doubt_mps / ELLIPSE_95) + ("" if one["between_fixes"] else " *"),
         *map(_speed, (east_mps, north_mps, doubt_mps)),
     ]
     if "own_current_east" in one:
@@ -94,8 +94,13 @@ def _speed(speed_mps: float) -> str:
 
 def _note(table: Columns) -> str:
     note = "A current is the mean of what the glider met from one surfacing to the next, without its drift afloat."
+    if not table["between_fixes"].all():
+        note += " A dive marked * lacks a fix at one end, so its current rests on the dives around it."
     if "own_miss" in table:
-        note += " Neither its own reckoning nor our real-time track knew the fix that ended the dive."
+        note += (
+            " Neither the vehicle's reckoning nor our real-time track knew the fix that ended the dive. Ours allows for"
+            " the current so far, and a vehicle's may not: a Seaglider's never does."
+        )
     return f"{note} {CURRENTS_FILE} has every dive."
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_smoother.report import charts
+from isurus_smoother.report.afloat import gnss_layers
 from isurus_smoother.report.charts import INK, PURPLE, Trace
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.dives import dive_table, own_track_m
@@ -15,6 +16,7 @@ CAPTION = (
     "Each arrow is the depth-averaged current of a dive, drawn from the dive's middle. Zoom in for those that have no"
     " room."
 )
+_MANY_DIVES = 100
 _SLOWEST_SCALE_MPS = 0.05  # so that still water does not look like a current
 
 
@@ -27,12 +29,14 @@ def own_reckoning(dive: Dive) -> list[Trace]:
     return [line.probed({"minutes": time_s / 60}, apart=True)]
 
 
-def current_layers(dive: Dive) -> list[Trace]:
+def upper_layers(dive: Dive) -> list[Trace]:
+    """The surfacings and the currents, which the track must not cover."""
     table = dive_table(dive)
     if not table:
         return []
     ours_mps, label = (table["current_east"], table["current_north"]), "Current"
     traces = [
+        *gnss_layers(dive, 6 if len(table["dive"]) < _MANY_DIVES else 2),
         _arrows(label, table, *ours_mps, INK, 1.8),
         replace(_arrows("Current, 95 %", table, *ours_mps, INK, 0.7, table["current_uncertainty_95"]), hidden=True),
     ]

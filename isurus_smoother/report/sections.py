@@ -16,7 +16,8 @@ from isurus_smoother.results.tables import Table
 from isurus_smoother.science.cycles import Cycles, cycles_of
 
 DOWNWARD = {"autorange": "reversed"}
-_CELLS, _GLIDER_CELLS = (45, 400), (80, 280)  # in depth, and along
+_CELLS = 45, 400  # in depth, and along
+_GLIDER_ROWS, _HALF_COLUMNS = 80, 180
 _BRIDGED_S = 600.0
 _BRIDGED_DIVES = 1.5  # some gliders sample only one profile of each dive
 _MOST_MARKED_PROFILES = 80  # the samples of more would hide the picture
@@ -52,13 +53,13 @@ class Sections:
         return f"The dots are samples. {gaps}" if self._is_marked else gaps
 
     def over_time(self, title: str, values: Floats, unit: str, scale: Scale, half: bool = True) -> Chart:
-        traces = self._traces(title, values, unit, scale, self.sampled["minutes"], self._bridged_s / 60)
+        traces = self._traces(title, values, unit, scale, self.sampled["minutes"], self._bridged_s / 60, half)
         return self.timeline.chart(f"{title} over time", traces, "Depth (m)", "", y_axis=DOWNWARD, half=half)
 
     def along_track(self, title: str, values: Floats, unit: str, scale: Scale, half: bool = True) -> Chart:
         distance_m = self._distance_m
         speed_mps = max(np.ptp(distance_m), 1.0) / max(np.ptp(self.table["time"]), 0.06)
-        traces = self._traces(title, values, unit, scale, distance_m, self._bridged_s * speed_mps)
+        traces = self._traces(title, values, unit, scale, distance_m, self._bridged_s * speed_mps, half)
         x_title, x_axis = charts.length_axis("Distance flown", self.timeline.distance_m[-1])
         style = dict[str, Any](x_axis=x_axis, y_axis=DOWNWARD, half=half)
         return Chart(f"{title} along the track", traces, x_title, "Depth (m)", along="distance", **style)
@@ -77,17 +78,19 @@ class Sections:
     def _is_marked(self) -> bool:
         return not self.cycles or len(self.cycles.profiles_s) <= _MOST_MARKED_PROFILES
 
-    def _traces(self, title: str, values: Floats, unit: str, scale: Scale, x: Floats, bridged: float) -> list[Trace]:
+    def _traces(
+        self, title: str, values: Floats, unit: str, scale: Scale, x: Floats, bridged: float, half: bool
+    ) -> list[Trace]:
         rows = np.flatnonzero(np.isfinite(values + self.table["depth"]))
         x, depth_m = x[rows], self.table["depth"][rows]
-        cells = _glider_cells(depth_m) if self.cycles else _CELLS
+        cells = (_glider_rows(depth_m), _HALF_COLUMNS if half else _CELLS[1]) if self.cycles else _CELLS
         picture = charts.heatmap(*_gridded(x, depth_m, values[rows], cells, bridged), unit, scale)
         traces = [picture.probed(label=f"{title}, interpolated", digits=_digits(picture, 2))]
         if not self._is_marked:
             return traces
         flown = charts.line("", x, depth_m, INK, width=0.7, most=2000)
         if self.cycles:  # a line would also join the profiles that were sampled across those that were not
-            flown = charts.points("", x, depth_m, INK, size=1.5, most=1500)
+            flown = charts.points("", x, depth_m, INK, size=1.5, most=1000)
         columns = {name: column[rows] for name, column in (self.sampled | {"value": values}).items()}
         return [*traces, flown.probed(columns, label=title, unit=unit, digits=_digits(picture, 3))]
 
@@ -97,11 +100,11 @@ def _digits(picture: Trace, usual: int) -> int | None:
     return usual if max(abs(picture.spec["zmin"]), abs(picture.spec["zmax"])) >= 1 else None
 
 
-def _glider_cells(depth_m: Floats) -> tuple[int, int]:
+def _glider_rows(depth_m: Floats) -> int:
     """No finer than the samples, which may come tens of metres apart, or the profiles would have holes."""
     steps_m = np.abs(np.diff(depth_m))
     step_m = float(np.percentile(steps_m, 75)) if len(steps_m) else 0.0
-    return int(np.clip(np.ptp(depth_m) / max(1.3 * step_m, 1e-3), 2, _GLIDER_CELLS[0])), _GLIDER_CELLS[1]
+    return int(np.clip(np.ptp(depth_m) / max(1.3 * step_m, 1e-3), 2, _GLIDER_ROWS))
 
 
 def _binned(values: Floats, count: int) -> tuple[Ints, Floats]:

@@ -54,7 +54,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     faults = [_stretches(label, track, poor, RED, 3)] if poor.any() else []
     faults += _lines_again([judged for judged in verdict.lines if judged.to_fly_again][:MOST_LINES], span_m)
     traces += [replace(trace, hidden=bool(poor.mean() > 0.9)) for trace in faults]  # or they would only cover the track
-    traces += glider.current_layers(dive)
+    traces += glider.upper_layers(dive)
     first = np.flatnonzero(np.isfinite(track.north_m))[:1]
     start = charts.points("", track.east_m[first], track.north_m[first], INK, size=9, names=["Start"])
     traces += [start.probed({"minutes": track.time_s[first] / 60}), *labels, *_beacons(dive)]

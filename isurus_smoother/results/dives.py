@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Bools, Floats
 from isurus_core.frames import ELLIPSE_95
 from isurus_core.streams.carried import OWN_CURRENT, OWN_TRACK, OwnCurrent, OwnTrack
 from isurus_core.track import Track
@@ -11,7 +11,7 @@ from isurus_smoother.results.tables import Table, compass_degrees, geodetic_colu
 from isurus_smoother.science.cycles import Cycles, cycles_of
 
 CURRENTS_FILE = "dive_currents.csv"
-_FIX_WITHIN_S = 1800.0  # of a dive's end, for that to be a known place
+_FIX_WITHIN_S = 1800.0  # of a dive's start or end, for that to be a known place
 _LAST_SHARE = 0.1  # of a dive, in which a reckoning must have a row to be judged by its end
 
 
@@ -49,6 +49,7 @@ def dive_table(dive: Dive) -> Table:
         "speed": np.hypot(north_mps, east_mps).round(4),
         "towards_deg": compass_degrees(np.arctan2(east_mps, north_mps)).round(1) % 360,
     }
+    table["between_fixes"] = _is_fixed(dive, start_s, end_s)
     theirs = _own_currents(dive, cycles) | _misses(dive, cycles)
     return table | {name: values[number - 1] for name, values in theirs.items()}
 
@@ -63,6 +64,15 @@ def own_track_m(dive: Dive) -> tuple[Floats, Floats, Floats] | None:
 
 def _place_m(track: Track, time_s: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.complex128]]:
     return np.asarray(np.interp(time_s, track.time_s, track.north_m + 1j * track.east_m, np.nan, np.nan))
+
+
+def _is_fixed(dive: Dive, start_s: Floats, end_s: Floats) -> Bools:
+    """Whether each dive has fixes of its own on both sides, so that its current is measured by itself."""
+    fixes_s, middle_s = np.r_[-np.inf, dive.log.gnss.time_s, np.inf], (start_s + end_s) / 2
+    after = np.searchsorted(fixes_s, middle_s)
+    earliest_s = np.maximum(np.r_[-np.inf, middle_s[:-1]], start_s - _FIX_WITHIN_S)
+    latest_s = np.minimum(np.r_[middle_s[1:], np.inf], end_s + _FIX_WITHIN_S)
+    return np.asarray((fixes_s[after - 1] > earliest_s) & (fixes_s[after] < latest_s))
 
 
 def _own_currents(dive: Dive, cycles: Cycles) -> Table:

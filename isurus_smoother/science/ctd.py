@@ -53,6 +53,11 @@ def process_ctd(ctd: Ctd, keys: Science, plane: TangentPlane | None) -> tuple[Ta
         }, lag
 
 
+def is_too_slow_for_a_lag(time_s: Floats) -> bool:
+    """Samples so far apart, as a glider sends ashore, can neither show a lag nor be corrected for one."""
+    return len(time_s) > 1 and bool(np.median(np.diff(time_s)) > _LONGEST_LAG_S)
+
+
 def lagged(time_s: Floats, values: Floats, tau_s: float) -> Floats:
     """What an instrument with a first-order lag would read. Exact for straight lines between uneven samples."""
     if tau_s < 1e-6 or len(values) < 2:
@@ -87,7 +92,7 @@ def _find_lag(ctd: Ctd, keys: Science) -> Lag:
     below the thermocline does the same, but with opposite signs on the way down and the way up: so both count equally.
     """
     unknown = Lag(0.0, "not determined")
-    if len(ctd) < _FEWEST:
+    if len(ctd) < _FEWEST or is_too_slow_for_a_lag(ctd.time_s):
         return unknown
     time_s, celsius, dbar = ctd.time_s, ctd.temperature_c, ctd.pressure_dbar
     conductivity = np.maximum(ctd.conductivity_s_per_m + _thermal_mass_error(time_s, celsius, keys), 0)

@@ -55,7 +55,9 @@ class Placer:
         angles = (track.heading_rad, track.pitch_rad, track.roll_rad)
         whole = np.isfinite(sum(angles))
         known = covered(time_s, track.time_s[whole])
-        if known.any():
+        if not np.any(body):
+            world[known] = 0.0
+        elif known.any():
             turn = ned_R_body(*(interpolate_angle(time_s[known], track.time_s[whole], rad[whole]) for rad in angles))
             world[known] = turn.apply(np.broadcast_to(np.asarray(body, float), world.shape)[known])
         return world

@@ -14,7 +14,7 @@ from isurus_core.mission.schema import Mounts
 from isurus_core.payload import SIZE_CENTRES_M, Altitude, Ctd, Echogram, Plankton
 from isurus_core.streams.carried import Channel
 from isurus_smoother.results.tables import Table
-from isurus_smoother.science.ctd import process_ctd
+from isurus_smoother.science.ctd import is_too_slow_for_a_lag, process_ctd
 from isurus_smoother.science.cycles import cycles_of
 from isurus_smoother.science.georeference import Placer, beam_body
 from isurus_smoother.science.soundings import START_DATUM, SURFACE_DATUM, TIDE_DATUM, Tide, soundings
@@ -141,7 +141,8 @@ def sample_findings(samples: Mapping[str, Samples], has_tide: bool) -> list[Find
     if "tide" in table and (missing := int(np.isnan(table["tide"]).sum())):
         message = f"The tide table does not cover {missing} of {len(table['tide'])} soundings, so they have no depth."
         findings.append(Finding("tide_missing", "warning", message, "Give the tide for the whole dive, in UTC."))
-    if "ctd" in samples and samples["ctd"].notes["lag_source"] == "not determined":
+    ctd = samples.get("ctd")
+    if ctd and ctd.notes["lag_source"] == "not determined" and not is_too_slow_for_a_lag(ctd.table["time"]):
         message = "The CTD's lag could not be found from this dive, so none was corrected."
         findings.append(Finding("ctd_lag_unknown", "info", message, "Give it as science.ctd_lag in the mission."))
     return findings

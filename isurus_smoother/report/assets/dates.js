@@ -19,21 +19,20 @@ function dateTicks([from, to], widthPx) {
   const step = TICK_STEPS_MIN.find((each) => (to - from) / each < widthPx / TICK_PX) ?? TICK_STEPS_MIN.at(-1);
   const ticks = [];
   for (let tick = Math.ceil((zero + from) / step) * step; tick <= zero + to; tick += step) ticks.push(tick);
-  return {
-    "xaxis.tickvals": ticks.map((tick) => tick - zero),
-    "xaxis.ticktext": ticks.map((tick, index) => tickWords(tick, step, index === 0)),
-  };
+  return { tickvals: ticks.map((tick) => tick - zero), ticktext: ticks.map((tick, index) => tickWords(tick, step, index === 0)) };
 }
 
-function followDates({ along, plot }) {
-  if (along !== "minutes" || !timeline.long) return;
-  let drawn;
-  const label = () => {
-    const view = `${plot.layout.xaxis.range} ${plot.layout.width}`;
-    if (view === drawn) return;
-    drawn = view;
-    Plotly.relayout(plot, dateTicks(plot.layout.xaxis.range, plot.layout.width));
-  };
-  plot.on("plotly_relayout", label);
-  label();
+const isDated = ({ along }) => along === "minutes" && timeline.long;
+
+function followDates(chart) {
+  if (!isDated(chart)) return;
+  const { plot } = chart;
+  const view = () => `${plot.layout.xaxis.range} ${plot.layout.width}`;
+  let drawn = view();
+  plot.on("plotly_relayout", () => {
+    if (view() === drawn) return;
+    drawn = view();
+    const { tickvals, ticktext } = dateTicks(plot.layout.xaxis.range, plot.layout.width);
+    Plotly.relayout(plot, { "xaxis.tickvals": tickvals, "xaxis.ticktext": ticktext });
+  });
 }

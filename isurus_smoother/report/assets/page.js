@@ -67,6 +67,7 @@ async function draw(card) {
     shapes: chart.along ? marksAlong(chart) : [],
   };
   if (chart.along) layout.xaxis.range = [track[chart.along][0], track[chart.along].at(-1)];
+  if (isDated(chart)) Object.assign(layout.xaxis, dateTicks(layout.xaxis.range, layout.width));
   if (isMap) {
     Object.assign(layout.xaxis, { range: chart.box.slice(0, 2) });
     Object.assign(layout.yaxis, { range: chart.box.slice(2), scaleanchor: "x" });
