@@ -86,9 +86,15 @@ def _origin(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[F
 
 def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
     by_fixes_alone = len(log.attitude) < 2 and len(log.fixes) + len(log.usbl) * (mission.usbl_head == "beacon") > 1
+    glides_between_fixes = mission.platform == "glider" and len(log.gnss) > 1
     if len(log.attitude) < 2:
         cure = "Record an Imu or supply attitude.csv; another source is named under inputs.attitude."
-        yield Finding("no_attitude", "warning" if by_fixes_alone else "error", "the log has no attitude", cure)
+        yield Finding(
+            "no_attitude",
+            "warning" if by_fixes_alone or glides_between_fixes else "error",
+            "the log has no attitude",
+            cure,
+        )
     has_speed = len(log.propeller) or np.isfinite(log.velocity.body_mps).any()
     if mission.platform == "torpedo" and not has_speed and not by_fixes_alone:
         cure = (

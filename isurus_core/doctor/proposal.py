@@ -29,6 +29,9 @@ def examine_or_propose(path: Path, mission_path: Path | None) -> Recording:
     """As `examine`; but tables from which nothing is taken are read as their titles suggest."""
     opened = open_log(path, mission_path)
     *others, tables = opened.formats
+    if len(others) == 1 and others[0].stands_back and not any(map(others[0].default_input, KINDS)):
+        tables = others[0] if others[0].names() else tables  # its variables have no standard names
+        others = []
     mapped = opened.mission.inputs != Inputs() or (path.is_dir() and any(map(tables.default_input, KINDS)))
     if others or (mapped and path.is_dir()):
         return examine_opened(opened, [])

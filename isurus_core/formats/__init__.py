@@ -18,4 +18,12 @@ def formats_of(path: Path) -> list[Format]:
     found = [kind(path) for kind in others if kind.claims(path)]
     if not found and not tables.claims(path):
         raise InputError(f"{path} is not {', '.join(kind.about for kind in others)}, or {tables.about}")
-    return [*found, tables(path)]
+    leading = [each for each in found if not each.stands_back]
+    if len(leading) > 1:
+        raise InputError(
+            f"{path} holds the files of several vehicles: {'; '.join(each.about for each in leading)}. "
+            "Give each a folder of its own, and name that"
+        )
+    for each in found:
+        each.has_company = len(found) > 1
+    return [*leading, *(each for each in found if each.stands_back), tables(path)]

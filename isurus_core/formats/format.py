@@ -21,6 +21,8 @@ class Format:
     """The files of one kind in the log at `path`, which is a file or a folder. A log may hold several kinds."""
 
     about: ClassVar[str]  # as in "it is not a bag"
+    stands_back = False  # it may share a log with a format of any other kind
+    has_company = False  # and does so
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -18,10 +18,11 @@ from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.bags import Bags
 from isurus_core.formats.format import Format
-from isurus_core.formats.limits import MAX_TABLE_BYTES
+from isurus_core.formats.limits import MAX_DEPLOYED_PAUSE_S, MAX_TABLE_BYTES
 from isurus_core.formats.parts import Columns, Part, joined, listed, one_deployment
 from isurus_core.formats.series import Arrays, Series
 from isurus_core.formats.tables import Tables
+from isurus_core.mission import load_mission
 from isurus_core.mission.reading import Input
 from isurus_core.output import written_by_isurus
 from isurus_core.streams import KINDS
@@ -44,6 +45,7 @@ class Contents:
     carried: dict[str, Stream] = field(default_factory=dict)
     keys: dict[str, Any] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # that gave it, in the order of their times
 
     def add(self, stream: str, label: str, columns: Columns | None) -> None:
         if columns and len(columns["time"]):
@@ -82,6 +84,8 @@ class Native(Format):
     """A subclass says which files are its own, reads one, and puts what they all hold in our terms."""
 
     pattern: ClassVar[re.Pattern[str]]  # of its files' names, in lower case
+    longest_pause_s = MAX_DEPLOYED_PAUSE_S  # within what its files are read as
+    whole = "deployment"  # what that is called
 
     @classmethod
     def is_own(cls, file: Path) -> bool:
@@ -133,16 +137,22 @@ class Native(Format):
 
     @cached_property
     def contents(self) -> Contents:
+        return self.gathered()
+
+    def gathered(self, may_be_empty: bool = False) -> Contents:
         made = Contents()
         parts = self.parts(made.findings)
         damaged = [f"{part.path.name} {part.damage}" for part in parts if part.damage]
         if not (parts := [part for part in parts if part.series]):
+            if may_be_empty and not damaged:
+                return made
             raise InputError(f"{self.path} gives no data: {listed(damaged) or 'its files hold no readings'}")
         if damaged:
             message = f"only what is whole is read of damaged files: {listed(damaged)}"
             cure = "Copy them from the vehicle again."
             made.findings.append(Finding("damaged_file", "warning", message, cure, size=len(damaged)))
-        parts = one_deployment(parts, made.findings)
+        parts = one_deployment(parts, self.longest_pause_s, self.whole, made.findings)
+        made.files = [part.path for part in parts]
         units = {name: unit for part in parts for name, unit in part.units.items()}
         self.interpret(joined(parts), units, made)
         if fix := made.middle_fix:
@@ -191,7 +201,19 @@ def files_under(folder: Path, levels: int = _FOLDER_LEVELS) -> Iterator[Path]:
 
 def is_other_log(folder: Path) -> bool:
     """A bag, or tables that were made of the vehicle's files, are the log wherever they are present."""
-    return Bags.claims(folder) or any(Tables(folder).default_input(stream) for stream in ("attitude", "depth"))
+    tables = Tables(folder)
+    if Bags.claims(folder) or tables.default_input("attitude") or tables.default_input("depth"):
+        return True
+    missions = [file for file in files_under(folder, 0) if file.name.lower() in ("mission.yaml", "mission.yml")]
+    return any(load_mission(file).inputs.attitude.file in tables.names() for file in missions)
+
+
+def head_of(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(2**16)
+    except OSError:
+        return b""
 
 
 def unpacked(file: Path) -> tuple[bytes, str]:

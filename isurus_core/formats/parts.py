@@ -9,7 +9,6 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
-from isurus_core.formats.limits import MAX_DEPLOYED_PAUSE_S
 from isurus_core.formats.times import show_time
 
 Columns = dict[str, Floats]  # "time", and a value for each instant under every other name
@@ -49,21 +48,21 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def one_deployment(parts: list[Part], findings: list[Finding]) -> list[Part]:
-    """That with the most time on record. Another has another vehicle or number, or lies weeks apart."""
+def one_deployment(parts: list[Part], longest_pause_s: float, whole: str, findings: list[Finding]) -> list[Part]:
+    """That with the most time on record. Another has another vehicle or number, or comes after a longer pause."""
     spans_s = {id(part): part.span_s for part in parts}
     groups: list[list[Part]] = []
     last_s = -np.inf
     for part in sorted(parts, key=lambda part: (part.deployment, spans_s[id(part)])):
         start_s, end_s = spans_s[id(part)]
-        if not groups or part.deployment != groups[-1][0].deployment or start_s - last_s > MAX_DEPLOYED_PAUSE_S:
+        if not groups or part.deployment != groups[-1][0].deployment or start_s - last_s > longest_pause_s:
             groups.append([])
             last_s = end_s
         groups[-1].append(part)
         last_s = max(last_s, end_s)
 
     def recorded_s(group: list[Part]) -> float:
-        return sum(min(np.ptp(spans_s[id(part)]), MAX_DEPLOYED_PAUSE_S) for part in group)
+        return sum(np.ptp(spans_s[id(part)]) for part in group)
 
     def described(group: list[Part]) -> str:
         return f"{group[0].deployment} from {show_time(spans_s[id(group[0])][0])}".strip()
@@ -71,11 +70,11 @@ def one_deployment(parts: list[Part], findings: list[Finding]) -> list[Part]:
     chosen, *others = sorted(groups, key=recorded_s, reverse=True)
     if others:
         message = (
-            f"the folder also holds files of another deployment ({listed([described(each) for each in others], 3)}), "
+            f"the folder also holds files of another {whole} ({listed([described(each) for each in others], 3)}), "
             f"which are left out: {listed([part.path.name for group in others for part in group])}. "
             f"The longest is read, {described(chosen)}"
         )
-        cure = "Give each deployment a folder of its own."
+        cure = f"Give each {whole} a folder of its own."
         findings.append(Finding("other_deployment", "warning", message, cure, size=sum(map(len, others))))
     return chosen
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.formats.native import Contents, DamagedFileError, Native
-from isurus_core.formats.netcdf_file import NetcdfFile, opened
+from isurus_core.formats.netcdf.file import NetcdfFile, is_seaglider_dive, opened
 from isurus_core.formats.parts import Columns, Part
 from isurus_core.geodesy import TangentPlane
 
@@ -21,19 +21,10 @@ _NO_SCIENCE = re.compile(r".*(time|_qc)|(sbect|legato|gpctd|ctd|auxCompass|auxB|
 
 class Seaglider(Native):
     about = "a Seaglider's NetCDF file of a dive"
-    pattern = re.compile(r"p\d{7}(\D.*)?\.nc(\.gz)?")
 
     @classmethod
     def is_own(cls, file: Path) -> bool:
-        """One that was renamed is known by its dimensions."""
-        if file.suffix.lower() != ".nc" or super().is_own(file):
-            return super().is_own(file)
-        try:
-            with file.open("rb") as stream:
-                head = stream.read(2**16)
-        except OSError:
-            return False
-        return b"sg_data_point" in head and b"gps_info" in head
+        return is_seaglider_dive(file)
 
     def read(self, file: Path, data: bytes) -> Part:
         with opened(data) as dive:

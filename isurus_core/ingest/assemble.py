@@ -58,12 +58,12 @@ def assemble(opened: Opened, also_read: Iterable[Path]) -> Assembled:
     first_s = 0.0
     glides = mission.platform == "glider"
     span_of = clocks.deployed_span if glides else clocks.recorded_span
-    if "attitude" in sources and len(sources["attitude"].time_s):
-        first_s = span_of(sources)[0]
-        mission = edits.cut_to_window(sources, mission, first_s, findings)
-        span_s = span_of(sources)
+    if leader := clocks.leading(sources):
+        first_s = span_of(sources, leader)[0]
+        mission = edits.cut_to_window(sources | {"attitude": leader}, mission, first_s, findings)
+        span_s = span_of(sources, leader)
         if not glides:
-            _check_pauses(path, sources["attitude"].time_s, span_s)
+            _check_pauses(path, leader.time_s, span_s)
         _check_length(path, span_s, MAX_DEPLOYED_S if glides else MAX_DURATION_S)
         clocks.set_aside_strays(sources, span_s, findings)
     counts = stretches.cut_out(sources, mission.edits, first_s)
@@ -88,7 +88,7 @@ def _nothing_in(path: Path) -> InputError:
         )
     held = ", ".join(sorted(each.name for each in path.iterdir())[:20]) or "nothing"
     return InputError(
-        f"{path} holds neither a bag nor tables such as attitude.csv, but {held}; "
+        f"{path} holds neither a bag, a vehicle's own files nor tables such as attitude.csv, but {held}; "
         "tables with other names are given under inputs in the mission file"
     )
 

@@ -188,13 +188,19 @@ def main_span(time_s: Floats, silence_s: float = MAX_SILENCE_S) -> tuple[float, 
     return float(time_s[edges[run]]), float(time_s[edges[run + 1] - 1])
 
 
-def recorded_span(sources: dict[str, Source]) -> tuple[float, float]:
+def leading(sources: dict[str, Source]) -> Source | None:
+    """That whose times are the dive's: the attitude, or for want of one the next likeliest."""
+    names = ("attitude", "depth", "velocity", "propeller", "gnss", "fixes", "usbl")
+    return next((sources[name] for name in names if name in sources and len(sources[name].time_s)), None)
+
+
+def recorded_span(sources: dict[str, Source], leader: Source) -> tuple[float, float]:
     """From the first part of the recording to its last, however long it paused.
 
-    A part is a run of attitude samples that another instrument shares. Others are only stamped wrongly.
+    A part is a run of the leader's samples that another instrument shares. Others are only stamped wrongly.
     """
-    time_s = sources["attitude"].time_s
-    others_s = [source.time_s for source in sources.values() if source.kind.steady and not source.kind.essential]
+    time_s = leader.time_s
+    others_s = [source.time_s for source in sources.values() if source.kind.steady and source is not leader]
     main_s = main_span(time_s)
     ends_s = [*main_s]
     for part_s in np.split(time_s, np.flatnonzero(np.diff(time_s) > MAX_SILENCE_S) + 1):
@@ -207,12 +213,14 @@ def recorded_span(sources: dict[str, Source]) -> tuple[float, float]:
     return min(ends_s), max(ends_s)
 
 
-def deployed_span(sources: dict[str, Source]) -> tuple[float, float]:
+def deployed_span(sources: dict[str, Source], leader: Source) -> tuple[float, float]:
     """Of a vehicle whose instruments take turns, and that may log nothing for days. Any of them extends it."""
-    aboard = [source for source in sources.values() if source.kind.steady or source.kind.place == "afloat"]
+    aboard = [
+        source for source in sources.values() if source.kind.steady or source.kind.place == "afloat" or source is leader
+    ]
     time_s = np.sort(np.concatenate([source.time_s for source in aboard]), kind="stable")
     parts_s = np.split(time_s, np.flatnonzero(np.diff(time_s) > MAX_DEPLOYED_PAUSE_S) + 1)
-    first_s, last_s = main_span(sources["attitude"].time_s, MAX_DEPLOYED_PAUSE_S)
+    first_s, last_s = main_span(leader.time_s, MAX_DEPLOYED_PAUSE_S)
     part_s = next(each_s for each_s in parts_s if each_s[0] <= first_s and last_s <= each_s[-1])
     # A lone stamp far from all others is wrong.
     runs_s = np.split(part_s, np.flatnonzero(np.diff(part_s) > MAX_PAUSE_S) + 1)

@@ -14,6 +14,10 @@ from isurus_core.mission.schema import Origin
 from isurus_core.streams import places
 from isurus_core.streams.declaration import Kind
 
+# A place that is repeated so often and for so long, and never another, is of no known time.
+_NEVER_NEW = 30
+_NEVER_NEW_S = 30.0
+
 
 def drop_held(source: Source, findings: list[Finding]) -> None:
     """Positioning software holds its last answer until it has another, and that is no new measurement."""
@@ -24,7 +28,11 @@ def drop_held(source: Source, findings: list[Finding]) -> None:
     for own in source.kind.instruments(source.raw):
         rows = np.flatnonzero(own & known)
         held[rows[1:]] = (values[rows[1:]] == values[rows[:-1]]).all(axis=1)
-    if count := source.drop(held, "held"):
+    if source.kind.place and len(held) >= _NEVER_NEW and held[1:].all() and np.ptp(source.time_s) > _NEVER_NEW_S:
+        message = f"{source.label} gives one and the same place for {np.ptp(source.time_s):.0f} s, so it is not used"
+        cure = "The positioning system did not follow the vehicle. If you know a place, give it under edits.positions."
+        findings.append(source.finding("frozen", "warning", message, cure, size=source.drop(known, "frozen")))
+    elif count := source.drop(held, "held"):
         message = f"{source.label}: {count:,} of {len(held):,} rows only repeat the one before, and are left out"
         findings.append(source.finding("held_values", "info", message, "Nothing is needed."))
 

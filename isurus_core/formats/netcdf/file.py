@@ -1,15 +1,18 @@
 """One NetCDF file, of which only what is whole is read."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from isurus_core.arrays import Floats
-from isurus_core.formats.native import DamagedFileError, extra
+from isurus_core.formats.native import DamagedFileError, extra, head_of
 
 _FAULTS = (OSError, RuntimeError, ValueError, IndexError, AttributeError)  # what the library raises for a broken file
+_SEAGLIDER_NAME = re.compile(r"p\d{7}(\D.*)?\.nc(\.gz)?")
 
 
 class NetcdfFile:
@@ -47,6 +50,16 @@ class NetcdfFile:
         digits = np.frombuffer(text, np.uint8) - float(ord("0"))
         return np.where((digits >= 0) & (digits <= 9), digits, np.nan)
 
+    def has_values(self, name: str) -> bool:
+        values = self.good(name)
+        return values is not None and bool(np.isfinite(values).any())
+
+    def text(self, name: str) -> str:
+        if name not in self.variables or self.is_numeric(name) or (values := self.raw(name)) is None:
+            return ""
+        items = np.ma.compressed(values).tolist()
+        return "".join(each.decode(errors="replace") if isinstance(each, bytes) else each for each in items).strip()
+
     def number(self, name: str) -> float:
         values = self.numbers(name)
         return float(values[0]) if values is not None and len(values) else np.nan
@@ -58,6 +71,14 @@ class NetcdfFile:
         if values is None or flags is None or len(flags) not in (1, len(values)):
             return values
         return np.where(np.isin(flags, (3, 4)), np.nan, values)
+
+
+def is_seaglider_dive(file: Path) -> bool:
+    """One that was renamed is known by its dimensions."""
+    if _SEAGLIDER_NAME.fullmatch(file.name.lower()):
+        return True
+    head = head_of(file) if file.suffix.lower() == ".nc" else b""
+    return b"sg_data_point" in head and b"gps_info" in head
 
 
 @contextmanager
