@@ -121,14 +121,15 @@ def written_by_isurus(folder: Path) -> set[str]:
 
 
 @contextmanager
-def _locked(folder: Path, wait: bool = True) -> Iterator[bool]:
-    """Gives False if another command holds the folder. The lock ends with the process, and leaves no file."""
-    descriptor, free = os.open(folder, os.O_RDONLY), True
+def _locked(folder: Path, wait: bool = True) -> Iterator[bool | None]:
+    """Gives False if another command holds the folder, and None if none can. The lock ends with the process."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    free: bool | None = True
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except OSError as error:  # some network file systems have no locks
-            free = not isinstance(error, BlockingIOError)
+            free = False if isinstance(error, BlockingIOError) else None
         yield free
     finally:
         os.close(descriptor)
@@ -153,14 +154,14 @@ def _make_work_folder(out: Path, command: str, held: ExitStack) -> Path:
     try:
         out.mkdir(parents=True, exist_ok=True)
         with _locked(out):
-            for other in out.glob(f"{prefix}*"):
+            for other in out.glob(".isurus-*-partial-*"):
                 with suppress(FileNotFoundError), _locked(other, wait=False) as free:
                     # The later of two results would replace the earlier before anyone had seen it.
-                    if not free:
+                    if free is False and other.name.startswith(prefix):
                         raise InputError(f"another isurus {command} is writing to {out}: wait, or choose another --out")
-                    if time.time() - other.stat().st_mtime > _ABANDONED_AFTER_S:  # its run was killed outright
+                    if free is not False and _is_abandoned(other, has_locks=bool(free)):
                         shutil.rmtree(other, ignore_errors=True)
-            work = Path(tempfile.mkdtemp(prefix=prefix, dir=out))
+            work = Path(tempfile.mkdtemp(prefix=f"{prefix}{_this_machine()}-", dir=out))
             held.enter_context(_locked(work))
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"cannot write to {out}: a file is in the way, and --out must name a folder") from None
@@ -168,6 +169,16 @@ def _make_work_folder(out: Path, command: str, held: ExitStack) -> Path:
         raise InputError(f"cannot write to {out}: {error.strerror}") from None
     (work / "new").mkdir()
     return work
+
+
+def _this_machine() -> str:
+    return hashlib.sha256(os.fsencode(os.uname().nodename)).hexdigest()[:8]
+
+
+def _is_abandoned(work: Path, has_locks: bool) -> bool:
+    """Of a folder that no process here holds. A run on another machine may hold it unseen, through a shared disk."""
+    is_from_here = f"-partial-{_this_machine()}-" in work.name
+    return (has_locks and is_from_here) or time.time() - work.stat().st_mtime > _ABANDONED_AFTER_S
 
 
 def _deliver(work: Path, out: Path, command: str, inputs: list[Path], claim: Claim) -> None:

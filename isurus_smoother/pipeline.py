@@ -39,6 +39,7 @@ from isurus_smoother.results.earlier import other_dive, other_log
 from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.marks import with_mark
 from isurus_smoother.results.provenance import log_files, provenance
+from isurus_smoother.results.rate import rate_of_exports, thinned
 from isurus_smoother.results.summary import summary
 from isurus_smoother.results.tables import Table, residual_table, track_table
 from isurus_smoother.results.users_columns import apart_from_ours, users_columns
@@ -127,8 +128,11 @@ class Delivery:
     truth: Path | None = None
     accuracy_m: float | None = None
     replace: bool = False  # the result of another dive
+    rate_hz: float | None = None  # the most rows in a second of each track that is written
 
     def __post_init__(self) -> None:
+        if self.rate_hz is not None and not self.rate_hz > 0:
+            raise InputError(f"the rate must be a number of rows in a second, above 0, not {self.rate_hz}")
         if self.accuracy_m is not None and not 0 < self.accuracy_m < math.inf:
             raise InputError(f"the accuracy must be a distance above 0 m, not {self.accuracy_m}")
 
@@ -210,12 +214,14 @@ def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, V
     solution = dive.solution
     truth = read_truth(delivery.truth, solution.start_s, solution.smoothed) if delivery.truth else None
     exports, findings = possible_exports(dive, delivery.exports)
-    dive = replace(dive, own_findings=(*dive.own_findings, *findings))
+    rate_hz, of_rate = rate_of_exports(solution.smoothed) if exports and not delivery.rate_hz else (math.inf, [])
+    findings += of_rate
+    dive = replace(dive, own_findings=(*dive.own_findings, *findings), rate_hz=delivery.rate_hz or rate_hz)
     verdict = judge(dive, delivery.accuracy_m)
 
-    live_m = radius_95(solution.realtime.cov_ne_m2)
-    write_csv(folder / "trajectory.csv", with_mark(dive.trajectory, dive, verdict, dive.radius_95_m))
-    write_csv(folder / "realtime.csv", with_mark(track_table(solution.realtime, solution), dive, verdict, live_m))
+    for name, whole in ("trajectory.csv", solution.smoothed), ("realtime.csv", solution.realtime):
+        track = thinned(whole, delivery.rate_hz or math.inf)
+        write_csv(folder / name, with_mark(track_table(track, solution), dive, verdict, radius_95(track.cov_ne_m2)))
     for name, table in measurement_tables(dive).items():
         write_csv(folder / name, with_mark(table, dive, verdict))
     for name, made in dive.samples.items():

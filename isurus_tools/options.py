@@ -41,6 +41,14 @@ WorkersOption = Annotated[
         metavar="N", min=1, max=1024, help="How many runs or logs to work on at once.  [default: one for each core]"
     ),
 ]
+RateOption = Annotated[
+    float | None,
+    typer.Option(
+        metavar="HZ",
+        help="The most rows in a second of each track that is written."
+        "  [default: all, but 10 in the exports of a long and fast log]",
+    ),
+]
 ChartOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A raster of the seabed, against which the altimeter gives the position."),

@@ -7,7 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
+from numpy.typing import NDArray
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from typing_extensions import Self
 
@@ -86,6 +88,10 @@ class BagWriter:
     def write(self, topic: Topic, received_ns: int, data: bytes) -> None:
         """One message, as CDR."""
         self._mcap.add_message(self._channels.get(topic) or self._add_channel(topic), received_ns, data)
+
+    def write_all(self, topic: Topic, received_ns: NDArray[np.int64], rows: NDArray[np.uint8]) -> None:
+        """Messages of one length, each a row of CDR."""
+        self._mcap.add_messages(self._channels.get(topic) or self._add_channel(topic), received_ns, rows)
 
     @property
     def counts(self) -> Counter[Topic]:

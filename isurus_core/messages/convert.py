@@ -1,6 +1,7 @@
 """Between our conventions (north-east-down, forward-starboard-down) and the messages' (REP 103)."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -43,9 +44,14 @@ def heading_of(yaw_rad: float) -> float:
 def quaternion_of(heading_rad: float, pitch_rad: float, roll_rad: float) -> Quaternion:
     if not math.isfinite(heading_rad + pitch_rad + roll_rad):
         return math.nan, math.nan, math.nan, math.nan
+    return quaternions_of(heading_rad, pitch_rad, roll_rad, math)
+
+
+def quaternions_of(heading_rad: Any, pitch_rad: Any, roll_rad: Any, library: Any = np) -> tuple[Any, Any, Any, Any]:
+    """Of arrays of angles. For single ones, `math` is the faster `library`."""
     yaw, pitch, roll = (QUARTER_TURN - heading_rad) / 2, -pitch_rad / 2, roll_rad / 2
-    cy, sy, cp, sp = math.cos(yaw), math.sin(yaw), math.cos(pitch), math.sin(pitch)
-    cr, sr = math.cos(roll), math.sin(roll)
+    cy, sy, cp, sp = library.cos(yaw), library.sin(yaw), library.cos(pitch), library.sin(pitch)
+    cr, sr = library.cos(roll), library.sin(roll)
     return (
         sr * cp * cy - cr * sp * sy,
         cr * sp * cy + sr * cp * sy,

@@ -6,11 +6,13 @@ faster than filling message objects.
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from isurus_core.arrays import Ints
 from isurus_core.errors import InputError
 from isurus_core.frames import ned_R_body
 from isurus_core.geodesy import TangentPlane
@@ -24,11 +26,12 @@ from isurus_core.messages.convert import (
     is_turned,
     pressure_law,
     quaternion_of,
+    quaternions_of,
     turn_attitude,
     turn_velocity,
     yaw_of,
 )
-from isurus_core.messages.layout import Packer, packer
+from isurus_core.messages.layout import Packer, packer, stamped_rows
 from isurus_core.messages.odometry import NOT_ESTIMATED, Kinematics
 from isurus_core.messages.topics import Topic, prefixed
 from isurus_core.mission.schema import Mission, Mounts
@@ -56,6 +59,7 @@ from isurus_core.samples import (
 )
 from isurus_core.streams import STREAMS
 from isurus_core.streams.declaration import Kind
+from isurus_core.track import Track
 from isurus_core.vehicle import BatterySample, DopFix, HandledSample, ImuSample, LeakSample, TruthSample
 
 Encoded = tuple[Topic, bytes]
@@ -233,6 +237,15 @@ class Encoder:
             odom = self._odom(time_s, e.odom_east_m, e.odom_north_m, *pose, *adrift_m2, *rest)
             messages.append((topics.NAV_ODOM, odom))
         return messages
+
+    def odometries(self, track: Track) -> tuple[Ints, NDArray[np.uint8]]:
+        """The stamp of each row of a track whose poses are all known, and its Odometry as a row of bytes."""
+        stamps_ns = self.epoch_ns + np.round(track.time_s * 1e9).astype(np.int64)
+        (nn, ne), (_, ee) = track.cov_ne_m2.transpose(1, 2, 0)
+        attitude = quaternions_of(track.heading_rad, track.pitch_rad, track.roll_rad)
+        pose = track.east_m, track.north_m, -track.depth_m, *attitude, ee, ne, ne, nn
+        columns = *pose, *self._kinematics.of_track(track)
+        return stamps_ns, stamped_rows(partial(self._odometry, 0.0), stamps_ns, columns)
 
     def transforms(self, time_s: float, links: list[tuple[str, str, tuple[float, ...]]]) -> bytes:
         """A TFMessage from rows of parent, child, and x, y, z followed by a quaternion, all in REP 103 axes."""

@@ -6,6 +6,7 @@ from struct import Struct, calcsize, pack
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rosbags.interfaces import Nodetype
 from rosbags.typesys.store import Typestore
 
@@ -54,6 +55,20 @@ def packer(
         return for_sizes(*sizes)(*ready)
 
     return pack_sized
+
+
+def stamped_rows(pack_one: Packer, stamps_ns: NDArray[np.int64], columns: Sequence[Any]) -> NDArray[np.uint8]:
+    """A row of bytes for each stamp: the message, with a header first, that `pack_one` makes of those float64s."""
+    # Numbers whose bytes nothing else in a message has show where each value goes.
+    markers = np.pi * 1e100 * np.arange(1, len(columns) + 1)
+    template = pack_one(*markers.tolist())
+    rows = np.tile(np.frombuffer(template, np.uint8), (len(stamps_ns), 1))
+    stamp_at = len(_LITTLE_ENDIAN_CDR)
+    rows[:, stamp_at : stamp_at + 8].view("<i4")[:] = np.column_stack(np.divmod(stamps_ns, 10**9))
+    for marker, values in zip(markers, columns, strict=True):
+        at = template.index(pack("<d", marker))
+        rows[:, at : at + 8].view("<f8")[:, 0] = values
+    return rows
 
 
 def _leaves(store: Typestore, field: Any, path: str, named: Sequence[str]) -> Iterator[_Leaf]:

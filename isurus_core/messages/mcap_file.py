@@ -10,6 +10,7 @@ import zstandard
 from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
+from numpy.typing import NDArray
 
 MAGIC = b"\x89MCAP0\r\n"
 _CHUNK_BYTES = 2**20
@@ -58,6 +59,20 @@ class McapFile:
         chunk += _MESSAGE.pack(_MESSAGE_OPCODE, _MESSAGE_FIELDS + len(data), channel, 0, time_ns, time_ns)
         chunk += data
         if len(chunk) > _CHUNK_BYTES:
+            self.flush()
+
+    def add_messages(self, channel: int, times_ns: NDArray[np.int64], rows: NDArray[np.uint8]) -> None:
+        """Of one length, each a row of bytes."""
+        head = _MESSAGE.pack(_MESSAGE_OPCODE, _MESSAGE_FIELDS + rows.shape[1], channel, 0, 0, 0)
+        size = len(head) + rows.shape[1]
+        step = _CHUNK_BYTES // size + 1
+        for first in range(0, len(rows), step):
+            some_ns = times_ns[first : first + step]
+            heads = np.tile(np.frombuffer(head, np.uint8), (len(some_ns), 1))
+            heads[:, -16:].view("<u8")[:] = some_ns[:, None]
+            offsets = len(self._chunk) + size * np.arange(len(some_ns))
+            self._entries[channel - 1] += np.column_stack([some_ns, offsets]).ravel().tolist()
+            self._chunk += np.hstack([heads, rows[first : first + step]]).tobytes()
             self.flush()
 
     def count(self, channel: int) -> int:

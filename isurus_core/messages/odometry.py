@@ -5,8 +5,13 @@ Other filters take a variance of 0 for an exact value, and would follow it whate
 
 import math
 
+import numpy as np
+
+from isurus_core.arrays import Floats
 from isurus_core.mission.science import Science
 from isurus_core.samples import NavEstimate
+from isurus_core.streams.elementwise import Value, sin_cos
+from isurus_core.track import Track
 
 NOT_ESTIMATED = 1e6  # the variance of what an Odometry has room for and the filter does not know
 
@@ -14,6 +19,19 @@ _UNKNOWN_CURRENT_M2PS2 = 0.5**2  # for a filter that states no variance of its v
 _LEAST_VARIANCE = 1e-9
 _RATE_LAG_S = 0.3  # the attitude's noise is differenced over about this long
 _LONGEST_STEP_S = 3.0
+
+
+def _body_speeds(north_mps: Value, east_mps: Value, heading_rad: Value, level: Value) -> tuple[Value, Value]:
+    """Forward and left. The vehicle is taken to move along its own axis in the vertical plane."""
+    sin, cos = sin_cos(heading_rad)
+    return (north_mps * cos + east_mps * sin) / level, north_mps * sin - east_mps * cos
+
+
+def _body_rates(turn: Value, pitch: Value, roll: Value, pitch_rad: Value, roll_rad: Value) -> tuple[Value, ...]:
+    """About forward, left and up, from the rates of heading, pitch and roll."""
+    rise, level = sin_cos(pitch_rad)
+    sin, cos = sin_cos(roll_rad)
+    return roll - turn * rise, -(pitch * cos + turn * level * sin), -(turn * level * cos - pitch * sin)
 
 
 class Kinematics:
@@ -39,10 +57,8 @@ class Kinematics:
 
     def twist(self, e: NavEstimate, fresh: NavEstimate) -> tuple[float, ...]:
         """Speeds forward and left, rates about forward, left and up, and then the variances of those five."""
-        cos, sin, level = math.cos(e.heading_rad), math.sin(e.heading_rad), math.cos(e.pitch_rad)
-        # The vehicle is taken to move along its own axis in the vertical plane.
-        forward_mps = (e.velocity_north_mps * cos + e.velocity_east_mps * sin) / level
-        left_mps = e.velocity_north_mps * sin - e.velocity_east_mps * cos
+        level = math.cos(e.pitch_rad)
+        forward_mps, left_mps = _body_speeds(e.velocity_north_mps, e.velocity_east_mps, e.heading_rad, level)
         variance = e.var_velocity_m2ps2 if e.var_velocity_m2ps2 > 0 else _UNKNOWN_CURRENT_M2PS2
         if math.isnan(forward_mps):
             forward_mps, left_mps, variance = 0.0, 0.0, NOT_ESTIMATED
@@ -53,13 +69,33 @@ class Kinematics:
             return forward_mps, left_mps, 0.0, 0.0, 0.0, *speed_variances, *(NOT_ESTIMATED,) * 3
         turn, pitch, roll = self._angle_rates
         turn = turn if math.isnan(e.turn_rate_radps) else e.turn_rate_radps
-        cos, sin = math.cos(e.roll_rad), math.sin(e.roll_rad)
-        p, q, r = (
-            roll - turn * math.sin(e.pitch_rad),
-            pitch * cos + turn * level * sin,
-            turn * level * cos - pitch * sin,
+        rates = _body_rates(turn, pitch, roll, e.pitch_rad, e.roll_rad)
+        return forward_mps, left_mps, *rates, *speed_variances, *self._rate_variances
+
+    def of_track(self, track: Track) -> tuple[Value, ...]:
+        """The values of `pose_variances` and then of `twist`, for all rows of a finished track at once."""
+        time_s = track.time_s
+        before_s = np.maximum(time_s - _RATE_LAG_S / 2, time_s[0])
+        after_s = np.minimum(time_s + _RATE_LAG_S / 2, time_s[-1])
+
+        def rate(values: Floats) -> Floats:
+            change = np.interp(after_s, time_s, values) - np.interp(before_s, time_s, values)
+            return change / np.maximum(after_s - before_s, 1e-9)
+
+        level = np.cos(track.pitch_rad)
+        speeds = _body_speeds(rate(track.north_m), rate(track.east_m), track.heading_rad, level)
+        turn, pitch, roll = map(rate, np.unwrap([track.heading_rad, track.pitch_rad, track.roll_rad]))
+        rates = _body_rates(turn, pitch, roll, track.pitch_rad, track.roll_rad)
+        heading_rad2 = np.where(track.heading_sigma_rad > 0, track.heading_sigma_rad**2, self._heading_rad2)
+        steps_s = np.diff(time_s, prepend=time_s[0], append=time_s[-1])
+        is_followed = (np.maximum(steps_s[:-1], steps_s[1:]) <= _LONGEST_STEP_S) & (len(track) > 1)
+        return (
+            *(self._depth_m2, self._tilt_rad2, self._tilt_rad2, heading_rad2),
+            *speeds,
+            *(np.where(is_followed, each, 0.0) for each in rates),
+            *(_UNKNOWN_CURRENT_M2PS2 / level**2, _UNKNOWN_CURRENT_M2PS2),
+            *(np.where(is_followed, each, NOT_ESTIMATED) for each in self._rate_variances),
         )
-        return forward_mps, left_mps, p, -q, -r, *speed_variances, *self._rate_variances
 
     def _follow(self, e: NavEstimate) -> None:
         """The rates of heading, pitch and roll, through a first-order lag."""

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from isurus_core.arrays import Floats, Ints
+from isurus_smoother.exports.simplified import simplified
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.gaps import longest_step_s
 from isurus_smoother.results.marks import titled, verdict_summary, verdict_tags
@@ -82,13 +83,14 @@ def utc(unix_s: Floats) -> np.ndarray[Any, np.dtype[np.datetime64]]:
 
 
 def _stretches(dive: Dive) -> list[Ints]:
-    """The track's rows, cut at its gaps and at the antimeridian, across which a line would circle the Earth."""
+    """Simplified rows, cut at each gap and at the antimeridian, across which a line would circle the Earth."""
     table = dive.trajectory
     rows = np.flatnonzero(np.isfinite(table["longitude"]))
     cuts = (np.diff(table["time"][rows]) > longest_step_s(table["time"])) | (
         abs(np.diff(table["longitude"][rows])) > 180
     )
-    return np.split(rows, np.flatnonzero(cuts) + 1)
+    track = dive.solution.smoothed
+    return [part[simplified(track.take(part))] for part in np.split(rows, np.flatnonzero(cuts) + 1)]
 
 
 def _beacons(dive: Dive) -> dict[str, dict[str, Any]]:

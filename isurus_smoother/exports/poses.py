@@ -9,7 +9,6 @@ import yaml
 from isurus_core.arrays import Floats
 from isurus_core.mission import dump_mission
 from isurus_core.mission.files import dump_yaml
-from isurus_core.samples import NavEstimate
 from isurus_core.track import Track
 from isurus_smoother.exports.maps import utc
 from isurus_smoother.results.dive import Dive
@@ -18,13 +17,14 @@ from isurus_smoother.results.marks import verdict_comment, verdict_summary
 from isurus_smoother.results.tables import compass_degrees, geodetic_columns
 from isurus_smoother.results.verdict import Verdict
 
+_POSES_AT_ONCE = 100_000  # 70 MB of messages
+
 
 def write_tum(folder: Path, dive: Dive, verdict: Verdict) -> None:
-    from isurus_core.messages.convert import quaternion_of
+    from isurus_core.messages.convert import quaternions_of
 
     track = _posed(dive)
-    angles = np.c_[track.heading_rad, track.pitch_rad, track.roll_rad].tolist()
-    xyzw = [quaternion_of(*row) for row in angles]
+    xyzw = np.column_stack(quaternions_of(track.heading_rad, track.pitch_rad, track.roll_rad))
     rows = np.c_[track.time_s + dive.solution.start_s, track.east_m, track.north_m, -track.depth_m, xyzw]
     header = f"t x y z qx qy qz qw (east, north, up; the body is forward, left, up)\n{json.dumps(dive.provenance)}"
     header += f"\n{verdict_comment(verdict)}"
@@ -61,26 +61,18 @@ def write_bag(folder: Path, dive: Dive, verdict: Verdict) -> None:
 
     track = _posed(dive)
     odometry = topics.NAV_ODOMETRY._replace(name="smoother/odometry")
-    cov_m2, unused = track.cov_ne_m2, np.zeros((len(track), 5))
-    estimates = np.c_[
-        track.time_s,
-        np.c_[track.north_m, track.east_m, track.depth_m, track.heading_rad, track.pitch_rad, track.roll_rad],
-        np.column_stack([cov_m2[:, 0, 0], cov_m2[:, 0, 1], cov_m2[:, 1, 1], *_velocity_mps(track)]),
-        unused,
-    ]
     mission_text = dump_yaml(with_names_only(yaml.safe_load(dump_mission(dive.mission))))
     with BagWriter(folder / "trajectory_bag", mission_text, round(dive.solution.start_s * 1e9)) as bag:
         for name, record in (("provenance", dive.provenance), ("verdict", verdict_summary(verdict))):
             topic = topics.MISSION._replace(name=f"smoother/{name}")
             bag.write(topic, bag.encoder.stamp_ns(track.time_s[0]), bag.encoder.text(json.dumps(record)))
-        for row in estimates.tolist():
-            messages = dict(bag.encoder.encode(NavEstimate(*row)))
-            bag.write(odometry, bag.encoder.stamp_ns(row[0]), messages[topics.NAV_ODOMETRY])
+        for first in range(0, len(track), _POSES_AT_ONCE):
+            bag.write_all(odometry, *bag.encoder.odometries(track.take(slice(first, first + _POSES_AT_ONCE))))
 
 
 def _posed(dive: Dive) -> Track:
     """None of these formats can say that a pose is unknown."""
-    track = dive.solution.smoothed
+    track = dive.written(dive.solution.smoothed)
     parts = track.north_m, track.east_m, track.depth_m, track.heading_rad, track.pitch_rad, track.roll_rad
     return track.take(np.isfinite(np.sum(parts, axis=0)))
 

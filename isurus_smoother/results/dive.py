@@ -1,5 +1,6 @@
 """A log with all that was made of it: what every writer takes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,8 @@ from isurus_core.formats.times import CALENDAR_S
 from isurus_core.frames import radius_95
 from isurus_core.log import Log
 from isurus_core.mission import Mission
+from isurus_core.track import Track
+from isurus_smoother.results.rate import thinned
 from isurus_smoother.results.tables import Table, track_table
 from isurus_smoother.science.samples import Samples
 from isurus_smoother.science.soundings import trusted
@@ -38,6 +41,10 @@ class Dive:
     samples: Mapping[str, Samples] = field(default_factory=dict)
     own_findings: tuple[Finding, ...] = ()  # those of neither reader nor estimator
     given_mission: Mission | None = None  # before a measured sound speed replaced its own
+    rate_hz: float = math.inf  # the most rows in a second that an exported track has
+
+    def written(self, track: Track) -> Track:
+        return thinned(track, self.rate_hz)
 
     @cached_property
     def trajectory(self) -> Table:

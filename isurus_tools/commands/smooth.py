@@ -14,6 +14,7 @@ from isurus_tools.options import (
     Method,
     MethodOption,
     OutOption,
+    RateOption,
     ReplaceOption,
     SchedulerOption,
     WorkersOption,
@@ -34,6 +35,7 @@ def command(
             help="Formats besides CSV: any of netcdf, geojson, kml, tum, mbsystem, geotiff, bag and og1; or all.",
         ),
     ] = None,
+    rate: RateOption = None,
     accuracy: AccuracyOption = None,
     truth: Annotated[
         Path | None,
@@ -83,7 +85,7 @@ def command(
         mission, cast, tide, chart = (path and path.absolute() for path in (mission, cast, tide, chart))
     series = tuple(map(Series.parse, georeference or ()))
     settings = Settings(mission, method.value, cast, use_ctd, tide, datum, series, chart)
-    delivery = Delivery(parse_exports(export or ()), truth, accuracy, replace)
+    delivery = Delivery(parse_exports(export or ()), truth, accuracy, replace, rate)
 
     if many:
         rows = smooth_logs(logs, settings, delivery, cluster, out)

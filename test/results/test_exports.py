@@ -43,6 +43,13 @@ def assert_same(table, time_s, longitude, latitude, depth_m):
     assert np.abs(table.time - np.array(time_s)).max() < 1e-3 and np.abs(table.depth - np.array(depth_m)).max() < 0.01
 
 
+def rows_at(track, time_s):
+    """Of a simplified track, which still runs from end to end."""
+    rows = np.searchsorted(track.time, np.array(time_s) - 1e-3)
+    assert (rows[0], rows[-1]) == (0, len(track) - 1)
+    return track.iloc[rows]
+
+
 def assert_same_pose(track, result, time_s, xyz, xyzw):
     assert np.abs(track.time - time_s).max() < 1e-3
     assert np.abs(np.c_[track.east, track.north, -track.depth] - xyz).max() < 0.01
@@ -98,7 +105,8 @@ def test_geojson(written, track):
     text = (written / "trajectory.geojson").read_text()
     line, *beacons = shapely.from_geojson(text).geoms
     features = json.loads(text)["features"]
-    assert_same(track, features[0]["properties"]["time"], *line.xy, features[0]["properties"]["depth"])
+    time_s = features[0]["properties"]["time"]
+    assert_same(rows_at(track, time_s), time_s, *line.xy, features[0]["properties"]["depth"])
     assert len(beacons) == 3 and features[1]["properties"]["name"] == ODD_NAME
 
 
@@ -106,7 +114,7 @@ def test_kml(written, track):
     root = ElementTree.parse(written / "trajectory.kml")
     time_s = [from_iso_8601(when.text).timestamp() for when in root.iterfind(".//gx:Track/when", KML)]
     longitude, latitude, up_m = np.array([at.text.split() for at in root.iterfind(".//gx:coord", KML)], float).T
-    assert_same(track, time_s, longitude, latitude, -up_m)
+    assert_same(rows_at(track, time_s), time_s, longitude, latitude, -up_m)
     line = np.array([point.split(",") for point in root.findtext(".//LineString/coordinates", "", KML).split()], float)
     assert np.array_equal(line, np.c_[longitude, latitude])
     assert ODD_NAME in [name.text for name in root.iterfind(".//Placemark/name", KML)]
@@ -169,7 +177,7 @@ def test_any_place_on_earth(tmp_path, latitude, longitude):
     for name in ("geojson", "geotiff"):
         EXPORTS[name].write(tmp_path, dive, judge(dive, None))
     lines = shapely.from_geojson((tmp_path / "trajectory.geojson").read_text())
-    assert shapely.get_num_coordinates(lines) == 201 and lines.length < 0.1  # degrees: none circles the Earth
+    assert shapely.get_num_coordinates(lines) in (2, 4) and 0 < lines.length < 0.1  # degrees: none circles the Earth
     with rasterio.open(tmp_path / "bathymetry.tif") as grid:
         place = pyproj.Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
         assert next(grid.sample([place]))[0] == 15 and max(grid.shape) < 60

@@ -153,8 +153,23 @@ with result_folder(pathlib.Path(sys.argv[1]), "smooth") as folder:
     assert everything(tmp_path) == before
 
 
-def test_what_a_killed_run_left_is_cleared_later(tmp_path):
-    old, running = tmp_path / ".isurus-smooth-partial-old", tmp_path / ".isurus-smooth-partial-running"
+def test_what_a_killed_run_left_is_cleared_by_the_next_but_not_what_a_running_one_holds(tmp_path):
+    killed = f"""
+import os, pathlib, signal
+from isurus_core.output import result_folder
+with result_folder(pathlib.Path({str(tmp_path)!r}), "smooth") as folder:
+    (folder / "half.csv").write_text("time")
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+    with result_folder(tmp_path, "plan") as running:
+        assert subprocess.run([sys.executable, "-c", killed], check=False).returncode == -9
+        (left,) = tmp_path.glob(".isurus-smooth-partial-*")
+        write(tmp_path, FIRST)
+        assert running.exists() and not left.exists()
+
+
+def test_the_folder_of_a_run_on_another_machine_stays_for_a_day(tmp_path):
+    old, running = tmp_path / ".isurus-smooth-partial-afar-old", tmp_path / ".isurus-smooth-partial-afar-running"
     old.mkdir()
     running.mkdir()
     os.utime(old, (0, 0))
