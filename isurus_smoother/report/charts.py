@@ -123,10 +123,11 @@ def as_text(text: str) -> str:
 
 
 def packed(values: ArrayLike) -> dict[str, str]:
-    """An array in plotly's binary form."""
+    """An array in plotly's binary form: in single precision, unless its values lie close together and far from 0."""
     array = np.asarray(values, float)
     array = np.where(np.isfinite(array), array, np.nan)
-    kind = "f8" if array.ndim < 2 and (np.abs(array) > 1e5).any() else "f4"
+    known = array[np.isfinite(array)]
+    kind = "f8" if len(known) and np.abs(known).max() > max(1e5, 10 * np.ptp(known)) else "f4"
     shape = {"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {}
     return {"dtype": kind, "bdata": base64.b64encode(array.astype(f"<{kind}").tobytes()).decode(), **shape}
 
