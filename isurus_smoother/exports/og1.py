@@ -79,7 +79,7 @@ def write_og1(folder: Path, dive: Dive, verdict: Verdict) -> None:
             file.createDimension(_ROWS, None)
             for name, (text, about) in text_variables(dive, time_s[first]).items():
                 file.createVariable(name, str).setncatts(about)
-                file[name][0] = text
+                file[name][...] = text
             for variable in _deployment(place, first):
                 _write(file, variable)
             for variable in _along(dive, verdict, place, currents):

@@ -1,6 +1,7 @@
 """The sections on what the dive taught about the beacons and the instruments."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -48,12 +49,12 @@ def _beacon_row(dive: Dive, name: str) -> list[str | Cell]:
         Cell(name, place_m=(float(found.north_m), float(found.east_m))),
         moved,
         metres(float(radius_95(found.cov_ne_m2))),
-        *(_on_a_plotter(place[key], sides) for key, sides in (("latitude", "NS"), ("longitude", "EW")) if key in place),
+        *(on_a_plotter(place[key], sides) for key, sides in (("latitude", "NS"), ("longitude", "EW")) if key in place),
         *(f"{round(value, 2) + 0.0:.2f}" for value in (found.north_m, found.east_m, found.depth_m)),
     ]
 
 
-def _on_a_plotter(angle_deg: float, sides: str) -> str:
+def on_a_plotter(angle_deg: float, sides: str) -> str:
     """Degrees and minutes, as a boat's plotter takes them."""
     degrees, minutes = divmod(round(60 * abs(angle_deg), 4), 60)
     return f"{degrees:.0f}° {minutes:07.4f}′\u00a0{sides[int(angle_deg < 0)]}"
@@ -61,21 +62,27 @@ def _on_a_plotter(angle_deg: float, sides: str) -> str:
 
 def calibration_section(dive: Dive) -> Section:
     calibration = dive.solution.calibration
-    header = ["Quantity", "Found (± 1σ)", "Assumed before", "Meaning"]
-    rows = {
-        name: _parameter_row(name, parameter)
+    shown = {
+        name: parameter
         for name, parameter in calibration.parameters.items()
         if not name.startswith("usbl_") and (name != "sound_speed" or dive.mission.beacons)
     }
-    chief = [rows.pop(name) for name in _CHIEF if name in rows]
-    blocks: list[Block] = [Table(header, chief)] if chief else []
-    if rows:
-        blocks.append(Table(header, list(rows.values()), f"{len(rows)} finer terms", folded=True))
+    blocks = parameter_tables(shown)
     blocks += _compass_curve(calibration)
     if calibration.noise:
         levels = [[noise(key)[0], f"{level:.3g} {noise(key)[1]}"] for key, level in calibration.noise.items()]
         blocks.append(Table(["Noise", "Level"], levels, "Noise levels used", folded=True))
     return Section("Calibration", blocks)
+
+
+def parameter_tables(parameters: Mapping[str, Parameter], title: str = "") -> list[Block]:
+    header = ["Quantity", "Found (± 1σ)", "Assumed before", "Meaning"]
+    rows = {name: _parameter_row(name, parameter) for name, parameter in parameters.items()}
+    chief = [rows.pop(name) for name in _CHIEF if name in rows]
+    blocks: list[Block] = [Table(header, chief, title)] if chief else []
+    if rows:
+        blocks.append(Table(header, list(rows.values()), f"{len(rows)} finer terms", folded=True))
+    return blocks
 
 
 def next_dive_section(dive: Dive) -> Section | None:

@@ -48,7 +48,7 @@ def seabed_section(dive: Dive, timeline: Timeline) -> Section | None:
                 sampled | {"value": table["depth"]}, label="Seabed", digits=2
             ),
         ]
-        caption = f"{datum} The picture is interpolated between the lines; the files are not."
+        caption = f"{datum} The picture is interpolated between the lines."
         views = {"Survey": charts.box_around(table["east"], table["north"])}
         blocks.append(charts.map_chart("Bathymetry", traces, views, caption))
     blocks.append(timeline.chart("Over time", along, "Depth (m)", "m", caption=datum, y_axis=DOWNWARD))
