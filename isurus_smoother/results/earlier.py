@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isurus_core.errors import InputError
+from isurus_core.formats import formats_of
 from isurus_core.formats.format import log_folder
+from isurus_core.formats.native import Native
 from isurus_core.log import Log
 from isurus_core.output import sha256
 from isurus_core.streams import KINDS
 from isurus_smoother.results.provenance import BAG_SUFFIXES, files_beside
 
+_NO_VEHICLES = (".yaml", ".yml", ".csv", ".txt", ".cnv", ".tif", ".tiff")  # missions, casts, tides and charts
 _ANOTHER = "the result of another log"
 _UNKNOWN = "a result whose summary.json does not show it to be of this log"
 
@@ -32,6 +36,7 @@ def other_log(out: Path, log_path: Path) -> str:
     if not log_path.exists():  # the reader says so better
         return ""
     paths = [*files_beside(log_path), *(log_folder(log_path) / name for name in earlier.mapped)]
+    paths = list(dict.fromkeys([*paths, *_vehicles_files(log_path)]))
     alike = [
         path
         for path in paths
@@ -65,6 +70,14 @@ def other_files(out: Path, paths: list[Path], what: str) -> str:
     return "" if any(path.is_file() and sha256(path) == main for path in paths) else what
 
 
+def _vehicles_files(log_path: Path) -> list[Path]:
+    """They may lie in folders of their own."""
+    try:
+        return [file for each in formats_of(log_path) if isinstance(each, Native) for file in each.files()]
+    except InputError:  # it is no log at all
+        return []
+
+
 def _is_same(earlier: _Earlier, files: list[tuple[str, str]]) -> bool:
     """A log may be moved or renamed, and may gain or lose a table. Two dives may share one, such as a boat's."""
     names = {name for name, _ in files}
@@ -79,7 +92,10 @@ def _read(out: Path) -> _Earlier | None:
         summary = json.loads((out / "summary.json").read_text(encoding="utf-8"))
         mission = summary["provenance"]["settings"]["mission"]
         mapped = [keys["file"] for keys in mission["inputs"].values() if isinstance(keys, dict) and "file" in keys]
-        files = [file for file in summary["provenance"]["inputs"] if _is_recording(file["file"], mapped)]
+        inputs = summary["provenance"]["inputs"]
+        files = [file for file in inputs if _is_recording(file["file"], mapped)]
+        # With neither a bag nor a table, it was made of a vehicle's own files.
+        files = files or [file for file in inputs if not file["file"].lower().endswith(_NO_VEHICLES)]
         return _Earlier(
             {file["file"]: file["sha256"] for file in reversed(files)},  # the log's own come first
             {file["bytes"] for file in files},

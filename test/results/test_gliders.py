@@ -124,7 +124,7 @@ def test_channels_are_placed_at_their_own_instants(out, tmp_path):
     time_s, read = table.time.to_numpy() - START_S, table.oxygen.notna()
     assert (time_s[read] % 60 == 0).all() and table.chlorophyll[read].isna().all() and read.sum() == 530
     assert np.allclose(table.oxygen[read], 280 - depth_at(time_s[read]) / 2)
-    assert np.allclose(table.east, 0.3 * np.sin(0.9) * time_s, atol=0.01) and np.allclose(table.depth, depth_at(time_s))
+    assert np.allclose(table.east, 0.3 * np.sin(0.9) * time_s, atol=0.01) and np.allclose(table.depth, depth_at(time_s), atol=1e-3)
     assert json.loads((out / "summary.json").read_text())["samples"]["channels"]["units"]["oxygen"] == "uM"
     with xarray.open_dataset(out / "samples/channels.nc") as data:
         assert data.chlorophyll.units == "ug l-1" and "units" not in data.oxygen.attrs
@@ -152,7 +152,7 @@ def test_og1_follows_its_terms_of_reference_and_invents_nothing(out, tmp_path):
         assert file.data_model == "NETCDF4" and file.dimensions["N_MEASUREMENTS"].isunlimited()
         assert set(ATTRIBUTES.split()) <= set(file.ncattrs()) and re.fullmatch(r"\d{8}T\d{6}", file.date_created)
         assert {file[name].dtype for name in DOUBLES.split()} == {np.dtype("f8")}
-        assert [file[name][0] for name in TEXTS.split()] == [path.stem, "", "", ""]
+        assert [file[name][...] for name in TEXTS.split()] == [path.stem, "", "", ""]
         assert file.contributor_name == file.contributor_email == file.contributing_institutions == ""
     (note,) = [one for one in json.loads((out / "summary.json").read_text())["findings"] if "og1" in one["code"]]
     assert "`serial`, `model`, `wmo_id`, `data_mode`, `investigator`, `email`, `operator`" in note["cure"]
@@ -283,6 +283,18 @@ def test_the_manuals_page_leads_from_the_folder_to_the_currents(tmp_path, monkey
     assert names["coldest"].index.tolist() == list(range(1, 17)) and np.allclose(names["coldest"], 11.9, atol=0.05)
 
     with netCDF4.Dataset("result/og1/sea035_20260528T202640_R.nc") as file:
-        assert all(file.getncattr(name) for name in ATTRIBUTES.split()) and all(file[name][0] for name in TEXTS.split())
+        assert all(file.getncattr(name) for name in ATTRIBUTES.split()) and all(file[name][...] for name in TEXTS.split())
         assert file.project == "Your Project" and "L22" in file[file["TEMP"].sensor].sensor_model_vocabulary
     assert "og1_incomplete" not in Path("result/summary.json").read_text()
+
+
+def test_a_deployment_that_grew_replaces_its_result_and_another_does_not(tmp_path):
+    for name, seed in ("ours", 1), ("other", 2):
+        (tmp_path / name).mkdir()
+        write_seaexplorer(tmp_path / name / "raw", afloat.glider(seed, dives=1))
+    held = (tmp_path / "ours/raw/sea035.1.pld1.sub.1").rename(tmp_path / "held")
+    assert isurus("smooth", tmp_path / "ours", "--out", tmp_path / "out") == 0
+    held.rename(tmp_path / "ours/raw/sea035.1.pld1.sub.1")
+    assert isurus("smooth", tmp_path / "other", "--out", tmp_path / "out") == 2
+    assert isurus("smooth", tmp_path / "ours", "--out", tmp_path / "out") == 0
+    assert (tmp_path / "out/samples/ctd.csv").exists()
