@@ -124,7 +124,9 @@ def test_channels_are_placed_at_their_own_instants(out, tmp_path):
     time_s, read = table.time.to_numpy() - START_S, table.oxygen.notna()
     assert (time_s[read] % 60 == 0).all() and table.chlorophyll[read].isna().all() and read.sum() == 530
     assert np.allclose(table.oxygen[read], 280 - depth_at(time_s[read]) / 2)
-    assert np.allclose(table.east, 0.3 * np.sin(0.9) * time_s, atol=0.01) and np.allclose(table.depth, depth_at(time_s), atol=1e-3)
+    assert np.allclose(table.east, 0.3 * np.sin(0.9) * time_s, atol=0.01) and np.allclose(
+        table.depth, depth_at(time_s), atol=1e-3
+    )
     assert json.loads((out / "summary.json").read_text())["samples"]["channels"]["units"]["oxygen"] == "uM"
     with xarray.open_dataset(out / "samples/channels.nc") as data:
         assert data.chlorophyll.units == "ug l-1" and "units" not in data.oxygen.attrs
@@ -283,7 +285,9 @@ def test_the_manuals_page_leads_from_the_folder_to_the_currents(tmp_path, monkey
     assert names["coldest"].index.tolist() == list(range(1, 17)) and np.allclose(names["coldest"], 11.9, atol=0.05)
 
     with netCDF4.Dataset("result/og1/sea035_20260528T202640_R.nc") as file:
-        assert all(file.getncattr(name) for name in ATTRIBUTES.split()) and all(file[name][...] for name in TEXTS.split())
+        assert all(file.getncattr(name) for name in ATTRIBUTES.split()) and all(
+            file[name][...] for name in TEXTS.split()
+        )
         assert file.project == "Your Project" and "L22" in file[file["TEMP"].sensor].sensor_model_vocabulary
     assert "og1_incomplete" not in Path("result/summary.json").read_text()
 
