@@ -31,7 +31,7 @@ from isurus_core.streams.velocity import Velocity as Velocity
 
 if TYPE_CHECKING:
     from isurus_core.chart import Chart
-    from isurus_core.evidence import Evidence
+    from isurus_core.evidence import Belief
 
 COVERING_SIGMAS = 1.8  # an error of so many sigmas lies just inside the 95 % interval
 
@@ -73,7 +73,7 @@ class Log:
     others: Mapping[str, Stream] = field(default_factory=dict)  # the navigation's streams that have no field here
     same_spots: Floats = empty(3)  # two times at which the vehicle was at one spot, and the sigma of that in m
     chart: "Chart | None" = None  # of the seabed, against which the altimeter gives the position
-    from_other_dives: "Evidence | None" = None  # on the terms that this one shares with them
+    from_other_dives: "Belief | None" = None  # of the terms that this one shares with them
 
     @classmethod
     def of(cls, start_s: float, streams: Mapping[str, Stream]) -> Self:

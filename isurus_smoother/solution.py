@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from isurus_core.arrays import Bools, Floats, Strings
+from isurus_core.chart import Chart
+from isurus_core.evidence import Evidence
 from isurus_core.findings import Finding
 from isurus_core.geodesy import TangentPlane
 from isurus_core.log import Stream
@@ -155,3 +157,5 @@ class Solution:
     bearings: BearingResiduals | None = None
     beacon_paths: Mapping[str, BeaconPath] = field(default_factory=dict)
     dive_currents: tuple[DiveCurrent, ...] = ()
+    chart: Chart | None = None  # as it was matched: right way up, on the soundings' datum, and where the track has it
+    evidence: Evidence | None = None  # on the terms that other dives may share

@@ -11,6 +11,7 @@ from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission.calibration import CalibrationKeys
 from isurus_core.mission.control import ControlKeys
+from isurus_core.mission.deployment import DeploymentKeys
 from isurus_core.mission.hardware import HardwareKeys
 from isurus_core.mission.quality import Quality
 from isurus_core.mission.reading import ReadingKeys
@@ -135,7 +136,7 @@ def _in_metres(point: Any, number: int, origin: Any) -> Any:
     return others | {"north": round(float(north_m), 3), "east": round(float(east_m), 3)}
 
 
-class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKeys):
+class Mission(ControlKeys, ReadingKeys, ScienceKeys, HardwareKeys, CalibrationKeys, DeploymentKeys):
     format: Literal[1] = 1
     origin: Origin | None = None
     sound_speed: float = Field(1500.0, ge=1300, le=1700)

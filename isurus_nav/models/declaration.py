@@ -19,6 +19,9 @@ class Setup:
     used: frozenset[str] = frozenset()  # the totals that have grown, and the kinds of measurement that were heard
     layers: int = 0  # of the sound speed's profile, down to the deepest transducer or beacon
     suspects: frozenset[str] = frozenset()  # the dormant blocks to carry
+    chart_memory_s: float = 15.0  # for how long the vehicle meets much the same error of the chart
+    chart_shift_m: float = 0.3  # the sigma by which the whole chart may lie off
+    spots: int = 0  # pairs of times at which the vehicle was at one spot
 
 
 Given = Any  # a number or an array, or a function of the `Setup` that gives one

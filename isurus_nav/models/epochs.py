@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from isurus_core.arrays import Floats, Ints
+from isurus_core.arrays import Bools, Floats, Ints
 from isurus_nav.compiled import compiled
 from isurus_nav.kernel import Record, Records, kernel, record_type
 from isurus_nav.models import inputs, motion
@@ -42,7 +42,8 @@ _MEASURED: dict[str, Any] = {
     "one_way": np.int64,
     "there": _THERE,
     "ellipse": _ELLIPSE,  # of a finished fix
-    "pivot_m": complex,  # the first fix of its source
+    "pivot_m": complex,  # the first fix of its source; the vehicle's place on the chart, for a sounding
+    "slope": complex,  # of the chart under a sounding
 }
 MEASUREMENT = record_type(**_MEASURED)
 # The vehicle at one end of a measurement, and the lever arm of the source's instrument then.
@@ -74,6 +75,13 @@ def beats_until(after_s: float, time_s: float) -> Records:
     last = math.floor(time_s / BEAT_S)
     beat_s = BEAT_S * np.arange(max(math.floor(after_s / BEAT_S), last - MAX_BEATS) + 1.0, last + 1.0)
     return measurements(SOURCE_NUMBER["beat"], beat_s, since_s=beat_s - BEAT_S)
+
+
+def is_aiding(epochs: Records) -> Bools:
+    """Whether each is neither a beat, nor a sounding or a spot that is not in use."""
+    source = epochs["source"]
+    waiting = np.isin(source, [SOURCE_NUMBER["sounding"], SOURCE_NUMBER["spot"]]) & (epochs["sigma"] == 0)
+    return np.asarray((source != SOURCE_NUMBER["beat"]) & ~waiting)
 
 
 def first_sums(row: Floats, vehicle: Records) -> Records:

@@ -1,7 +1,7 @@
 """The faults that the estimators look for: each is extra variance on a block of the state, and has its odds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -176,7 +176,7 @@ class Fault:
             sigma[self.states(prior.layout, block)] = np.hypot(sigma[self.states(prior.layout, block)], size)
         for block, usual in self.kind.means.items():
             mean[self.states(prior.layout, block)] = usual
-        return Prior(prior.layout, mean, sigma)
+        return replace(prior, mean=mean, sigma=sigma)
 
 
 def possible_faults(layout: Layout) -> list[Fault]:

@@ -19,11 +19,12 @@ def centre_m(mission: Mission) -> complex:
 
 @dataclass(frozen=True)
 class Prior:
-    """Independent beliefs in true metres, from which the correlated ones in acoustic lengths follow."""
+    """Beliefs in true metres, from which those in acoustic lengths follow."""
 
     layout: Layout
     mean: Floats
     sigma: Floats
+    cross_cov: Floats | float = 0.0  # between the terms that other dives have measured together
 
     @classmethod
     def of(cls, layout: Layout) -> "Prior":
@@ -37,7 +38,7 @@ class Prior:
         scale, places = self.layout.at.scale, self.layout.flagged("place")
         stretched, own = np.zeros(len(self.mean)), self.sigma**2
         stretched[scale], stretched[places], own[scale] = 1.0, self.mean[places], 0.0
-        return np.diag(own) + np.outer(stretched, stretched) * self.sigma[scale] ** 2
+        return np.diag(own) + self.cross_cov + np.outer(stretched, stretched) * self.sigma[scale] ** 2
 
     def widened(self, sigma: Floats) -> "Prior":
         return replace(self, sigma=np.maximum(self.sigma, sigma))

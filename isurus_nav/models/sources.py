@@ -11,7 +11,7 @@ from isurus_nav.models.blocks import FIX_SOURCES, LEVEL
 from isurus_nav.models.outliers import ECHO_LEAN, ECHO_M
 
 # The kinds of measurement, in the order of `measurements.KINDS`.
-SLIP, FIX, KNOWN, RANGE, ACOUSTIC_FIX, BEARING, ELEVATION = range(7)
+SLIP, FIX, KNOWN, RANGE, ACOUSTIC_FIX, BEARING, ELEVATION, SOUNDING, SPOT = range(9)
 # How a source can give a start: not at all; by circles that agree; by two places that agree; on the user's word.
 NO_START, CIRCLES, PLACES, VOUCHED = range(4)
 
@@ -44,6 +44,9 @@ INSTRUMENTS = (
     *(_acoustic(name, ACOUSTIC_FIX, PLACES)._replace(spacing_s=1.0, number=k) for k, name in enumerate(FIX_SOURCES)),
     _acoustic("bearing", BEARING, PLACES),
     _acoustic("elevation", ELEVATION, NO_START),
+    # These two measure nothing while their sigma is 0, which it is until an estimator knows where the vehicle is.
+    Source("sounding", SOUNDING, LEVEL.sounding, NO_START, 0.05, outlier_m=3.0, mount="echosounder", spacing_s=1.0),
+    Source("spot", SPOT, LEVEL.gnss, NO_START, 0.0),
 )
 BEACON = Source("range", RANGE, LEVEL.range, CIRCLES, 0.15, outlier_lean=ECHO_LEAN, mount="lbl")
 FIRST_BEACON = len(INSTRUMENTS)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats
+from isurus_core.evidence import Evidence
 from isurus_core.log import Log
 from isurus_core.samples import RangeKind
 from isurus_core.track import COVERING_SHARE
@@ -20,6 +21,7 @@ from isurus_smoother.full import linear
 from isurus_smoother.full.amendments import Amendments
 from isurus_smoother.full.fill import position_covs
 from isurus_smoother.full.fit import Fit
+from isurus_smoother.full.shared import believed, evidence_of
 
 # One sigma, on a dive with no fault.
 USUAL_OF_RANGES = {
@@ -45,6 +47,7 @@ class Considered(NamedTuple):
 
     position_m2: Floats
     heading_rad2: Floats  # of the heading's offset
+    evidence: Evidence  # on what other dives may share, with all those errors allowed for
 
 
 def _crossings(fit: Fit) -> Floats:
@@ -69,8 +72,9 @@ def considered(fit: Fit, log: Log) -> Considered:
     problem = wide.problem()
     for block, sigma in usual.items():
         problem.first_cov[layout[block], layout[block]] += sigma**2
+    sigma_m = believed(wide.stated, fit.dive.from_other_dives).sigma
     for axis in layout["beacon_place"].reshape(-1, 2).T:
-        problem.first_cov[np.ix_(axis, axis)] += SHARED_SURVEY * np.outer(*[wide.stated.sigma[axis]] * 2)
+        problem.first_cov[np.ix_(axis, axis)] += SHARED_SURVEY * np.outer(sigma_m[axis], sigma_m[axis])
     if not usual and "speed_gain" in layout and "dvl_gain" not in layout:  # only surfacings calibrate it
         for block, sigma in AT_THE_SURFACE.items():
             problem.noise[:, layout[block]] += sigma**2 * _crossings(fit)[:, None]
@@ -80,7 +84,8 @@ def considered(fit: Fit, log: Log) -> Considered:
     squares = found.kept_cov + apart[:, :, None] * apart[:, None]
     if fit.rival:
         squares += fit.rival.covering(layout, kept, slice(None))
-    return Considered(position_covs(layout, wide.states, squares), np.abs(squares[:, 3, 3]))
+    evidence = evidence_of(wide.prior(yields=True), wide.states[0], problem, found)
+    return Considered(position_covs(layout, wide.states, squares), np.abs(squares[:, 3, 3]), evidence)
 
 
 def _by_the_other_clock(fit: Fit, amended: Amendments) -> Floats:

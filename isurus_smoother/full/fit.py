@@ -20,6 +20,7 @@ from isurus_smoother.full.first_pass import FirstPass
 from isurus_smoother.full.linearise import Chain
 from isurus_smoother.full.prepared import Prepared
 from isurus_smoother.full.roughness import DORMANT, Roughness
+from isurus_smoother.full.shared import believed
 
 MAX_ROUNDS = 40
 ROUGHENING_ROUNDS = 12  # the shape of a spell would go on changing long after the track has settled
@@ -121,6 +122,17 @@ class Fit:
         fit._lay_out(self.layout, self.layout.setup.suspects - blocks)
         return fit
 
+    def measuring(self, dive: Prepared) -> "Fit":
+        """A copy on the same epochs, of which others may measure something. Those that are new to it are believed."""
+        fit, trust = copy(self), np.ones(len(dive.epochs))
+        trust[self.chain.row_epochs] = self.trust
+        fit.dive, fit.roughness = dive, self.roughness.on(dive)
+        fit._lay_out(self.layout, self.layout.setup.suspects)
+        fit.trust = trust[fit.chain.row_epochs]
+        fit.modes = np.where(dive.aiding & ~self.dive.aiding, ACCEPTED, self.modes)
+        fit._left_out_var = np.zeros(len(fit.trust))
+        return fit
+
     def with_north(self, north_rad: float) -> "Fit":
         fit = copy(self)
         mean = self.stated.mean.copy()
@@ -154,9 +166,9 @@ class Fit:
         return np.concatenate([self.layout[name] for name in ("position", "scale", "dive_drift", "current")])
 
     def prior(self, yields: bool = False) -> Prior:
-        """As the mission states it, but wide where a fault is admitted, or where nothing is stated."""
+        """As the mission or other dives state it, but wide where a fault is admitted, or where nothing is stated."""
         layout, found = self.layout, in_true_metres(self.layout, self.states[0])
-        prior = self.stated
+        prior = believed(self.stated, self.dive.from_other_dives)
         for fault in self.faults:
             prior = fault.admitted_to(prior)
         mean, sigma = prior.mean.copy(), prior.sigma.copy()
@@ -166,7 +178,7 @@ class Fit:
             mean[layout["position"]], sigma[layout["position"]] = found[layout["position"]], UNKNOWN_START_M
         if self.dive.mission.heading_source == "gyro":
             mean[layout.at.heading_offset], sigma[layout.at.heading_offset] = found[layout.at.heading_offset], 1.0
-        return Prior(layout, mean, sigma)
+        return replace(prior, mean=mean, sigma=sigma)
 
     def problem(self) -> linear.Problem:
         """Linearised about the present states."""

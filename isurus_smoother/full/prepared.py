@@ -9,7 +9,8 @@ import numpy as np
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.beacon_tracks import local_m
-from isurus_core.log import Log
+from isurus_core.evidence import Belief
+from isurus_core.log import Log, is_within
 from isurus_core.mission import Mission
 from isurus_core.pings import Pings, excess_sigma_m
 from isurus_nav.kernel import Records
@@ -22,6 +23,7 @@ from isurus_nav.models.sources import FIRST_BEACON, INSTRUMENTS, SOURCE_NUMBER, 
 from isurus_nav.models.sums import vehicle_of
 from isurus_nav.models.water import layers_down_to
 from isurus_smoother.inputs import covered_pings, input_rows, is_covered
+from isurus_smoother.time_axis import beats_of
 
 
 def _places(log: Log, mission: Mission) -> dict[str, tuple[Floats, Floats, Floats, Floats]]:
@@ -48,7 +50,7 @@ def _parts(log: Log, mission: Mission, pings: Pings) -> Iterator[tuple[Records, 
     ranges = measured.of_pings(heard, excess_sigma_m(heard.sigma_m), log.beacons, mission)
     pings.fault[usable[ranges["source"] == measured.UNUSABLE]] = "no_beacon_track"
     yield ranges, usable
-    for beats in (epochs.beats(time_s[0], time_s), epochs.measurements(SOURCE_NUMBER["beat"], time_s[[0, -1]])):
+    for beats in (beats_of(log, mission), epochs.measurements(SOURCE_NUMBER["beat"], time_s[[0, -1]])):
         yield beats, np.full(len(beats), -1)
     for name, (at_s, north_m, east_m, sigma_m) in _places(log, mission).items():
         rows = np.flatnonzero(is_covered(log, at_s) & spaced(at_s, name))
@@ -59,6 +61,15 @@ def _parts(log: Log, mission: Mission, pings: Pings) -> Iterator[tuple[Records, 
     if len(rows := np.flatnonzero(pings.fault[pings.by_usbl] == "")):
         for angles in measured.of_usbl(log.usbl.take(rows), log.beacons, mission):
             yield angles, rows
+    if log.chart is not None:
+        altitude = log.stream("altitude")
+        rows = np.flatnonzero(is_covered(log, altitude.time_s) & (altitude.altitude_m > 0))
+        rows = rows[~is_within(altitude.time_s[rows], log.out_of_water_s)]
+        rows = rows[spaced(altitude.time_s[rows], "sounding")]
+        yield epochs.measurements(SOURCE_NUMBER["sounding"], altitude.time_s[rows], altitude.altitude_m[rows]), rows
+    rows = np.flatnonzero(is_covered(log, log.same_spots[:, :2]).all(axis=1))
+    for at_s in log.same_spots[rows, :2].T:
+        yield epochs.measurements(SOURCE_NUMBER["spot"], at_s, 0.0, 0.0, np.arange(len(rows))), rows
     placed = is_covered(log, log.fixes.time_s) & np.isfinite(local_m(log.fixes, mission.plane))
     for number, source in enumerate(dict.fromkeys(log.fixes.source[placed].tolist())):
         rows = np.flatnonzero(placed & (log.fixes.source == source))
@@ -86,11 +97,15 @@ class Prepared:
     mission: Mission
     rows: Floats
     epochs: Records
+    chart_memory_s: float = Setup.chart_memory_s
+    chart_shift_m: float = Setup.chart_shift_m
+    from_other_dives: Belief | None = None
 
     @classmethod
     def of(cls, log: Log, mission: Mission, made: Records, causal: bool) -> "Prepared":
         rows = input_rows(log, mission, causal)
-        return cls(mission, rows, epochs.epochs_of(made, rows, sources_of(mission), vehicle_of(mission), causal))
+        reckoned = epochs.epochs_of(made, rows, sources_of(mission), vehicle_of(mission), causal)
+        return cls(mission, rows, reckoned, from_other_dives=None if causal else log.from_other_dives)
 
     @cached_property
     def time_s(self) -> Floats:
@@ -99,6 +114,10 @@ class Prepared:
     @cached_property
     def source(self) -> Ints:
         return self.epochs["source"].copy()
+
+    @cached_property
+    def aiding(self) -> Bools:
+        return epochs.is_aiding(self.epochs)
 
     @cached_property
     def paths_m(self) -> Floats:
@@ -110,11 +129,19 @@ class Prepared:
     def setup(self) -> Setup:
         totals = self.epochs["now"]["sums"]["totals"]
         used = {name for name, grown in zip(TOTALS, totals[-1] != totals[0], strict=True) if grown}
-        used |= {name for name, source in SOURCE_NUMBER.items() if source in self.source}
+        heard = np.unique(self.source[self.aiding])
+        used |= {"beat"} | {name for name, source in SOURCE_NUMBER.items() if source in heard}
         used |= {"one_way"} if self.epochs["one_way"].any() else set()
         heads = np.unique(self.epochs["beacon"][self.source == SOURCE_NUMBER["bearing"]])
         used |= {f"head {self.mission.beacons[beacon].id}" for beacon in heads}
-        return Setup(self.mission, frozenset(used), layers_down_to(self.mission, self.paths_m.max(initial=0.0)))
+        return Setup(
+            self.mission,
+            frozenset(used),
+            layers_down_to(self.mission, self.paths_m.max(initial=0.0)),
+            chart_memory_s=self.chart_memory_s,
+            chart_shift_m=self.chart_shift_m,
+            spots=int(np.sum(self.source == SOURCE_NUMBER["spot"])) // 2 * ("spot" in used),
+        )
 
 
 def prepare(log: Log, mission: Mission) -> tuple[Pings, Ints, Prepared, Prepared]:

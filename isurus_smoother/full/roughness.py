@@ -13,7 +13,6 @@ from scipy.ndimage import convolve1d, label, maximum_filter1d
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_nav.live.regimes import LOOSE, RESTLESS, WILD
 from isurus_nav.models.layout import Layout
-from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.linear import Smoothed
 from isurus_smoother.full.prepared import Prepared
 
@@ -49,7 +48,7 @@ class Channel(NamedTuple):
 def _stretches(dive: Prepared) -> tuple[Ints, Bools]:
     """The stretch of the step into each epoch, and which stretches are unaided."""
     time_s = dive.time_s
-    aided_s = np.r_[time_s[0], time_s[dive.source != SOURCE_NUMBER["beat"]], time_s[-1]]
+    aided_s = np.r_[time_s[0], time_s[dive.aiding], time_s[-1]]
     unaided = np.diff(aided_s)[np.searchsorted(aided_s, time_s).clip(1) - 1] > UNAIDED_S
     parted = (np.diff(unaided) != 0) | (~unaided[1:] & (np.diff(time_s // STRETCH_S) > 0))
     parted |= unaided[1:] & (np.diff(np.searchsorted(aided_s, time_s)) > 0)
@@ -89,6 +88,13 @@ class Roughness:
             rates += np.outer([guesses.get(channel.block, 0.0) for channel in channels], held)
         step_s = np.diff(dive.time_s, prepend=dive.time_s[0])
         return cls(channels, stretch, unaided, step_s, rates, np.zeros(rates.shape))
+
+    def on(self, dive: Prepared) -> "Roughness":
+        """Of the same epochs, where more of them aid the track."""
+        stretch, unaided = _stretches(dive)
+        was = self.stretch[np.searchsorted(stretch, np.arange(len(unaided)))]
+        freedom = self.freedom[:, was] / np.bincount(was)[was]
+        return replace(self, stretch=stretch, unaided=unaided, rates=self.rates[:, was], freedom=freedom)
 
     @property
     def in_reckoning(self) -> bool:

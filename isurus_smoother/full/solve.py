@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats, Ints
+from isurus_core.chart import Chart
 from isurus_core.doctor import legs
 from isurus_core.errors import NoResultError
 from isurus_core.findings import Finding
@@ -17,17 +18,19 @@ from isurus_core.track import Track
 from isurus_nav.live.navigator import FullNavigator, is_adrift
 from isurus_nav.models.faults import SWAY, SWING
 from isurus_nav.models.north import doubted_declination_rad
-from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.depths import AFLOAT_M
 from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
 from isurus_smoother.full.calibration import calibration_of, current_of, dive_currents
 from isurus_smoother.full.causes import SURE_SWING_LOG_ODDS, causes
+from isurus_smoother.full.chart_remarks import chart_remarks
+from isurus_smoother.full.charting import Charting, with_chart
 from isurus_smoother.full.consider import considered, other_witnesses_m2
 from isurus_smoother.full.diagnose import Admitted, Diagnosis, diagnose, swing_m, without
 from isurus_smoother.full.echoes import echoes
 from isurus_smoother.full.fill import fill
 from isurus_smoother.full.first_pass import FirstPass, first_pass
+from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.heading import with_heading
 from isurus_smoother.full.jumps import first_fit, without_needless_jumps
 from isurus_smoother.full.mirrors import best_side
@@ -36,7 +39,9 @@ from isurus_smoother.full.prepared import prepare
 from isurus_smoother.full.remarks import remarks
 from isurus_smoother.full.residuals import Verdicts, beacon_paths
 from isurus_smoother.full.sea_level import with_sea_level
+from isurus_smoother.full.shared import COMPASS
 from isurus_smoother.full.spells import spell_remarks
+from isurus_smoother.full.spots import Spotted, with_spots
 from isurus_smoother.inputs import residuals_of
 from isurus_smoother.replay import replay
 from isurus_smoother.solution import Solution
@@ -68,6 +73,8 @@ class _Pass(NamedTuple):
     diagnosis: Diagnosis
     mirrors: list[tuple[float, Floats]]
     north: North
+    charting: Charting | None
+    spotted: Spotted
 
 
 def _relative(log: Log, mission: Mission, pings: Pings, measured: int) -> Solution:
@@ -98,9 +105,14 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
     rivals = passed.first.rivals + [(share, track_m - fit.states[:, place]) for share, track_m in passed.mirrors]
     for share, offset_m in rivals:
         covs += _covering(offset_m, max(share, COVERING_SHARE) if share > LIKELY_RIVAL else share)
+    for weight, offset_m in passed.charting.rivals if passed.charting else ():
+        covs += _covering(offset_m, weight)
+    if passed.spotted.rival_m is not None:
+        covs += _covering(passed.spotted.rival_m, COVERING_SHARE)
     for offset_m in passed.diagnosis.close_calls_m:
         covs += _covering(offset_m, COVERING_SHARE)
     found = (*causes(passed.diagnosis, amended), *echoes(fit), *spell_remarks(fit), *north_remarks(fit, passed.north))
+    found += (*chart_remarks(passed.charting), *passed.spotted.findings)
     swings = [one for one in passed.diagnosis.admitted if one.fault.kind in (SWING, SWAY)]
     if swings and (swing_m(fit) < SURE_SWING_M or swings[0].log_odds < SURE_SWING_LOG_ODDS):
         swung_m, fit = fit.states[:, place], without(fit, swings[0].fault)
@@ -131,8 +143,22 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         bearings=verdicts.bearings(),
         beacon_paths=beacon_paths(log, fit.dive.mission),
         dive_currents=dive_currents(fit),
+        chart=passed.charting.matched if passed.charting else None,
+        evidence=allowed.evidence,
     )
     return replace(solution, findings=(*found, *remarks(passed.diagnosis, rivals, solution)))
+
+
+def _oriented(fit: Fit, declination_rad: float, chart: Chart | None) -> tuple[Fit, North, Charting | None]:
+    """The search of the chart must reach the track under either north, and a match then tells which that is."""
+    fit, north = settle_north(fit, declination_rad)
+    if chart is None:
+        return fit, north, None
+    fit, charting = with_chart(fit, chart)
+    if charting.matched and fit.rival:
+        fit.rival = None
+        fit, north = settle_north(fit.with_north(0.0), declination_rad)
+    return fit, north, charting
 
 
 def _smoothed(log: Log, mission: Mission) -> Solved:
@@ -140,24 +166,29 @@ def _smoothed(log: Log, mission: Mission) -> Solved:
     amended, tracks = Amendments(), []
     known: list[Admitted] = []
     declination_rad = doubted_declination_rad(mission, legs.place(log, mission), log.start_s)
+    if log.from_other_dives and COMPASS in log.from_other_dives.terms:  # they have settled it
+        declination_rad = 0.0
     while True:
         pings, epoch_rows, causal, dive = prepare(*amended.applied(log, mission))
         first, track = first_pass(causal, started=mission.start is not None)
         tracks.append(track)
         if first is None:
-            solution = _relative(log, mission, pings, int(np.sum(dive.source != SOURCE_NUMBER["beat"])))
+            solution = _relative(log, mission, pings, int(dive.aiding.sum()))
             return Solved(solution if is_adrift(mission) else replace(solution, realtime=tracks[0]))
         if len(tracks) == 1:
             amended = Amendments(first.family.exchanged, cell_offset_m(log, mission))
             if amended != Amendments():
                 continue
         fit, mirrors = best_side(first_fit(dive, first))
-        fit, north = settle_north(fit, declination_rad)
+        fit, spotted = with_spots(fit, log.same_spots, epoch_rows)
+        fit, north, charting = _oriented(fit, declination_rad, log.chart)
         diagnosis = diagnose(fit, known)
         diagnosis = replace(diagnosis, fit=without_needless_jumps(diagnosis.fit))
         further = amended.after(diagnosis.fit)
         if further == amended or len(tracks) == MOST_PASSES:
-            solution = _solution(log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north), amended, tracks[0])
+            solution = _solution(
+                log, _Pass(pings, epoch_rows, first, diagnosis, mirrors, north, charting, spotted), amended, tracks[0]
+            )
             log_odds = sum(one.fault.kind.log_odds for one in diagnosis.admitted)
             return Solved(solution, diagnosis.fit.log_evidence() + log_odds, bool(diagnosis.admitted))
         suspects = [Admitted(fault, one.log_odds) for one in diagnosis.admitted for fault in (one.fault, *one.rivals)]

@@ -9,7 +9,7 @@ from collections import namedtuple
 from collections.abc import Iterable
 from typing import Any
 
-from isurus_nav.models.blocks import aids, reckoning
+from isurus_nav.models.blocks import aids, reckoning, seabed
 from isurus_nav.models.blocks.aids import FIX_SOURCES, lacks_depth
 from isurus_nav.models.blocks.reckoning import TOTALS, TOTALS_OF_PLATFORM, USUAL_ATTACK_RAD
 from isurus_nav.models.declaration import DEG, HOUR_S
@@ -31,8 +31,8 @@ __all__ = [
 
 # The guesses are wary, since a filter that is too sure rejects the very measurements that would correct it. The floors
 # keep a fit to perfect data from claiming millimetres.
-LEVELS = (*reckoning.LEVELS, *aids.LEVELS)
-BLOCKS = (*reckoning.BLOCKS, *aids.BLOCKS, *aids.DORMANT_BLOCKS)
+LEVELS = (*reckoning.LEVELS, *aids.LEVELS, *seabed.LEVELS)
+BLOCKS = (*reckoning.BLOCKS, *aids.BLOCKS, *seabed.BLOCKS, *aids.DORMANT_BLOCKS)
 
 
 def _numbering(name: str, counts: Iterable[tuple[str, int]]) -> Any:

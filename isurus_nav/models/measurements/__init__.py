@@ -3,11 +3,21 @@
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, kernel, switch
 from isurus_nav.models.algebra import fill
-from isurus_nav.models.measurements import angles, places, ranges, slip
+from isurus_nav.models.measurements import angles, places, ranges, slip, soundings
 from isurus_nav.models.model import Model
 
 # As `sources.py` numbers them.
-KINDS = (slip.SLIP, places.FIX, places.KNOWN, ranges.RANGE, places.ACOUSTIC_FIX, angles.BEARINGS, angles.ELEVATIONS)
+KINDS = (
+    slip.SLIP,
+    places.FIX,
+    places.KNOWN,
+    ranges.RANGE,
+    places.ACOUSTIC_FIX,
+    angles.BEARINGS,
+    angles.ELEVATIONS,
+    soundings.SOUNDING,
+    places.SPOT,
+)
 MOST_ROWS = 3  # as many as an epoch has values
 _rows, _noise = switch([kind.rows for kind in KINDS]), switch([kind.noise for kind in KINDS])
 _residual, _place = switch([kind.residual for kind in KINDS]), switch([kind.place for kind in KINDS])

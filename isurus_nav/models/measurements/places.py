@@ -1,4 +1,4 @@
-"""Places in true metres: a GNSS fix, a finished acoustic fix, and a position that has no slow error."""
+"""Places in true metres: a GNSS fix, a finished acoustic fix, a position with no slow error, and a spot revisited."""
 
 import cmath
 
@@ -99,6 +99,19 @@ def _known_noise(epoch: Record, row: int) -> tuple[float, float]:
     return 0.0, epoch.sigma**2 + _FINEST_M2
 
 
+@kernel
+def _spot_rows(epoch: Record) -> int:
+    return 2 if epoch.sigma > 0 else 0
+
+
+@kernel
+def _spot_residual(model: Model, x: Floats, epoch: Record, path: int, row: int, jacobian: Floats) -> float:
+    """Its values are a guess at the spot, and the spot's number."""
+    axis, spot = 1j if row else 1 + 0j, model.offsets[0].spot + 2 * int(epoch.values[2])
+    return _miss_m(model, x, epoch, axis, jacobian) - _error_m(x, spot, -axis, jacobian)
+
+
 FIX = Kind(_fix_rows, _fix_noise, _fix_residual, _place)
 ACOUSTIC_FIX = Kind(_both_rows, _acoustic_noise, _acoustic_residual, _place)
 KNOWN = Kind(_both_rows, _known_noise, _known_residual, _place)
+SPOT = Kind(_spot_rows, _known_noise, _spot_residual)
