@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from isurus_core.arrays import Bools, Floats, Ints
+from isurus_core.frames import ELLIPSE_95
 from isurus_smoother.results.tables import Table
 from isurus_smoother.science.soundings import trusted
 
@@ -29,26 +30,30 @@ class Points:
     count: Floats  # of the echoes that were averaged
 
     @classmethod
-    def of(cls, tables: Sequence[Table]) -> "Points":
+    def of(cls, tables: Sequence[Table | None]) -> "Points":
         """From a table of soundings for each dive, all on one plane. Suspect rows are left out."""
-        kept = [trusted(table) for table in tables]
+        kept = {dive: trusted(table) for dive, table in enumerate(tables) if table}
 
         def joined(name: str) -> Floats:
-            return np.concatenate([np.empty(0), *(table[name] for table in kept)])
+            return np.concatenate([np.empty(0), *(table[name] for table in kept.values())])
 
         points = cls(
             np.c_[joined("north"), joined("east")],
             joined("depth"),
             joined("depth_uncertainty_95") / 1.96,
-            joined("uncertainty_95") / 2.448,
+            joined("uncertainty_95") / ELLIPSE_95,
             joined("time"),
-            np.repeat(np.arange(len(kept)), [len(table["time"]) for table in kept]),
+            np.repeat(np.array(list(kept), int), [len(table["time"]) for table in kept.values()]),
             np.ones(len(joined("time"))),
         )
         return points.take(np.isfinite(points.sigma_m + points.place_sigma_m))
 
     def __len__(self) -> int:
         return len(self.depth_m)
+
+    @property
+    def radius_95_m(self) -> Floats:
+        return ELLIPSE_95 * self.place_sigma_m
 
     def take(self, rows: Ints | Bools) -> "Points":
         return Points(*(getattr(self, field.name)[rows] for field in fields(self)))

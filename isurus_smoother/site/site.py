@@ -11,7 +11,6 @@ from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.marks import MARK, with_mark
 from isurus_smoother.results.tables import Table
 from isurus_smoother.results.verdict import Verdict
-from isurus_smoother.science.soundings import SURFACE_DATUM
 from isurus_smoother.solution import BeaconEstimate, Parameter
 
 _TRACK_POINTS = 1500
@@ -28,13 +27,16 @@ class SiteDive:
     ctd: Table | None
     findings: tuple[Finding, ...]
     lines_s: tuple[tuple[float, float], ...] = ()  # when each of the verdict's lines was flown; NaN if it was not
-    datum: str = SURFACE_DATUM
     has_date: bool = True
 
     @property
     def believed(self) -> bool:
         """Whether its stated uncertainty holds, however large. Only then may its soundings be used."""
         return not any(finding.undermines for finding in self.findings)
+
+    @property
+    def median_radius_m(self) -> float:
+        return float(np.nanmedian(self.track["uncertainty_95"]))
 
     @classmethod
     def of(cls, dive: Dive, verdict: Verdict) -> "SiteDive":
@@ -52,11 +54,8 @@ class SiteDive:
             table = with_mark(table, dive, verdict, table["uncertainty_95"])
             return table if MARK in table else table | {MARK: np.zeros(len(table["time"]), bool)}
 
-        datum = dive.samples["soundings"].notes["datum"] if "soundings" in dive.samples else SURFACE_DATUM
-        findings = tuple(dive.findings)
-        return cls(
-            dive.name, verdict, track, samples("soundings"), samples("ctd"), findings, lines_s, datum, dive.has_date
-        )
+        soundings, ctd = samples("soundings"), samples("ctd")
+        return cls(dive.name, verdict, track, soundings, ctd, tuple(dive.findings), lines_s, dive.has_date)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from isurus_smoother.site.points import Neighbours, Points, Tile, tiles
 from isurus_smoother.site.roughness import UNKNOWN_M2, Roughness, false_echoes, learn, whitening
 
 POINT_CELLS = 1.5  # soundings are averaged over so many cells
-_USUAL_CELL_M = 2.0
+_USUAL_CELL_M = (0.25, 2.0)
+_LEAST_ACROSS = 50  # cells
 _MOST_POINTS = 25_000  # a cell that is chosen here grows until there are no more of them
 _MOST_CELLS = 2_000_000
 _BRIDGED_M = (30.0, 250.0)  # the limits of half of the widest gap that is filled
@@ -55,12 +56,17 @@ def surface(points: Points, cell_m: float | None = None, roughness: Roughness | 
 
 def usual_cell_m(points: Points) -> float:
     """Fine enough to place a dive by, and coarse enough to take seconds."""
-    area_m2 = float(np.prod(np.ptp(points.ne_m, axis=0) + 10 * _USUAL_CELL_M))
-    cell_m = max(_USUAL_CELL_M, (area_m2 / _MOST_CELLS) ** 0.5)
+    extent_m = float(np.ptp(points.ne_m, axis=0).max())
+    cell_m = max(float(np.clip(extent_m / _LEAST_ACROSS, *_USUAL_CELL_M)), cell_for_m(points, _MOST_CELLS))
     for _ in range(4):
         if len(points.averaged(POINT_CELLS * cell_m)) > _MOST_POINTS:
             cell_m *= 1.5
     return cell_m
+
+
+def cell_for_m(points: Points, count: int) -> float:
+    """The size at which so many cells cover the soundings."""
+    return float(np.sqrt(np.prod(np.ptp(points.ne_m, axis=0) + 20.0) / count))
 
 
 @dataclass(frozen=True)
@@ -127,7 +133,7 @@ def _enclosed(sounded: Bools, bridged: float, margin: float) -> tuple[Bools, Boo
     return inside[pad:-pad, pad:-pad] | beside, beside
 
 
-def _feathered(tile: Tile, wanted: Bools) -> tuple[Floats, Floats, Floats]:
+def _feathered(tile: Tile, wanted: Bools) -> tuple[Ints, Ints, Floats]:
     """The wanted cells of a tile and its rim, with weights that fall towards the edge, so that no seam shows."""
     rim = max(tile.size // 8, 1)
     steps = np.arange(-rim, tile.size + rim)
