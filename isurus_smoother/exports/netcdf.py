@@ -89,7 +89,7 @@ def cf_dataset(dive: Dive, verdict: Verdict, name: str) -> "xarray.Dataset":
         meanings = {column: meaning for column, meaning in MEASURED.items() if name in BUILT_IN and column not in own}
         dataset = table_dataset(dive, verdict, name, made.table, made.notes, meanings)
         return _with_spectra(dataset, dive.log.payload.get(name))
-    track = dive.solution.realtime if name == "realtime" else dive.solution.smoothed
+    track = dive.written(dive.solution.realtime if name == "realtime" else dive.solution.smoothed)
     tilt = {"pitch_deg": np.degrees(track.pitch_rad), "roll_deg": np.degrees(track.roll_rad)}
     table = track_table(track, dive.solution) | tilt | {"uncertainty_95": radius_95(track.cov_ne_m2)}
     return table_dataset(dive, verdict, name, table, {}, MEASURED)

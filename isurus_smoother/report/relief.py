@@ -29,7 +29,7 @@ def relief_layers(chart: Chart, view: Box) -> list[Trace]:
     depth_m = chart.at(norths_m[:, None], easts_m)
     if not np.isfinite(depth_m).any():
         return []
-    deepening_north, deepening_east = np.gradient(depth_m, cell_m)
+    deepening_north, deepening_east = np.asarray(np.gradient(depth_m, cell_m))
     facing = (deepening_north - deepening_east) / math.sqrt(2)  # a slope faces the way that it deepens
     steep = max(float(np.percentile(np.abs(np.nan_to_num(facing)), 98)), _GENTLEST)
     colours = charts.heatmap(easts_m, norths_m, depth_m, "Depth (m)", _PALE).probed(label="Chart", unit="m", digits=1)

@@ -30,7 +30,7 @@ def map_section(dive: Dive, verdict: Verdict, truth: Truth | None) -> Section:
     reckoned, radius_m = solution.dead_reckoning_ne_m, np.nan_to_num(dive.radius_95_m)
 
     bands, labels = _warned(dive)
-    chart = getattr(solution, "chart", None) or dive.log.chart
+    chart = solution.chart or dive.log.chart
     traces = [*(relief_layers(chart, box) if chart else ()), *bands, *afloat.map_layers(dive)]
     traces += glider.own_reckoning(dive)
     if len(plan):

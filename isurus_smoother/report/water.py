@@ -62,8 +62,8 @@ def _channels(dive: Dive, timeline: Timeline, made: Samples) -> list[Block]:
     for name, unit in list(made.notes["units"].items())[:_MOST_LISTED]:
         values = made.table[name]
         known = np.isfinite(values)
-        spread = np.percentile(values[known], [0, 50, 100]) if known.any() else []
-        rows.append([name, unit, f"{known.sum():,}", *([f"{value:.6g}" for value in spread] or "–––")])
+        spread = [f"{value:.6g}" for value in np.percentile(values[known], [0, 50, 100])] if known.any() else ["–"] * 3
+        rows.append([name, unit, f"{known.sum():,}", *spread])
         shown = values[known & placed]
         if len(drawn) < _MOST_DRAWN and len(shown) >= _FEWEST_DRAWN and _is_of_the_water(shown, unit):
             drawn.append(sections.along_track(name, values, unit, "Viridis"))
