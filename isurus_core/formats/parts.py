@@ -11,6 +11,7 @@ from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
 from isurus_core.formats.times import show_time
 
+_CYCLE_S = 5.0  # of a glider's computer
 Columns = dict[str, Floats]  # "time", and a value for each instant under every other name
 
 
@@ -28,7 +29,7 @@ class Part:
         """The rows that have a time and some value."""
         kept = np.isfinite(time_s) & np.any([np.isfinite(each) for each in values.values()], axis=0)
         if kept.any():
-            self.series[name] = rows_of({"time": time_s} | values, kept)
+            self.series[name] = _sharing_times(rows_of({"time": time_s} | values, kept), self.series)
 
     def add_sensor(self, name: str, time_s: Floats, values: Floats, unit: str = "") -> None:
         self.add(name, time_s, value=values)
@@ -42,6 +43,12 @@ class Part:
 
 def rows_of(columns: Columns, rows: np.ndarray) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
+
+
+def _sharing_times(columns: Columns, others: dict[str, Columns]) -> Columns:
+    """An instrument's sensors have the same instants, which would otherwise take half of the memory."""
+    same = (each["time"] for each in others.values() if np.array_equal(each["time"], columns["time"]))
+    return columns | {"time": next(same, columns["time"])}
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
@@ -86,7 +93,10 @@ def joined(parts: Iterable[Part]) -> dict[str, Columns]:
         while part.series:
             name, columns = part.series.popitem()
             pieces[name].append(columns)
-    return {name: _in_order(pieces.pop(name)) for name in sorted(pieces)}
+    series: dict[str, Columns] = {}
+    for name in sorted(pieces):
+        series[name] = _sharing_times(_in_order(pieces.pop(name)), series)
+    return series
 
 
 def _in_order(pieces: list[Columns]) -> Columns:
@@ -105,3 +115,11 @@ def _in_order(pieces: list[Columns]) -> Columns:
 def nearest(time_s: Floats, known_s: Floats, values: Floats) -> Floats:
     """The value that was logged nearest to each time."""
     return values[np.searchsorted((known_s[1:] + known_s[:-1]) / 2, time_s)]
+
+
+def together(sensors: dict[str, Columns]) -> Columns:
+    """The instants of the first sensor at which the others were logged too, in that cycle or the next."""
+    time_s = next(iter(sensors.values()))["time"]
+    apart_s = [np.abs(nearest(time_s, each["time"], each["time"]) - time_s) for each in sensors.values()]
+    time_s = time_s[np.max(apart_s, axis=0) <= _CYCLE_S]
+    return {"time": time_s} | {name: nearest(time_s, each["time"], each["value"]) for name, each in sensors.items()}

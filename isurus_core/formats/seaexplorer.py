@@ -8,7 +8,7 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
 from isurus_core.formats.native import Contents, DamagedFileError, Native
-from isurus_core.formats.parts import Columns, Part, rows_of
+from isurus_core.formats.parts import Columns, Part, rows_of, together
 from isurus_core.streams.places import from_sexagesimal
 
 _STAMP = re.compile(r"(\d\d)/(\d\d)/(\d{4}) (\d\d):(\d\d):(\d\d(?:\.\d*)?);")
@@ -63,13 +63,8 @@ class SeaExplorer(Native):
         for maker, siemens_per_m in _CTDS.items():
             names = [f"{maker}_{quantity.upper()}" for quantity in _CTD]
             if "ctd" not in into.streams and all(name in series for name in names):
-                temperature, conductivity, pressure = (series.pop(name) for name in names)
-                time_s = np.intersect1d(np.intersect1d(temperature["time"], conductivity["time"]), pressure["time"])
-                ctd = {
-                    quantity: each["value"][np.searchsorted(each["time"], time_s)]
-                    for quantity, each in zip(_CTD, (temperature, conductivity, pressure), strict=True)
-                }
-                into.add("ctd", maker, {"time": time_s} | ctd | {"conductivity": ctd["conductivity"] * siemens_per_m})
+                ctd = together({quantity: series.pop(name) for quantity, name in zip(_CTD, names, strict=True)})
+                into.add("ctd", maker, ctd | {"conductivity": ctd["conductivity"] * siemens_per_m})
         for name, columns in series.items():
             into.add_channel(name, columns, "")
 
@@ -81,6 +76,7 @@ def _is_payload(part: Part, resolution: str) -> bool:
 def _table(data: bytes, flight: bool) -> tuple[Floats, Columns, int]:
     """The times, the columns that matter, and the count of rows that are not whole."""
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    text = text.replace(",", ".")  # as a spreadsheet may save it
     head, *lines = [line.strip() for line in text.splitlines() if line.strip()] or [""]
     titles = [title.strip() for title in head.split(";")]
     if titles[0] not in ("Timestamp", "PLD_REALTIMECLOCK") or (
@@ -96,7 +92,7 @@ def _table(data: bytes, flight: bool) -> tuple[Floats, Columns, int]:
     stamps = [_STAMP.match(line) if line.count(";") == len(titles) - 1 else None for line in lines]
     rows = [line for line, stamp in zip(lines, stamps, strict=True) if stamp]
     time_s = _seconds(np.array([stamp.groups() for stamp in stamps if stamp], float).reshape(-1, 6))
-    values, whole = _numbers(rows, wanted)
+    values, whole = _numbers(rows, wanted, flight)
     columns = {titles[index]: values[whole, place] for place, index in enumerate(wanted)}
     return time_s[whole], columns, len(lines) - int(whole.sum())
 
@@ -109,8 +105,8 @@ def _seconds(stamps: Floats) -> Floats:
     return np.where((year >= _FIRST_YEAR) & (month <= 12), days * 86400 + hour * 3600 + minute * 60 + second, np.nan)
 
 
-def _numbers(rows: list[str], wanted: list[int]) -> tuple[Floats, Bools]:
-    """And which rows could be read. A column that is mostly text is no sensor's, and spoils no row."""
+def _numbers(rows: list[str], wanted: list[int], flight: bool) -> tuple[Floats, Bools]:
+    """And which rows could be read. A payload's column that is mostly text is no sensor's, and spoils no row."""
     whole = np.ones(len(rows), bool)
     if not rows or not wanted:
         return np.empty((len(rows), len(wanted))), whole
@@ -127,7 +123,7 @@ def _numbers(rows: list[str], wanted: list[int]) -> tuple[Floats, Bools]:
                 values[row, place] = float(each[index])
             except ValueError:
                 text[row] = True
-        if text.sum() < np.isfinite(values[:, place]).sum():
+        if flight or text.sum() < np.isfinite(values[:, place]).sum():
             whole &= ~text
     return values, whole
 
@@ -138,7 +134,7 @@ def _add_navigation(rows: Columns, into: Contents) -> None:
     places = {"time": time_s, "latitude": from_sexagesimal(rows["Lat"]), "longitude": from_sexagesimal(rows["Lon"])}
     placed = np.abs(places["latitude"]) + np.abs(places["longitude"]) > 0
     reckoned = rows.get("DeadReckoning", np.zeros(len(time_s))) == 1
-    into.add("gnss", "Lat and Lon", rows_of(places, _new_fixes(rows, placed & ~reckoned)))
+    into.add("gnss", "Lat and Lon", rows_of(places, _new_fixes(rows, placed, reckoned)))
     into.add_own(rows_of(places, placed & reckoned))
     # The glider adds to its headings the declination that its pilot gave it, if any.
     added_deg = np.nan_to_num(rows.get("Declination", np.zeros(len(time_s))))
@@ -152,7 +148,7 @@ def _add_navigation(rows: Columns, into: Contents) -> None:
     into.add("attitude", "Heading", {"time": time_s} | angles)
 
 
-def _new_fixes(rows: Columns, measured: Bools) -> np.ndarray:
+def _new_fixes(rows: Columns, placed: Bools, reckoned: Bools) -> np.ndarray:
     """The place is held until the next fix, so only a change afloat is one.
 
     A row is stamped as its cycle begins and written as it ends. One whose cycle a call has drawn out therefore holds
@@ -162,9 +158,9 @@ def _new_fixes(rows: Columns, measured: Bools) -> np.ndarray:
     steps_s = np.diff(rows["time"])
     stays = afloat[:-1] & afloat[1:]
     drawn_out = afloat & np.r_[steps_s > 1.25 * np.median(steps_s[stays]) if stays.any() else stays, False]
-    kept = np.flatnonzero(~drawn_out)
+    kept = np.flatnonzero(placed & ~drawn_out)
     moved = (np.diff(rows["Lat"][kept]) != 0) | (np.diff(rows["Lon"][kept]) != 0)
-    return kept[1:][moved & (afloat & measured)[kept[1:]]]
+    return kept[1:][moved & (afloat & ~reckoned)[kept[1:]]]
 
 
 FORMAT = SeaExplorer

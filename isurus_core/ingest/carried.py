@@ -28,8 +28,11 @@ def with_carried(log: Log, streams: dict[str, Stream], sources: dict[str, Source
     ends_s = [end_s for source in sources.values() for end_s in (*source.time_s[:1], *source.time_s[-1:])]
     margin_s = _MARGIN_S if window == Window() else 0.0
     payload = dict(log.payload)
+    elapsed_s = {}  # an instrument's channels share one array of times
     for name, stream in streams.items() if ends_s else ():
-        stream = replace(stream, time_s=np.round(stream.time_s - log.start_s, 6))
+        if id(stream.time_s) not in elapsed_s:
+            elapsed_s[id(stream.time_s)] = np.round(stream.time_s - log.start_s, 6)
+        stream = replace(stream, time_s=elapsed_s[id(stream.time_s)])
         first, last = np.searchsorted(stream.time_s, [min(ends_s) - margin_s - 1e-6, max(ends_s) + margin_s + 1e-6])
         if last > first:
             payload[name] = stream.take(slice(first, last))

@@ -181,6 +181,13 @@ def test_a_seaexplorer_s_files_may_be_gzipped_raw_or_cut(tmp_path):
     assert 2 <= len(plain.depth) - len(log.depth) < 20
 
 
+def test_a_seaexplorer_s_files_may_come_from_a_spreadsheet(tmp_path):
+    plain, _ = read_log(made.write_seaexplorer(tmp_path))
+    for file in tmp_path.iterdir():
+        file.write_bytes(file.read_text().replace(".", ",").replace("\n", "\r\n").encode("utf-8-sig"))
+    assert_same(read_log(tmp_path)[0], plain)
+
+
 def test_a_seaglider_s_variation_track_current_and_instruments(tmp_path):
     log, mission = read_log(made.write_seaglider(tmp_path))
     assert mission.declination_deg == -8.8

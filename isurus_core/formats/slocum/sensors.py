@@ -7,7 +7,7 @@ import numpy as np
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
 from isurus_core.formats.native import Contents
-from isurus_core.formats.parts import Columns, Part, nearest, rows_of
+from isurus_core.formats.parts import Columns, Part, nearest, rows_of, together
 from isurus_core.streams.places import from_sexagesimal
 
 _FLIGHT = re.compile("m_(heading|pitch|roll|depth|pressure|gps_(lat|lon|status|mag_var)|lat|lon|water_v[xy])")
@@ -67,13 +67,8 @@ def interpret(series: dict[str, Columns], units: dict[str, str], into: Contents)
 
 
 def _together(series: dict[str, Columns], **names: str) -> Columns | None:
-    """The cycles in which all of those sensors were logged."""
-    if not set(names.values()) <= series.keys():
-        return None
-    first, *others = (series[name]["time"] for name in names.values())
-    time_s = first[np.all([np.isin(first, each) for each in others], axis=0)]
-    values = {key: series[name]["value"][np.searchsorted(series[name]["time"], time_s)] for key, name in names.items()}
-    return {"time": time_s} | values
+    logged = set(names.values()) <= series.keys()
+    return together({quantity: series[name] for quantity, name in names.items()}) if logged else None
 
 
 def _attitude(series: dict[str, Columns], findings: list[Finding]) -> Columns | None:
