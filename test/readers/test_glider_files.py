@@ -251,6 +251,16 @@ def test_a_glider_may_go_far_with_headings_minutes_apart(tmp_path):
     assert len(log.gnss) == afloat.sum()
 
 
+def test_a_glider_without_headings_is_read_and_its_window_holds(tmp_path):
+    flight = {name: each for name, each in made.FLIGHT.items() if name != "m_heading"}
+    data = made.slocum_bytes("ada-2022-164-0-0", flight, made.flight_cycles(0), "0c0c0c0c", factored=False)
+    (tmp_path / "00000000.SBD").write_bytes(data)
+    (tmp_path / "mission.yaml").write_text("edits.window.end: 600")
+    log, _ = read_log(tmp_path)
+    assert warnings(log).keys() == {"sensor_not_logged", "no_attitude"}
+    assert (len(log.gnss), log.depth.time_s[-1]) == (26, 600)
+
+
 @pytest.mark.skipif(not NATIVE.is_dir(), reason="other people's recordings")
 def test_real_folders_give_no_warning():
     for folder in NATIVE.glob("s*"):

@@ -62,7 +62,8 @@ def interpret(series: dict[str, Columns], units: dict[str, str], into: Contents)
     declination_deg = into.take_headings_as_magnetic(logged_deg)
     into.add_own(_places(series, "m_lat", "m_lon"), _current(series, declination_deg))
     for name, columns in series.items():
-        if not _FLIGHT.fullmatch(name) and not ("ctd" in into.streams and name in _CTD.values()):
+        used = _FLIGHT.fullmatch(name) or ("ctd" in into.streams and name in _CTD.values())
+        if not used and columns["value"].any():  # one that is not fitted reads only 0
             into.add_channel(name, columns, units[name])
 
 
