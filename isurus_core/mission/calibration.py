@@ -9,7 +9,7 @@ from isurus_core.mission.section import Section
 
 Keys = dict[str, Any]
 Value = float | list[float]
-MOST_DIVES = 50
+MOST_DIVES = 500
 START = ("start",)
 # These belong to one dive. The route's depth is part of the route.
 ROUTE_KEYS = ("plan", "lawnmower")

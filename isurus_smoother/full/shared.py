@@ -51,7 +51,11 @@ class _State(NamedTuple):
 
 def _of_vehicle(layout: Layout) -> Iterator[_State]:
     mission = layout.setup.mission
-    zeros = {"dvl_yaw": DEG * mission.mounts.dvl.yaw_deg, "dvl_lever": mission.mounts.dvl.forward}
+    zeros = {  # missions may state these differently for one vehicle
+        "heading_offset": mission.declination_rad,
+        "dvl_yaw": DEG * mission.mounts.dvl.yaw_deg,
+        "dvl_lever": mission.mounts.dvl.forward,
+    }
     for block, (part, wander) in _OF_VEHICLE.items():
         if block == "heading_offset" and mission.heading_source == "gyro":
             continue

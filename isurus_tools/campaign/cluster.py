@@ -40,7 +40,7 @@ def run_jobs(jobs: Mapping[str, Job], done: Mapping[str, Row], journal: Journal,
     left = {key: job for key, job in jobs.items() if key not in rows}
     if left:
         try:
-            with closing(cluster.run(left)) as ended, _progress(len(jobs), len(rows)) as advance:
+            with closing(cluster.run(left)) as ended, progress(len(jobs), len(rows)) as advance:
                 for key, row in ended:
                     rows[key] = row
                     if "error" not in row:
@@ -53,7 +53,7 @@ def run_jobs(jobs: Mapping[str, Job], done: Mapping[str, Row], journal: Journal,
 
 
 @contextmanager
-def _progress(total: int, done: int) -> Iterator[Callable[[bool], None]]:
+def progress(total: int, done: int) -> Iterator[Callable[[bool], None]]:
     """A bar on a terminal; in a log file, a line for each twentieth."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
