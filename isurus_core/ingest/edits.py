@@ -10,7 +10,7 @@ from isurus_core.errors import InputError
 from isurus_core.findings import Finding
 from isurus_core.formats.times import CALENDAR_S, show_time
 from isurus_core.ingest.choosing import is_named
-from isurus_core.ingest.clocks import main_span
+from isurus_core.ingest.clocks import leading, main_span
 from isurus_core.ingest.source import Source
 from isurus_core.log import Log, Positions, Ranges, Usbl
 from isurus_core.mission import Beacon, Mission
@@ -87,7 +87,9 @@ def correct_clocks(sources: dict[str, Source], mission: Mission, findings: list[
 def cut_to_window(sources: dict[str, Source], mission: Mission, first_s: float, findings: list[Finding]) -> Mission:
     """`first_s` is when the dive began. The mission's start holds then, so a later window makes it vaguer."""
     window = mission.edits.window
-    attitude_s = sources["attitude"].time_s
+    leader = leading(sources)
+    assert leader
+    whole_s = leader.time_s
     if window.start is None and window.end is None:
         return mission
     start_s = -math.inf if window.start is None else on_clock(window.start, first_s)
@@ -95,8 +97,8 @@ def cut_to_window(sources: dict[str, Source], mission: Mission, first_s: float, 
     for source in sources.values():
         margin_s = TRACK_MARGIN_S * source.kind.outlasts_dive
         source.drop((source.time_s < start_s - margin_s) | (source.time_s > end_s + margin_s), "outside_the_window")
-    if not len(kept_s := sources["attitude"].time_s):
-        span = f"{show_time(attitude_s[0])} to {show_time(attitude_s[-1])}"
+    if not len(kept_s := leader.time_s):
+        span = f"{show_time(whole_s[0])} to {show_time(whole_s[-1])}"
         raise InputError(f"edits.window holds nothing of the log, which runs from {span}")
     message = f"only the window from {show_time(kept_s[0])} to {show_time(kept_s[-1])} is used"
     cure = "Nothing is needed."

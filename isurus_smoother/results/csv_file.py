@@ -50,6 +50,11 @@ def text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
+def plain_text(cell: str) -> str:
+    """Without the apostrophe that `text_cell` gave it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
 def _printed(name: str, values: NDArray[Any], exact: bool) -> tuple[str, list[Any]]:
     """A column's part of a line's format, and its cells. One format for a line is faster than one for each cell."""
     cells = values.tolist()

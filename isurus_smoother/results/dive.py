@@ -31,6 +31,10 @@ _SYMPTOMS = {
 }
 
 
+def is_date(time_s: float) -> bool:
+    return CALENDAR_S < time_s < _LAST_DATE_S
+
+
 @dataclass(frozen=True)
 class Dive:
     name: str
@@ -67,4 +71,4 @@ class Dive:
     @property
     def has_date(self) -> bool:
         """Whether the log's clock is Unix time, rather than seconds from some start."""
-        return CALENDAR_S < self.solution.start_s < _LAST_DATE_S
+        return is_date(self.solution.start_s)

@@ -51,6 +51,12 @@ def as_seen_from(folder: Path, keys: Any) -> Any:
     return moved | {name: keys[name] for name in ("inputs",) if name in keys}
 
 
+def as_seen_from_anywhere(keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a mission that lies in no folder, and so names its files from the working one."""
+    moved = _with_paths(keys, _FILE_KEYS, lambda path: str(Path(path).absolute()))
+    return moved | {name: keys[name] for name in keys if name.lower().startswith("inputs")}
+
+
 def _last_name(path: str) -> str:
     is_outside = path.startswith(("/", "~", "..")) and not path.startswith("/dev/")
     return Path(path).name if is_outside else path

@@ -17,12 +17,7 @@ def command(
     replace: ReplaceOption = False,
 ) -> None:
     """Show how two results of one dive differ, or how ours differs from another program's track."""
-    from isurus_core.findings import printable
-    from isurus_tools.compare.difference import Difference
-    from isurus_tools.compare.report import headline, sentences
-    from isurus_tools.compare.results import compare
-    from isurus_tools.compare.sides import read_side
+    from isurus_tools.api import compare
 
-    difference = compare(first, second, out, replace) if out else Difference.of(read_side(first), read_side(second))
-    print(f"{headline(difference)}.", *map(printable, sentences(difference)), sep="\n")
+    print(compare(first, second, out=out, replace=replace).text)
     print(f"Report: {out / 'report.html'}" if out else "For a map and charts, give --out DIR.")

@@ -9,7 +9,10 @@ import typer
 
 def command(
     log: Annotated[
-        Path, typer.Argument(metavar="LOG", help="A bag (folder or storage file), a folder of tables, or one table.")
+        Path,
+        typer.Argument(
+            metavar="LOG", help="A bag, a folder of tables, one table, a glider's or ArduSub's own files, or NetCDF."
+        ),
     ],
     mission: Annotated[
         Path | None,
@@ -20,10 +23,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Say what a log holds and what is wrong with it. Exits with 1 if it cannot be smoothed."""
-    from isurus_core.doctor.proposal import examine_or_propose
-    from isurus_core.doctor.report import as_text, diagnosis
-    from isurus_smoother.trial import with_trial
+    from isurus_tools.api import doctor
 
-    found = diagnosis(with_trial(examine_or_propose(log, mission)))
-    print(json.dumps(found, indent=2) if as_json else as_text(found))
-    raise typer.Exit(0 if found["smoothable"] else 1)
+    found = doctor(log, mission=mission)
+    print(json.dumps(found.summary, indent=2) if as_json else found.text)
+    raise typer.Exit(0 if found.summary["smoothable"] else 1)

@@ -2,7 +2,6 @@
 
 import gc
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +16,8 @@ def command(
         str,
         typer.Argument(
             metavar="SCENARIO",
-            help="A scenario or mission file, or one of aveiro, charted, demo, escort, field, front, hostile, "
-            "rough and usbl.",
+            help="A scenario or mission file, or one of aveiro, charted, demo, escort, field, front, glider, "
+            "hostile, rough, rov and usbl.",
         ),
     ] = "aveiro",
     seed: Annotated[
@@ -34,12 +33,9 @@ def command(
     replace: ReplaceOption = False,
 ) -> None:
     """Fly a scenario without ROS, and record it."""
-    from rich.console import Console
-
     from isurus_core.mission.files import read_text
-    from isurus_core.output import Claim, result_folder
     from isurus_core.worker import core_count
-    from isurus_sim.scenario import load_scenario, scenario_path
+    from isurus_sim.scenario import scenario_path
 
     path = scenario_path(scenario)
     if show:
@@ -47,25 +43,9 @@ def command(
         return
     if out is None:
         raise InputError("say where to put the recording, as in --out dive")
-    from isurus_sim.recording import record
-    from isurus_sim.schema import CHART_FILE
+    from isurus_tools.simulated import simulate
 
-    loaded = load_scenario(path)
-    files: tuple[str, ...] = "bag/bag_0.mcap", "bag/metadata.yaml", "mission.yaml", "truth.csv", "truth.yaml"
-    files += (CHART_FILE,) * loaded.is_charted
-    other = "a recording that is not known to be of this scenario and seed"
-    claim = Claim(files, ["*"], [f"{seed} {loaded.model_dump_json()}"], lambda _: other, replace)
     gc.freeze()  # else the collector walks all that was imported, again and again
-    with result_folder(out, "simulate", [path], claim) as folder, Console(stderr=True).status("flying") as status:
-        two_cores = core_count() > 1
-        dynamics = record(loaded, seed, folder, lambda time_s: status.update(f"{time_s / 60:.0f} min flown"), two_cores)
-    assert dynamics.outcome
-    ending = f"{dynamics.outcome} after {dynamics.truth.time_s / 60:.1f} min"
-    if dynamics.outcome.is_mishap:
-        print(f"isurus: warning: the mission did not end as planned: the vehicle {ending}", file=sys.stderr)
-    if dynamics.never_dived:
-        causes = "it is too slow, too buoyant or too weakly finned, or had no position"
-        print(f"isurus: warning: the vehicle never left the surface: {causes}", file=sys.stderr)
-    print(f"{path.stem}, seed {seed}: {ending}, using {dynamics.truth.energy_used_wh:.3g} Wh.")
+    simulate(path, seed, out, replace, two_cores=core_count() > 1).tell()
     smooth = ["isurus", "smooth", out / "bag", "--truth", out / "truth.csv", "--out", out / "result"]
     print(f"The recording is in {out}. For its report, type:\n{shlex.join(map(str, smooth))}")

@@ -22,7 +22,10 @@ from isurus_tools.options import (
 
 
 def command(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, or folders of tables.")],
+    logs: Annotated[
+        list[Path],
+        typer.Argument(metavar="LOG...", help="Bags, folders of tables, a glider's or ArduSub's own files, or NetCDF."),
+    ],
     out: OutOption,
     mission: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The mission file, in place of the log's own.")

@@ -1,6 +1,5 @@
 """Reads what is compared: a result of ours, or a table with another program's track."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,9 @@ import numpy as np
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
 from isurus_core.readers import read_table
-from isurus_core.text import open_text
 from isurus_core.track import Track
 from isurus_smoother.results.tables import Table
+from isurus_smoother.stored import Readable, read_summary
 
 _UNITS = {"north": "m", "east": "m", "depth": "m", "latitude": "deg", "longitude": "deg"}
 _COVARIANCE = ("var_north", "cov_north_east", "cov_north_east", "var_east")
@@ -69,16 +68,14 @@ class Side:
 def read_side(path: Path) -> Side:
     if not path.is_dir():
         return Side(path, path.name, _columns(path), {})
-    folder = next((each for each in (path, path / "result") if (each / "trajectory.csv").is_file()), None)
-    if folder is None:
-        raise InputError(f"{path} holds no trajectory.csv: give the folder that isurus smooth wrote, or a table")
-    with open_text(folder / "summary.json") as file:
-        try:
-            summary = json.load(file)
-            float(summary["start_time"])
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f"{folder / 'summary.json'} is not the summary that isurus smooth wrote") from None
+    folder, summary = read_summary(path)
     return Side(folder / "trajectory.csv", path.resolve().name, _columns(folder / "trajectory.csv"), summary)
+
+
+def side_of(result: Readable) -> Side:
+    """One that was never written."""
+    columns = {str(name): column.to_numpy() for name, column in result.to_pandas(dates=False).items()}
+    return Side(Path(result.name, "trajectory.csv"), result.name, columns, result.summary)
 
 
 def _columns(path: Path) -> Table:

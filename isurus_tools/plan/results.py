@@ -15,28 +15,37 @@ from isurus_smoother.results.earlier import other_files
 from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
 from isurus_smoother.results.verdict import default_accuracy_m
+from isurus_tools.outcome import Outcome
 from isurus_tools.plan.layout import Zone, crossings
 from isurus_tools.plan.outlook import Case, Expected, Outlook, look_ahead
 from isurus_tools.plan.report import write_report
 
 
-def plan(path: Path, accuracy_m: float | None, out: Path, replace: bool = False) -> Outlook:
+def plan(path: Path, accuracy_m: float | None, out: Path | None, replace: bool = False) -> Outcome:
     scenario = read_scenario(path)
     # A plain mission is not held to the simulator's default vehicle, battery and seabed.
     if "simulation" in scenario.model_fields_set:
         scenario = load_scenario(path)
     accuracy_m = accuracy_m or default_accuracy_m(scenario)
+    if out is None:
+        return outcome_of(look_ahead(scenario, accuracy_m), None)
     # A plan is made by editing one file and looking again, so that file is the same input whatever it says.
     files = "summary.json", "route.csv", "report.html"
     other_input = partial(other_files, paths=[path], what="the plan of another mission")
     claim = Claim(files, identity=[str(path.resolve())], other_input=other_input, replace=replace)
     with result_folder(out, "plan", [path], claim) as folder:
         outlook = look_ahead(scenario, accuracy_m)
-        summary = _summary(outlook) | {"provenance": provenance([path], scenario, accuracy=accuracy_m)}
-        (folder / "summary.json").write_text(json.dumps(plain(summary), indent=2) + "\n", encoding="utf-8")
+        made = outcome_of(outlook, out)
+        made.summary["provenance"] = plain(provenance([path], scenario, accuracy=accuracy_m))
+        (folder / "summary.json").write_text(json.dumps(made.summary, indent=2) + "\n", encoding="utf-8")
         write_csv(folder / "route.csv", _columns(outlook))
         write_report(folder / "report.html", path.stem, outlook)
-    return outlook
+    return made
+
+
+def outcome_of(outlook: Outlook, out: Path | None) -> Outcome:
+    text = "\n".join([f"{outlook.headline}.", *outlook.sentences])
+    return Outcome(text, plain(_summary(outlook)), out, {"route": _columns(outlook)})
 
 
 def _summary(outlook: Outlook) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`isurus route` from end to end, and the files that it writes."""
 
+import dataclasses
 import json
 from itertools import pairwise
 from pathlib import Path
@@ -14,19 +15,20 @@ from isurus_core.output import Claim, result_folder
 from isurus_sim.scenario import Scenario
 from isurus_sim.schema import with_grids_from
 from isurus_smoother.exports.maps import feature
+from isurus_smoother.results.summary import plain
 from isurus_smoother.results.verdict import default_accuracy_m
-from isurus_tools.plan.outlook import Outlook, look_ahead
+from isurus_tools.outcome import Outcome
+from isurus_tools.plan.outlook import look_ahead
 from isurus_tools.plan.report import write_report
+from isurus_tools.plan.results import outcome_of
 from isurus_tools.route.area import read_area
-from isurus_tools.route.proposal import Proposal, Request, base_scenario, propose
+from isurus_tools.route.proposal import Request, base_scenario, propose
 
 # MAVLink's numbers
 _NAV_WAYPOINT, _FRAME_ABOVE_HOME, _ARDUPILOT, _SUBMARINE = 16, 3, 3, 12
 
 
-def route(
-    area_path: Path, mission_path: Path | None, request: Request, out: Path, replace: bool
-) -> tuple[Proposal, Outlook]:
+def route(area_path: Path, mission_path: Path | None, request: Request, out: Path, replace: bool) -> Outcome:
     keys, source = (
         (parse_yaml(read_text(mission_path), str(mission_path)), str(mission_path)) if mission_path else ({}, "")
     )
@@ -51,7 +53,10 @@ def route(
             _write(folder / "beacons.geojson", {"type": "FeatureCollection", "features": _beacons(scenario, plane)})
         _write(folder / "route.plan", _ground_control_plan(scenario, plane))
         write_report(folder / "report.html", area_path.stem, outlook)
-    return proposal, outlook
+    made = outcome_of(outlook, out)
+    made.summary["findings"][:0] = plain(list(map(dataclasses.asdict, proposal.findings)))
+    made.summary["mission"] = parse_yaml(text, "the route")
+    return dataclasses.replace(made, text="\n".join([*proposal.sentences[:2], made.text, *proposal.sentences[2:]]))
 
 
 def _mission_text(scenario: Scenario) -> str:

@@ -59,6 +59,16 @@ def survey_in(
     return summary
 
 
+def in_words(summary: dict[str, Any]) -> str:
+    lines = []
+    for name, found in summary["calibration"]["beacons"].items():
+        place = "north {north:.1f}, east {east:.1f} ± {sigma:.1f} m, depth {depth:.1f} ± {depth_sigma:.1f} m"
+        lines.append(f"{name}: {place.format_map(found)}, from {found['accepted']} of {found['pings']} pings")
+    if (speed := summary["calibration"]["sound_speed"])["determined"]:
+        lines.append("Sound speed: {value:.1f} ± {sigma:.1f} m/s".format_map(speed))
+    return "\n".join(lines)
+
+
 def _survey(draft: Draft, path: Path, boat: Boat, cast: Path | None = None) -> tuple[Draft, Survey]:
     pings, _, findings = read_pings(path, draft.mission)
     draft = draft.with_beacons(dict.fromkeys(pings.beacon[pings.fault == ""].tolist()))
