@@ -1,10 +1,16 @@
 """Faults that the user can cure. The command prints their text and exits with their status."""
 
+from pathlib import Path
+
 
 class IsurusError(Exception):
     """A fault whose message names its cause."""
 
     exit_status = 2
+
+    def naming(self, path: Path) -> str:
+        """For a finding, which is handed on with a result, and so gives that file without its folder."""
+        return str(self).replace(str(path), path.name)
 
 
 class InputError(IsurusError):

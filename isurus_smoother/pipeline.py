@@ -25,7 +25,7 @@ from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
-from isurus_smoother.charted import with_chart
+from isurus_smoother.charted import chart_path, with_chart
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
 from isurus_smoother.report.dive import write_report
@@ -179,10 +179,8 @@ def smooth_log(
     series = _read_all_series(log_path, mission, settings)
     given = mission
     measured_log, mission, source = _with_sound_speed(log, mission, settings, log_path)
-    chart = settings.chart or _chart_of(settings.mission, log_path)
-    if mission.chart and not chart:  # that of the mission in a bag
-        chart = log_folder(log_path) / mission.chart
-    if chart and not chart.is_file():
+    chart = chart_path(mission, settings.chart or _chart_of(settings.mission, log_path), log_path)
+    if chart and not chart.exists():
         raise InputError(f"there is no chart at {chart}")
     files = [*log_files(log_path, given), *settings.files(log_path), *filter(None, [chart])]
     record = provenance(files, given, method=settings.method, sound_speed_from=source)

@@ -23,6 +23,7 @@ _LAST_DATE_S = 7_258_118_400  # 2200
 # The reader sees only that the headings disagree with the course; the fit may have found why.
 _SYMPTOMS = {
     "beacons_exchanged": ("heading_offset", "heading_mirrored"),
+    "chart_matched": ("no_ranges",),
     "dvl_turned": ("heading_offset", "heading_mirrored"),
     "usbl_askew": ("bearing_offset",),
     "fix_latency": ("clocks_differ",),

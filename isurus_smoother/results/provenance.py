@@ -40,7 +40,9 @@ def log_files(log_path: Path, mission: Mission) -> list[Path]:
 
 def provenance(inputs: Iterable[Path], mission: Mission, **settings: Any) -> dict[str, Any]:
     """With no folders and no date, so that the same inputs give the same bytes anywhere."""
-    files = dict.fromkeys(path.absolute() for path in inputs)
+    # A raster may be a folder of files.
+    every = (file for path in inputs for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
+    files = dict.fromkeys(file.absolute() for file in every if not file.is_dir())
     return {
         "version": __version__,
         "inputs": [{"file": path.name, "bytes": path.stat().st_size, "sha256": sha256(path)} for path in files],

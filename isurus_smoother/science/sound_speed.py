@@ -88,7 +88,7 @@ def with_own_sound_speed(log: Log, mission: Mission, cast: Path | None) -> tuple
             measured_log, measured = with_measured_sound_speed(log, mission, profile, source)
             doubt = _doubt(profile, mission, measured)
         except (InputError, NoResultError) as error:
-            doubt = str(error)
+            doubt = error.naming(cast) if cast else str(error)
         if doubt:
             message = f"The sound speed is not taken from {source}: {doubt}."
             finding = Finding("sound_speed_unused", "info", message, "`--cast` or `--use-ctd` takes it unchecked.")
