@@ -36,7 +36,6 @@ from isurus_smoother.results.csv_file import write_csv
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.dives import CURRENTS_FILE, glider_tables
 from isurus_smoother.results.earlier import other_dive, other_log
-from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.marks import with_mark
 from isurus_smoother.results.provenance import log_files, provenance
 from isurus_smoother.results.rate import rate_of_exports, thinned
@@ -202,7 +201,6 @@ def smooth_log(
         *sample_findings(samples, tide is not None),
         *(tide.findings if tide else ()),
     ]
-    log = replace(log, findings=findings_without_folders(log.findings, [log_path, *settings.files(log_path)]))
     return Dive(dive_name(log_path), log, mission, solution, record, samples, tuple(findings), given)
 
 

@@ -24,5 +24,5 @@ def with_trial(recording: Recording) -> Recording:
                 return recording
         message, cure = "the log gives no position at any time", "Give `start` in the mission file."
     except NoResultError as error:
-        message, cure = str(error), ""
+        message, cure = str(error), "Cure that, and run isurus doctor again."
     return replace(recording, log=replace(log, findings=(Finding("no_start", "error", message, cure), *log.findings)))

@@ -118,8 +118,10 @@ def edit_log(log: Log, mission: Mission, first_s: float, findings: list[Finding]
         return default_s if instant_s is None else on_clock(instant_s, first_s) - log.start_s
 
     def note(code: str, count: int, message: str) -> None:
-        cure = "Nothing is needed." if count else "Check the edit's id and time."
-        findings.append(Finding(code, "info" if count else "warning", message, cure))
+        if count:
+            findings.append(Finding(code, "info", message, "Nothing is needed."))
+        else:
+            findings.append(Finding(code, "warning", message, "Check the edit's id and time."))
 
     def of_beacon(pings: Ranges | Usbl, name: str, after_s: float, until_s: float = np.inf) -> Bools:
         return (pings.beacon == name) & (pings.time_s >= after_s) & (pings.time_s <= until_s)

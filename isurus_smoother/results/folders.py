@@ -3,11 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from isurus_core.findings import Finding
 
 _FILE_KEYS = ("file", "message_files", "chart")  # of a mission or a scenario
 _AT_START = r"(?<![^\s'\"(\[=])"
@@ -20,12 +17,6 @@ def without_folders(text: str, inputs: Iterable[Path] = ()) -> str:
     text = _cut(text, [folder for path in _spellings(inputs) for folder in (path, *path.parents)])
     # A topic's name looks like a path, but begins with no folder of this machine.
     return _ABSOLUTE.sub(lambda found: "" if Path(found[1]).is_dir() else found[0], text)
-
-
-def findings_without_folders(findings: Iterable[Finding], inputs: Iterable[Path]) -> tuple[Finding, ...]:
-    """A finding names no file but an input's, and each topic that it names must stay as it is."""
-    folders = [path if path.is_dir() else path.parent for path in _spellings(inputs)]
-    return tuple(replace(each, message=_cut(each.message, folders), cure=_cut(each.cure, folders)) for each in findings)
 
 
 def _spellings(paths: Iterable[Path]) -> set[Path]:

@@ -18,7 +18,6 @@ from isurus_core.samples import GnssSample
 from isurus_nav.models.fixes import plane_through
 from isurus_smoother.results.csv_file import write_csv
 from isurus_smoother.results.earlier import other_files
-from isurus_smoother.results.folders import findings_without_folders
 from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
 from isurus_tools.survey_in import levels
@@ -51,7 +50,7 @@ def survey_in(
         draft, survey = _survey(draft, pings_path, boat, cast)
         findings += remarks(survey, draft)
         mission = _surveyed(draft, survey, bool(cast))
-        summary = _summary(survey, mission, list(findings_without_folders(findings, [pings_path, *given])))
+        summary = _summary(survey, mission, findings)
         summary["provenance"] = provenance([*pings_files, *given], draft.mission, boat=asdict(boat))
         (folder / "mission.yaml").write_text(mission_text(mission, draft.simulation, out), encoding="utf-8")
         (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

@@ -9,14 +9,90 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-VERBS = (
-    "add|allow|ask|calibrate|check|choose|compare|confirm|copy|correct|declare|delete|do|drop|enter|exchange|export|"
-    "find|fit|fly|give|install|keep|lay|leave|let|list|log|look|lower|make|map|measure|moor|mount|move|name|open|pass|"
-    "ping|place|put|raise|read|record|rehearse|remove|rename|repeat|replace|run|save|say|scale|see|send|set|shorten|"
-    "smooth|split|state|supply|surface|survey|swap|swing|synchronise|take|treat|try|turn|type|use|write"
-)
+VERBS = [
+    "add",
+    "allow",
+    "anchor",
+    "ask",
+    "calibrate",
+    "change",
+    "check",
+    "choose",
+    "compare",
+    "confirm",
+    "copy",
+    "correct",
+    "cure",
+    "declare",
+    "delete",
+    "do",
+    "drop",
+    "enter",
+    "exchange",
+    "export",
+    "find",
+    "fit",
+    "fly",
+    "give",
+    "have",
+    "install",
+    "keep",
+    "lay",
+    "leave",
+    "let",
+    "list",
+    "log",
+    "look",
+    "lower",
+    "make",
+    "map",
+    "measure",
+    "moor",
+    "mount",
+    "move",
+    "name",
+    "open",
+    "pass",
+    "ping",
+    "place",
+    "put",
+    "raise",
+    "read",
+    "record",
+    "rehearse",
+    "remove",
+    "rename",
+    "repeat",
+    "replace",
+    "run",
+    "save",
+    "say",
+    "scale",
+    "see",
+    "send",
+    "set",
+    "shorten",
+    "smooth",
+    "split",
+    "stamp",
+    "state",
+    "supply",
+    "surface",
+    "survey",
+    "swap",
+    "swing",
+    "synchronise",
+    "take",
+    "treat",
+    "try",
+    "turn",
+    "type",
+    "use",
+    "write",
+    "zero",
+]
 # An imperative begins the sentence, or a clause of it.
-ORDER = re.compile(rf"(^|[,;:] )((or|and|then|else|otherwise|also|so|better|first) )*({VERBS})\b", re.I)
+ORDER = re.compile(rf"(^|[,;:…] )((or|and|then|else|otherwise|also|so|better|first) )*({'|'.join(VERBS)})\b", re.I)
 UNKNOWN = "…"
 
 
@@ -86,9 +162,9 @@ def cures_of(trees):
     for path, tree in trees.items():
         outer = names_in(tree.body)
         for top in (each for node in tree.body for each in (node.body if isinstance(node, ast.ClassDef) else [node])):
-            scopes = names_in(ast.walk(top)), outer
             for call in (node for node in ast.walk(top) if isinstance(node, ast.Call)):
-                for names in takes.get(ast.unparse(call.func).rpartition(".")[2], ()):
+                for names in takes.get(getattr(call.func, "id", None) or getattr(call.func, "attr", None), ()):
+                    scopes = names_in(ast.walk(top)), outer
                     given = dict(zip(names, call.args, strict=False)) | {each.arg: each.value for each in call.keywords}
                     if "cure" in given and texts(given.get("severity"), scopes) != {"info"}:
                         yield from ((f"{path}:{call.lineno}", cure) for cure in texts(given["cure"], scopes))
@@ -101,7 +177,8 @@ def without_an_order(trees):
 
 
 def test_every_warning_ends_in_what_to_do():
-    trees = {path.relative_to(ROOT): ast.parse(path.read_text("utf-8")) for path in ROOT.glob("isurus_*/**/*.py")}
+    sources = {path.relative_to(ROOT): path.read_text("utf-8") for path in ROOT.glob("isurus_*/**/*.py")}
+    trees = {path: ast.parse(text) for path, text in sources.items() if re.search("[Ff]inding|cure", text)}
     judged, failing = without_an_order(trees)
     assert len(judged) > 200
     assert not failing, "End each in an imperative; add its verb to VERBS if that is new:\n" + "\n".join(failing)

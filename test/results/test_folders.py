@@ -28,6 +28,7 @@ def test_a_season_names_its_failed_logs_without_their_folders(home, capsys):
     good, broken, lacking = (write_tables(home / name) for name in ("good", "broken", "lacking"))
     (broken / "attitude.csv").write_text("time,heading_deg\n1,north\n")
     (good / "beacons.csv").write_text("mooring,serial\nA,1\n")
+    (good / "cast.csv").write_text("depth,colour\n1,blue\n")
     (good / "depth.csv").rename(home / "cell.csv")
     for log, name in ((good, "cell.csv"), (lacking, "else/where.csv")):
         with (log / "mission.yaml").open("a") as file:
