@@ -38,7 +38,7 @@ EXPORTS = {
     "og1": Export(write_og1, f"{FOLDER}/*.nc", ("glider", "origin", "date"), "netCDF4", "netcdf", og1_findings),
 }
 _LACKS = {
-    "glider": "the log holds no dive of a glider: if it is a glider's, give `platform: glider` in the mission",
+    "glider": "the result holds no dive of a glider: that takes the full method, and `platform: glider`",
     "origin": "the place on Earth is not known: give an origin in the mission",
     "date": "the log's times are not dates: give them as Unix or ISO 8601 times",
     "soundings": "there are no soundings: the log needs the altimeter's ranges",

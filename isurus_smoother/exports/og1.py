@@ -18,7 +18,7 @@ from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.dives import dive_table
 from isurus_smoother.results.marks import MARK, with_mark
 from isurus_smoother.results.tables import Table
-from isurus_smoother.results.verdict import Verdict
+from isurus_smoother.results.verdict import Verdict, doubts
 from isurus_smoother.science.cycles import Cycles, cycles_of
 from isurus_smoother.science.georeference import Placer
 
@@ -149,7 +149,7 @@ def _along(dive: Dive, verdict: Verdict, place: Table, currents: Table) -> Itera
     if cycles := cycles_of(dive.solution):
         yield from _numbers(cycles, np.round(time_s - start_s, 6))
     yield from _attitude(dive, time_s)
-    yield from _currents(currents, time_s, verdict)
+    yield from _currents(currents, time_s, _PROBABLY_BAD * bool(doubts(dive)))
     if "ctd" in dive.samples:
         table = dive.samples["ctd"].table
         for name, (column, factor, units, standard_name) in _CTD.items():
@@ -208,9 +208,8 @@ def _attitude(dive: Dive, time_s: Floats) -> Iterator[Variable]:
         )
 
 
-def _currents(currents: Table, time_s: Floats, verdict: Verdict) -> Iterator[Variable]:
+def _currents(currents: Table, time_s: Floats, flag: int) -> Iterator[Variable]:
     comment = "The mean from one surfacing to the next, given at the middle of that time."
-    flag = _PROBABLY_BAD * (verdict.state == "not_usable")
     for name, way in ("U", "east"), ("V", "north"):
         about = {"long_name": f"depth-averaged {way}ward current", "standard_name": f"{way}ward_sea_water_velocity"}
         values = _spread(time_s, currents["time"], currents[f"current_{way}"])

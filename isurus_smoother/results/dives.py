@@ -12,6 +12,7 @@ from isurus_smoother.science.cycles import Cycles, cycles_of
 
 CURRENTS_FILE = "dive_currents.csv"
 _FIX_WITHIN_S = 1800.0  # of a dive's start or end, for that to be a known place
+_HELD_WITHIN_M = 50.0
 _LAST_SHARE = 0.1  # of a dive, in which a reckoning must have a row to be judged by its end
 
 
@@ -36,7 +37,7 @@ def dive_table(dive: Dive) -> Table:
     number, place_m = cycles.dive_at(middle_s), _place_m(solution.smoothed, middle_s)
     table = {
         "dive": number,
-        "time": middle_s + solution.start_s,
+        "time": np.round(middle_s + solution.start_s),
         "start": start_s + solution.start_s,
         "end": end_s + solution.start_s,
         "north": place_m.real,
@@ -49,8 +50,9 @@ def dive_table(dive: Dive) -> Table:
         "speed": np.hypot(north_mps, east_mps).round(4),
         "towards_deg": compass_degrees(np.arctan2(east_mps, north_mps)).round(1) % 360,
     }
-    table["between_fixes"] = _is_fixed(dive, start_s, end_s)
-    theirs = _own_currents(dive, cycles) | _misses(dive, cycles)
+    fixes_s = _holding_fixes_s(dive)
+    table["between_fixes"] = _is_fixed(fixes_s, start_s, end_s)
+    theirs = _own_currents(dive, cycles) | _misses(dive, cycles, fixes_s)
     return table | {name: values[number - 1] for name, values in theirs.items()}
 
 
@@ -66,9 +68,19 @@ def _place_m(track: Track, time_s: Floats) -> np.ndarray[tuple[int, ...], np.dty
     return np.asarray(np.interp(time_s, track.time_s, track.north_m + 1j * track.east_m, np.nan, np.nan))
 
 
-def _is_fixed(dive: Dive, start_s: Floats, end_s: Floats) -> Bools:
+def _holding_fixes_s(dive: Dive) -> Floats:
+    """The times of the fixes that the track passes through, between two infinite ones. Any other was not used."""
+    gnss, plane, track = dive.log.gnss, dive.solution.plane, dive.solution.smoothed
+    if not plane or not len(gnss):
+        return np.array([-np.inf, np.inf])
+    north_m, east_m = plane.to_local(gnss.latitude_deg, gnss.longitude_deg)
+    off_m = np.abs(north_m + 1j * east_m - _place_m(track, gnss.time_s.clip(track.time_s[0], track.time_s[-1])))
+    return np.asarray(np.r_[-np.inf, gnss.time_s[off_m < _HELD_WITHIN_M], np.inf])
+
+
+def _is_fixed(fixes_s: Floats, start_s: Floats, end_s: Floats) -> Bools:
     """Whether each dive has fixes of its own on both sides, so that its current is measured by itself."""
-    fixes_s, middle_s = np.r_[-np.inf, dive.log.gnss.time_s, np.inf], (start_s + end_s) / 2
+    middle_s = (start_s + end_s) / 2
     after = np.searchsorted(fixes_s, middle_s)
     earliest_s = np.maximum(np.r_[-np.inf, middle_s[:-1]], start_s - _FIX_WITHIN_S)
     latest_s = np.minimum(np.r_[middle_s[1:], np.inf], end_s + _FIX_WITHIN_S)
@@ -88,7 +100,7 @@ def _own_currents(dive: Dive, cycles: Cycles) -> Table:
     }
 
 
-def _misses(dive: Dive, cycles: Cycles) -> Table:
+def _misses(dive: Dive, cycles: Cycles, fixes_s: Floats) -> Table:
     """How far the vehicle's reckoning and our real-time track lay from the smoothed one, at the same last moment
     before each surfacing. Neither knew the fix to come, which holds the smoothed track there."""
     own = own_track_m(dive)
@@ -96,7 +108,6 @@ def _misses(dive: Dive, cycles: Cycles) -> Table:
         return {}
     own_s, north_m, east_m = own
     start_s, end_s = cycles.dives_s.T
-    fixes_s = np.r_[dive.log.gnss.time_s, np.inf]
     fix_s = fixes_s[np.searchsorted(fixes_s, end_s - _LAST_SHARE * (end_s - start_s))]
     rows = np.searchsorted(own_s, np.minimum(end_s, fix_s)) - 1
     judged = (rows >= 0) & (end_s - own_s[rows] < _LAST_SHARE * (end_s - start_s)) & (fix_s < end_s + _FIX_WITHIN_S)

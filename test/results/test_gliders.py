@@ -86,10 +86,13 @@ def test_each_dive_has_its_current_beside_the_vehicles_own(out):
     )
 
 
-def test_a_dive_takes_nothing_from_another_that_has_what_it_lacks(glider):
+@pytest.mark.parametrize("last_fixes", ["missing", "not used"])
+def test_a_dive_takes_nothing_from_another_that_has_what_it_lacks(glider, last_fixes):
     log = glider.log
     payload = dict(log.payload, own_current=log.payload["own_current"].take(np.array([0, 2, 3])))
-    gnss = log.gnss.take(log.gnss.time_s < 3.5 * CYCLE_S)
+    last = log.gnss.time_s > 3.5 * CYCLE_S
+    far = replace(log.gnss, latitude_deg=log.gnss.latitude_deg + 0.01 * last)
+    gnss = log.gnss.take(~last) if last_fixes == "missing" else far
     table = dive_table(replace(glider, log=replace(log, payload=payload, gnss=gnss)))
     assert np.isnan(table["own_current_east"]).tolist() == [False, True, False, False]
     assert table["between_fixes"].tolist() == [True, True, True, False]
