@@ -107,8 +107,8 @@ def map_chart(title: str, traces: Sequence[Trace], views: Mapping[str, Box], cap
 
 
 def length_axis(title: str, span_m: float) -> tuple[str, dict[str, Any]]:
-    """The title and the keys of an axis in metres. On a long one, each tick says whether it is in km or in m."""
-    return (title, {"tickformat": "~s", "ticksuffix": "m"}) if span_m > _IN_KM_FROM_M else (f"{title} (m)", {})
+    """The title and the keys of an axis in metres. The page's script labels a long one in km."""
+    return f"{title} (m)", {"km": True, "title": {"text": f"{title} (km)"}} if span_m > _IN_KM_FROM_M else {}
 
 
 def box_around(east_m: ArrayLike, north_m: ArrayLike) -> Box:

@@ -35,15 +35,16 @@ def upper_layers(dive: Dive) -> list[Trace]:
     if not table:
         return []
     ours_mps, label = (table["current_east"], table["current_north"]), "Current"
+    few = len(table["dive"]) < _MANY_DIVES
     traces = [
-        *gnss_layers(dive, 6 if len(table["dive"]) < _MANY_DIVES else 2),
+        *gnss_layers(dive, 6 if few else 2),
         _arrows(label, table, *ours_mps, INK, 1.8),
         replace(_arrows("Current, 95 %", table, *ours_mps, INK, 0.7, table["current_uncertainty_95"]), hidden=True),
     ]
     if "own_current_east" in table:
         own_mps = table["own_current_east"], table["own_current_north"]
         traces.append(_arrows("The vehicle's own current", table, *own_mps, PURPLE, 1.2))
-    feet = charts.points(label, table["east"], table["north"], INK, size=3)
+    feet = charts.points(label, table["east"], table["north"], INK, size=3 if few else 1)
     columns = (table[name][feet.rows] for name in ("dive", "speed", "current_uncertainty_95", "towards_deg"))
     names = list(map("Dive {}: {:.2f} ± {:.2f} m/s towards {:03.0f}°".format, *columns))
     return [*traces, feet.probed({"minutes": (table["time"] - dive.solution.start_s) / 60}, names=names, pull=12)]

@@ -17,7 +17,7 @@ from isurus_smoother.report.timeline import Timeline
 
 Tone = Literal["good", "caution", "bad", "plain"]
 
-_SCRIPTS = ("timeline", "probe", "ellipses", "marks", "views", "edits", "dates", "arrows", "page")
+_SCRIPTS = ("timeline", "probe", "ellipses", "marks", "views", "edits", "ticks", "arrows", "page")
 _UNIT = re.compile(r"(?<=\d) (?=(m|km|s|h|min|%|±)(\W|$))|(?<=[±°]) ")  # the space that a line must not break at
 
 

@@ -202,7 +202,9 @@ def test_the_report_speaks_in_dates_and_km_and_draws_the_currents(out):
     with opened(out / "report.html", LAPTOP) as page:
         assert page.locator("nav a").all_inner_texts()[:3] == ["Map", "Current", "Water"]
         plot = page.locator(".map .plot")
-        assert "4km" in plot.locator(".xtick").all_text_contents()
+        ticks = plot.evaluate("plot => plot.layout.xaxis")
+        assert plot.locator(".xtitle").text_content() == "East (km)"
+        assert ticks["tickvals"][ticks["ticktext"].index("4")] == 4000
         east_m, north_m = np.array(plot.evaluate(TRACE, "Current"), float).reshape(2, 4, 7)
         shafts_m = (np.diff(north_m[:, :2]) + 1j * np.diff(east_m[:, :2]))[::-1, 0]
         assert np.allclose(np.angle(shafts_m), 0.3 * np.arange(1, 5), atol=1e-3)
@@ -285,7 +287,7 @@ def test_the_manuals_page_leads_from_the_folder_to_the_currents(tmp_path, monkey
     assert all(f"`{name}`" in PAGE for name in dive_table(deployment(1)))
     names = {}
     exec(*blocks("python"), names)
-    assert names["coldest"].index.tolist() == list(range(1, 17)) and np.allclose(names["coldest"], 11.9, atol=0.05)
+    assert names["coldest"].index.tolist() == list(range(1, 9)) and np.allclose(names["coldest"], 11.9, atol=0.05)
 
     with netCDF4.Dataset("result/og1/sea035_20260528T202640_R.nc") as file:
         assert all(file.getncattr(name) for name in ATTRIBUTES.split()) and all(

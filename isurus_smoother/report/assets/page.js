@@ -67,17 +67,17 @@ async function draw(card) {
     shapes: chart.along ? marksAlong(chart) : [],
   };
   if (chart.along) layout.xaxis.range = [track[chart.along][0], track[chart.along].at(-1)];
-  if (isDated(chart)) Object.assign(layout.xaxis, dateTicks(layout.xaxis.range, layout.width));
   if (isMap) {
     Object.assign(layout.xaxis, { range: chart.box.slice(0, 2) });
     Object.assign(layout.yaxis, { range: chart.box.slice(2), scaleanchor: "x" });
   }
+  for (const [name, ticks] of Object.entries(ownTicks(chart, layout))) Object.assign(layout[name], ticks);
   await Plotly.newPlot(chart.plot, data, layout, { displayModeBar: false, doubleClick: false, showTips: false });
   chart.whole = { "xaxis.range": [...chart.plot.layout.xaxis.range], "yaxis.range": [...chart.plot.layout.yaxis.range] };
   charts.push(chart);
   if (isMap) showBox(chart, chart.box);
   drawEllipses(chart);
-  for (const wire of [wireButtons, wirePointer, followMouse, followFingers, followDates, followArrows]) wire(chart);
+  for (const wire of [wireButtons, wirePointer, followMouse, followFingers, followTicks, followArrows]) wire(chart);
   if (isMap) followWheel(chart);
   new ResizeObserver(() => fitToCard(chart)).observe(chart.plot);
 }
