@@ -1,6 +1,5 @@
 """A glider's deployment in OceanGliders' format OG1.0: one NetCDF-4 file, with a row for each instant of any sample."""
 
-import errno
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -88,7 +87,7 @@ def write_og1(folder: Path, dive: Dive, verdict: Verdict) -> None:
                 _write(file, variable._replace(name=_free_name(variable.name, file.variables)))
             _add_users_attributes(file, dive)
     except RuntimeError as error:  # how the library tells of a full disk
-        raise OSError(errno.EIO, str(error), str(path)) from None
+        raise InputError(f"cannot write {path.name} ({error}): check that the disk has room") from None
 
 
 def _write(file: Any, variable: Variable) -> None:
