@@ -5,15 +5,19 @@ import math
 from isurus_core.compat import StrEnum
 from isurus_core.errors import NoResultError
 from isurus_core.frames import ned_R_body
-from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
+from isurus_core.messages.commands import COMMANDS, efforts_of
+from isurus_core.vehicle import Command, Phase, TruthSample
 from isurus_sim.carrier import Carrier, Hoist
 from isurus_sim.preflight import time_limit_s
 from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import CARRIED
-from isurus_sim.vehicle.motion import DEPTH, RUDDER, Motion
+from isurus_sim.vehicle import Vehicle
+from isurus_sim.vehicle.body import Body
 from isurus_sim.world import draw_world
 
 _AFLOAT_M, _DIVE_WITHIN_S = 0.6, 120.0
+_WINDSWEPT_M = 0.2  # any deeper, and the wind loses its hold
+_RUDDER, _DIVE, _RPM = range(3)  # among a torpedo's efforts; a glider's begin with the rudder too
 
 
 class Outcome(StrEnum):
@@ -61,29 +65,32 @@ class Dynamics:
         if self._carried:
             self._carrier = Carrier(self._carried, self.world.start_ned_m, heading_rad, 0.0, launching=True)
             heading_rad = self._carrier.last_heading_rad
-        self._motion = Motion(self.world.vehicle, self.world.start_ned_m, heading_rad)
-        self._current_mps = self.world.ocean.current_mps(*self.world.start_ned_m, 0.0)
-        self._motion.advance(1e-9, 0.0, 0.0, 0.0, self._current_mps)  # compiles now, not in the first tick
+        self._motion: Body = self.world.vehicle.launched(self.world.start_ned_m, heading_rad)
+        wind, windage = scenario.simulation.ocean.wind, scenario.simulation.vehicle.windage
+        self._drift_mps = (windage * wind.north, windage * wind.east) if wind else None
+        self._feel_the_flow(*self.world.start_ned_m, 0.0)
+        at_rest = [0.0] * len(COMMANDS[scenario.platform].efforts)
+        self._motion.drive(1e-9, at_rest, self._flow_mps)  # compiles now, not in the first tick
         self.truth = self._observe()
 
-    def step(self, actuators: ActuatorSample) -> TruthSample:
+    def step(self, actuators: Command) -> TruthSample:
         step_s, before = self._step_ns / 1e9, self.truth
-        rudder_rad, dive_rad, rpm = commands = tuple(map(float, actuators[1:4]))
-        if math.isnan(rudder_rad + dive_rad + rpm):
-            rudder_rad, dive_rad, rpm = (0.0 if math.isnan(value) else value for value in commands)
-        self._current_mps = self.world.ocean.current_mps(before.north_m, before.east_m, before.depth_m, before.time_s)
-        if self._astern and rpm > 0 and (astern_mps := self._astern_mps(before.time_s)):
-            rudder_rad, dive_rad, rpm = 0.0, 0.0, -astern_mps / self.world.vehicle.speed_per_rpm
+        efforts = list(map(float, efforts_of(actuators)))
+        if math.isnan(sum(efforts)):
+            efforts = [0.0 if math.isnan(value) else value for value in efforts]
+        self._feel_the_flow(before.north_m, before.east_m, before.depth_m, before.time_s)
+        if self._astern and efforts[_RPM] > 0 and (astern_mps := self._astern_mps(before.time_s)):
+            assert isinstance(self.world.vehicle, Vehicle)
+            efforts = [0.0, 0.0, -astern_mps / self.world.vehicle.speed_per_rpm]
         for fault in self._jams:
             if fault.acts(before.time_s):
-                jam_rad = math.radians(fault.size or 0.0)
-                rudder_rad, dive_rad = (jam_rad, dive_rad) if fault.kind == "rudder_jammed" else (rudder_rad, jam_rad)
+                efforts[_RUDDER if fault.kind == "rudder_jammed" else _DIVE] = math.radians(fault.size or 0.0)
         if self._carrier and not self._recovered and before.time_s >= self._carrier.end_s:
             self._carrier = None
         if not self._carrier:
-            self._motion.advance(step_s, rudder_rad, dive_rad, rpm, self._current_mps)
+            self._motion.drive(step_s, efforts, self._flow_mps)
             if self._holds and self._is_held(before.time_s):
-                self._motion.state[:DEPTH] = before.north_m, before.east_m
+                self._motion.state[:2] = before.north_m, before.east_m
             if self._lifts or self._hoist:
                 self._lift()
         self._used_wh += before.power_w * step_s / 3600
@@ -93,7 +100,7 @@ class Dynamics:
             raise NoResultError(f"the vehicle's motion diverged after {before.time_s:g} s: check its coefficients")
         return self.truth
 
-    def finished(self, actuators: ActuatorSample) -> bool:
+    def finished(self, actuators: Command) -> bool:
         """Whether this tick is the last; `outcome` then says why."""
         truth = self.truth
         self._deepest_m = max(self._deepest_m, truth.depth_m)
@@ -119,6 +126,14 @@ class Dynamics:
     def never_dived(self) -> bool:
         return self._must_dive and self._deepest_m < _AFLOAT_M and self.truth.time_s > _DIVE_WITHIN_S
 
+    def _feel_the_flow(self, north_m: float, east_m: float, depth_m: float, time_s: float) -> None:
+        """The flow that carries the vehicle is the current, and afloat the wind's drift too."""
+        self._flow_mps = self._current_mps = self.world.ocean.current_mps(north_m, east_m, depth_m, time_s)
+        if self._drift_mps and depth_m < _AFLOAT_M:
+            share = min((_AFLOAT_M - depth_m) / (_AFLOAT_M - _WINDSWEPT_M), 1.0)
+            north_mps, east_mps = self._current_mps
+            self._flow_mps = north_mps + share * self._drift_mps[0], east_mps + share * self._drift_mps[1]
+
     def _astern_mps(self, time_s: float) -> float:
         """The speed at which the vehicle is made to back, whatever the autopilot commands; else 0."""
         return next((fault.size or 0.0 for fault in self._astern if fault.repeats_at(time_s)), 0.0)
@@ -131,10 +146,8 @@ class Dynamics:
         truth = self.truth
         afloat_m = self.world.vehicle.geometry.diameter_m / 2
         if self._hoist and truth.time_s >= self._hoist.end_s:
-            actuators = self._motion.state[RUDDER:]
             self._hoist = None
-            self._motion = Motion(self.world.vehicle, (truth.north_m, truth.east_m, afloat_m), truth.heading_rad)
-            self._motion.state[RUDDER:] = actuators
+            self._motion.set_afloat((truth.north_m, truth.east_m, afloat_m), truth.heading_rad)
         elif not self._hoist and truth.time_s >= (self._lifts[0].start or 0.0):
             self._hoist = Hoist(self._lifts.pop(0), truth, afloat_m)
 
@@ -154,14 +167,13 @@ class Dynamics:
     def _observe(self) -> TruthSample:
         time_s = self._time_ns / 1e9
         if self._carrier:
-            rudder_rad = dive_rad = rpm = 0.0
+            rpm, rudder_rad, dive_rad, power_w = 0.0, 0.0, 0.0, self.world.vehicle.hotel_load_w
             pose = self._carrier.observe(time_s)
         else:
-            rudder_rad, dive_rad, rpm = self._motion.state[RUDDER:].tolist()
-            pose = self._hoist.observe(time_s) if self._hoist else self._motion.observe(self._current_mps)
+            rpm, rudder_rad, dive_rad, power_w = self._motion.actuators()
+            pose = self._hoist.observe(time_s) if self._hoist else self._motion.observe(self._flow_mps)
         if self._holds and self._is_held(time_s):
             pose = _without_way(pose)
-        power_w = self.world.vehicle.power_w(rpm)
         for fault in self._drains:
             power_w += self._drain_w * fault.size_at(time_s)
         return TruthSample._make((time_s, *pose, *self._current_mps, rpm, rudder_rad, dive_rad, power_w, self._used_wh))

@@ -9,9 +9,10 @@ import numpy as np
 
 from isurus_core import log, samples
 from isurus_core.arrays import Floats
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.mission import Mission
 from isurus_core.streams import BY_SAMPLE, arrays_of
-from isurus_core.vehicle import ActuatorSample, TruthSample
+from isurus_core.vehicle import TruthSample
 from isurus_sim.dynamics import Outcome
 from isurus_sim.schema import Scenario
 from isurus_sim.survey import Survey
@@ -40,7 +41,7 @@ def fly(scenario: Scenario, seed: int) -> Flight:
             rows[type(sample)].append(sample)
     truth, estimates, actuators = (
         np.rec.fromarrays(_columns(rows[kind], kind), [(name, float) for name in kind._fields])
-        for kind in (TruthSample, samples.NavEstimate, ActuatorSample)
+        for kind in (TruthSample, samples.NavEstimate, COMMANDS[scenario.platform].sample)
     )
     sensed = arrays_of(sample for kind in BY_SAMPLE for sample in rows[kind])
     recorded = replace(log.Log.of(scenario.simulation.start_time_s, sensed), chart=survey.chart)

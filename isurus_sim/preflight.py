@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.errors import InputError
-from isurus_core.mission.control import BatteryReturn
+from isurus_core.mission.control import BatteryReturn, Waypoint
+from isurus_core.mission.platforms import glide_rad, top_speed_mps
 from isurus_sim.schema import MAX_DURATION_S, MAX_TICKS, Scenario
 from isurus_sim.schema.faults import CARRIED
 from isurus_sim.world import World, draw_world
 
 _CLIMB_MPS = 0.25
+_STOPPING_S = 15.0
+_FLOATING_MPS = 0.03
 _PIECE_M, _MOST_PIECES = 200.0, 20
 _LEAST_HEADWAY = 0.2  # as a share of the speed: a tide that cannot be stemmed will turn
 _LIMITS = {"temperature": (-3.0, 45.0), "salinity": (0.0, 45.0)}
@@ -27,23 +30,33 @@ class Leg(NamedTuple):
 def legs(scenario: Scenario, world: World) -> list[Leg]:
     """The route as straight lines, in the current of the hour at which each is flown."""
     vehicle, here_m, planned, elapsed_s = world.vehicle, complex(*world.start_ned_m[:2]), [], 0.0
+    hovers = scenario.platform == "hovering"
     for point in scenario.route:
         speed_mps, way_m = point.speed or scenario.cruise_speed, complex(point.north, point.east) - here_m
-        undulating = scenario.undulation if point.depth is None else None
-        level_mps = speed_mps * (math.cos(math.radians(undulating.pitch_deg)) if undulating else 1.0)
+        level_mps = speed_mps * math.cos(_pitch_rad(scenario, point))
         depth_m = scenario.usual_depth_m if point.depth is None else point.depth
         pieces, duration_s, stemmed = min(math.ceil(abs(way_m) / _PIECE_M), _MOST_PIECES), 0.0, True
         for piece in range(pieces):
             at_m = here_m + way_m * (piece + 0.5) / pieces
             current = complex(*world.ocean.current_mps(at_m.real, at_m.imag, depth_m, elapsed_s + duration_s))
             current *= abs(way_m) / way_m  # along the line, and across it
-            headway_mps = current.real + math.sqrt(max(level_mps**2 - current.imag**2, 0.0))
-            stemmed &= headway_mps > 0 and abs(current.imag) < level_mps
+            most_mps = vehicle.top_speed_mps if hovers else level_mps
+            headway_mps = current.real + math.sqrt(max(most_mps**2 - current.imag**2, 0.0))
+            stemmed &= headway_mps > 0 and abs(current.imag) < most_mps
+            headway_mps = min(headway_mps, speed_mps) if hovers else headway_mps  # its speed is over the ground
             duration_s += abs(way_m) / pieces / max(headway_mps, _LEAST_HEADWAY * level_mps)
         duration_s += point.surface * (scenario.surfacing.stay + depth_m / _CLIMB_MPS)
-        planned.append(Leg(duration_s, vehicle.power_w(speed_mps / vehicle.speed_per_rpm) * duration_s / 3600, stemmed))
+        duration_s += hovers * (point.hold + _STOPPING_S)
+        planned.append(Leg(duration_s, vehicle.cruising_w(speed_mps) * duration_s / 3600, stemmed))
         here_m, elapsed_s = here_m + way_m, elapsed_s + duration_s
     return planned
+
+
+def _pitch_rad(scenario: Scenario, point: Waypoint) -> float:
+    if scenario.platform == "glider":
+        return glide_rad(scenario)
+    undulates = scenario.platform == "torpedo" and point.depth is None
+    return math.radians(scenario.undulation.pitch_deg) if undulates and scenario.undulation else 0.0
 
 
 def time_limit_s(scenario: Scenario, world: World) -> float:
@@ -51,6 +64,8 @@ def time_limit_s(scenario: Scenario, world: World) -> float:
     simulation = scenario.simulation
     carried_s = 2 * sum(fault.duration or 0.0 for fault in world.faults_of(*CARRIED))
     generous_s = 4 * sum(leg.duration_s for leg in legs(scenario, world)) + 900 + carried_s
+    if scenario.platform != "torpedo":  # it may have to float up from its deepest
+        generous_s += max(scenario.deepest_m) / _FLOATING_MPS + scenario.surfacing.stay
     return simulation.duration or min(generous_s, MAX_DURATION_S, MAX_TICKS * simulation.step)
 
 
@@ -58,13 +73,13 @@ def check(scenario: Scenario) -> None:
     _ = scenario.mission.declination_rad  # refuses an `auto` that cannot be settled
     world = draw_world(scenario, 0)
     _check_ocean(scenario, world)
-    top_mps = world.vehicle.max_rpm * world.vehicle.speed_per_rpm
+    top_mps = world.vehicle.top_speed_mps
     fastest_mps = max(point.speed or scenario.cruise_speed for point in scenario.route)
     if fastest_mps > top_mps:
         raise InputError(f"the plan asks for {fastest_mps:g} m/s, but the vehicle makes {top_mps:.2f} m/s at most")
-    allowed_mps = scenario.autopilot.max_rpm * scenario.speed_per_rpm
+    allowed_mps, key = top_speed_mps(scenario), "max_rpm" if scenario.platform == "torpedo" else "top_speed"
     if fastest_mps > allowed_mps:
-        raise InputError(f"the plan asks for {fastest_mps:g} m/s, but autopilot.max_rpm allows {allowed_mps:.2f} m/s")
+        raise InputError(f"the plan asks for {fastest_mps:g} m/s, but autopilot.{key} allows {allowed_mps:.2f} m/s")
     if stalled := [number for number, leg in enumerate(legs(scenario, world), 1) if not leg.stemmed]:
         logging.getLogger(__name__).warning("the current is too strong for the leg to waypoint %d", stalled[0])
     check_duration(scenario, world)

@@ -13,6 +13,7 @@ from isurus_sim.schema import Scenario
 from isurus_sim.second_core import write_alongside
 from isurus_sim.survey import Survey, Tick
 from isurus_sim.users_chart import write_chart
+from isurus_sim.vehicle import Vehicle
 
 _BATCH_TICKS = 100
 
@@ -24,7 +25,7 @@ def true_values(dynamics: Dynamics, seed: int) -> str:
         "seed": seed,
         "outcome": str(dynamics.outcome),
         "sound_speed": world.sound_speed_mps,
-        "speed_per_rpm": world.vehicle.speed_per_rpm,
+        **({"speed_per_rpm": world.vehicle.speed_per_rpm} if isinstance(world.vehicle, Vehicle) else {}),
         "heading_bias_deg": float(np.degrees(error.bias_rad)),
         "compass_deviation_deg": np.degrees(error.deviation_rad).tolist(),
         "gyro_drift_deg_per_hour": float(np.degrees(error.drift_radps) * 3600),

@@ -11,9 +11,10 @@ from queue import Full
 from typing import Any
 
 from isurus_core.errors import NoResultError
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.mission import Mission
 from isurus_core.samples import NavEstimate
-from isurus_core.vehicle import ActuatorSample, TruthSample
+from isurus_core.vehicle import Command, TruthSample
 from isurus_core.worker import FRESH, worker
 from isurus_sim.schema import Scenario
 from isurus_sim.survey import Tick
@@ -53,10 +54,10 @@ def _receive_from(queue: Queue) -> None:
     _inbox = queue
 
 
-def _received() -> Iterator[list[Tick]]:
+def _received(command: type[Command]) -> Iterator[list[Tick]]:
     for batch in iter(_inbox.get, None):
         yield [
-            Tick(TruthSample(*truth), sensed, NavEstimate(*nav), verdicts, ActuatorSample(*fins))
+            Tick(TruthSample(*truth), sensed, NavEstimate(*nav), verdicts, command(*fins))
             for truth, sensed, nav, verdicts, fins in batch
         ]
 
@@ -64,4 +65,4 @@ def _received() -> Iterator[list[Tick]]:
 def _write(scenario: Scenario, seed: int, mission: Mission, folder: Path) -> None:
     from isurus_sim.recorder import write_ticks
 
-    write_ticks(scenario, seed, mission, folder, _received())
+    write_ticks(scenario, seed, mission, folder, _received(COMMANDS[mission.platform].sample))

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from isurus_core.samples import NavEstimate, RangeVerdict
 from isurus_core.streams import KINDS
-from isurus_core.vehicle import ActuatorSample, TruthSample
+from isurus_core.vehicle import Command, TruthSample
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_nav.supervisor import Supervisor
 from isurus_sim.dynamics import Dynamics
@@ -23,7 +23,7 @@ class Tick(NamedTuple):
     samples: list[Sample]
     estimate: NavEstimate
     verdicts: list[RangeVerdict]
-    actuators: ActuatorSample
+    actuators: Command
 
 
 class Survey:
@@ -59,4 +59,6 @@ class Survey:
             if type(sample) in _FOR_AUTOPILOT:
                 autopilot.add(time_s, sample)  # type: ignore[arg-type]
         estimate = supervisor.without_stale(supervisor.estimate(time_s), time_s)
-        return Tick(truth, samples, estimate, supervisor.take_verdicts(), autopilot.command(time_s, estimate))
+        command = autopilot.command(time_s, estimate)
+        self.sensors.hear(command)
+        return Tick(truth, samples, estimate, supervisor.take_verdicts(), command)

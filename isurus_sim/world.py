@@ -14,7 +14,7 @@ from isurus_sim.ocean import Ocean, Point
 from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import Fault
 from isurus_sim.schema.ocean import FieldKeys, Thermocline
-from isurus_sim.vehicle import Vehicle, build_vehicle
+from isurus_sim.vehicle import Design, build_design
 
 _THERMOCLINE_THICKNESS_M = 6.0
 _SHORE_SHARE = 0.9  # of the way from the start to the farthest waypoint
@@ -34,7 +34,7 @@ class HeadingError:
 
 @dataclass(frozen=True)
 class World:
-    vehicle: Vehicle
+    vehicle: Design
     ocean: Ocean
     start_ned_m: Point
     start_heading_rad: float
@@ -112,7 +112,7 @@ def draw_world(scenario: Scenario, seed: int) -> World:
     keys = simulation.vehicle
     if keys.speed_per_rpm is None and "speed_per_rpm" in scenario.model_fields_set:
         keys = keys.model_copy(update={"speed_per_rpm": scenario.speed_per_rpm})
-    vehicle = build_vehicle(keys).faster_by(factor)
+    vehicle = build_design(keys).faster_by(factor)
     start_ned_m, heading_rad = _launch(scenario, vehicle, Noise(seed, "world/start"))
     beacons = {}
     for beacon in scenario.fixed_beacons:
@@ -191,7 +191,7 @@ def _misplace(beacons: dict[str, Point], faults: tuple[Fault, ...]) -> None:
                 beacons[name] = north_m + level_m.real, east_m + level_m.imag, depth_m + down_m
 
 
-def _launch(scenario: Scenario, vehicle: Vehicle, noise: Noise) -> tuple[Point, float]:
+def _launch(scenario: Scenario, vehicle: Design, noise: Noise) -> tuple[Point, float]:
     launch, start, route = scenario.simulation.launch, scenario.start, scenario.route
     meant = start or route[0]
     sigma_m = start.sigma if start else 0.0

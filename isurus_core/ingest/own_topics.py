@@ -10,6 +10,7 @@ from isurus_core.ingest.adapter import Adapter
 from isurus_core.ingest.topic_map import TopicMap, wanted_paths
 from isurus_core.ingest.transforms import FrameTree
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.convert import (
     PLAIN,
     Sample,
@@ -30,7 +31,7 @@ from isurus_core.samples import (
 )
 from isurus_core.streams import BY_TOPIC
 from isurus_core.streams.declaration import Kind
-from isurus_core.vehicle import ActuatorSample, HandledSample, Phase, TruthSample
+from isurus_core.vehicle import HandledSample, TruthSample
 
 _NS = 1_000_000_000
 
@@ -48,7 +49,7 @@ class Decoder:
             ),
             topics.PLANKTON: lambda t, m: PlanktonSample(t, m.volume, tuple(m.counts.tolist())),
             topics.HANDLED: lambda t, _: HandledSample(t),
-            topics.ACTUATORS: _actuators,
+            **{commands.topic: commands.decode for commands in COMMANDS.values()},
             topics.TRUTH: _truth,
             topics.NAV_STATE: _estimate,
             topics.VERDICT: lambda t, m: RangeVerdict(t, m.beacon, m.range, m.residual, m.accepted, m.reason),
@@ -91,11 +92,6 @@ def _body(vector: Any) -> tuple[float, float, float]:
 
 def _pose(m: Any) -> tuple[float, float, float, float, float, float]:
     return m.position.y, m.position.x, -m.position.z, heading_of(m.yaw), -m.pitch, m.roll
-
-
-def _actuators(time_s: float, m: Any) -> ActuatorSample:
-    phase = Phase(m.phase - 1) if 1 <= m.phase <= len(Phase) else Phase.SURVEY
-    return ActuatorSample(time_s, m.rudder, m.dive, m.rpm, phase, m.waypoint)
 
 
 def _truth(time_s: float, m: Any) -> TruthSample:

@@ -29,6 +29,9 @@ class Waypoint(Place):
     speed: Speed | None = None
     surface: bool = False  # come up for GNSS on arrival
     kind: LegKind | None = None
+    # Only for a hovering vehicle.
+    hold: float = Field(0.0, ge=0, le=86400)  # s
+    heading_deg: float | None = Field(None, ge=-360, le=360)  # else along the leg
 
 
 class Lawnmower(Place):
@@ -168,6 +171,8 @@ class AutopilotTuning(Section):
     max_pitch_deg: float = Field(20.0, ge=1, le=60)
     max_fin_deg: float = Field(15.0, ge=1, le=45)
     max_rpm: float = Field(3000.0, gt=0, le=1e5)
+    top_speed: Speed | None = None  # at a glider's full ballast, or a hovering vehicle's full thrust
+    position: Gains = Gains(p=0.25, i=0.03, d=0.3)  # a hovering vehicle's thrust for each m
 
 
 class ControlKeys(Section):

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.mission import Mission
 from isurus_core.mission.control import WAIVABLE, Waypoint
+from isurus_core.mission.platforms import as_flown
 from isurus_core.samples import GnssSample, NavEstimate
-from isurus_core.vehicle import ActuatorSample, Phase
+from isurus_core.vehicle import Command, Phase
 from isurus_nav.control.batteries import BATTERY
-from isurus_nav.control.bench import BENCH_S, bench_commands, bench_rpm
 from isurus_nav.control.breach import Breach, Response
 from isurus_nav.control.course import Course, Progress
 from isurus_nav.control.fence import Point
 from isurus_nav.control.guard import Guard, PilotInput
-from isurus_nav.control.helm import Helm
+from isurus_nav.control.helm import BENCH_S, Efforts
+from isurus_nav.control.platforms import PLATFORMS
 from isurus_nav.control.state import Mode, State
 from isurus_nav.control.surfacing import AFLOAT_M, SurfaceCalls
 
@@ -38,6 +40,8 @@ class Autopilot:
     """
 
     def __init__(self, mission: Mission, state: State | None = None, simulated: bool = False) -> None:
+        mission = as_flown(mission)
+        self._commands = COMMANDS[mission.platform]
         self._mission, self._failsafe, self._simulated = mission, mission.failsafe, simulated
         self._waypoints = len(mission.route)
         self.state = state or State(Mode.STANDBY)
@@ -45,7 +49,7 @@ class Autopilot:
         # The pre-dive checks that only a node can make: those that fail, each by its name and with the reason.
         self.further_objections: Callable[[], Iterable[tuple[str, str]]] = tuple
         self.awaited = ""  # why the propeller is still, though no order has stopped it
-        self._helm, self._calls = Helm(mission), SurfaceCalls(mission.surfacing)
+        self._helm, self._calls = PLATFORMS[mission.platform].helm(mission), SurfaceCalls(mission.surfacing)
         self._phase = Phase.WAITING
         self._estimate: NavEstimate | None = None
         self._now_s = self._bench_s = self._gave_up_s = -math.inf
@@ -71,7 +75,7 @@ class Autopilot:
                 state.progress.last = False
         self._run()
         if self._estimate and not self._is_certain(self._estimate):
-            return "started: circling at the surface, to find a position"
+            return f"started: {self._helm.searching} at the surface, to find a position"
         return f"started: {self.destination}; the depth limit is {self.guard.limits.depth_m:g} m"
 
     def pause(self) -> str:
@@ -103,7 +107,7 @@ class Autopilot:
             if check not in WAIVABLE:
                 raise Refused(reason)
         self._bench_s = self._now_s
-        return f"the propeller turns at {bench_rpm(self._mission):.0f} rpm, and the fins swing, for {BENCH_S:g} s"
+        return f"{self._helm.on_bench}, for {BENCH_S:g} s"
 
     def go(self, waypoints: list[Waypoint], home: bool = False, last: bool = False) -> None:
         """Leaves the route for these. A stopped vehicle keeps them for its start."""
@@ -168,12 +172,13 @@ class Autopilot:
         if isinstance(sample, GnssSample) and math.isfinite(sample.latitude_deg):
             self._calls.fix(time_s)
 
-    def command(self, time_s: float, estimate: NavEstimate | None) -> ActuatorSample:
+    def command(self, time_s: float, estimate: NavEstimate | None) -> Command:
         """`estimate` is the latest that there is, however old."""
         state = self.state
         passed_s = max(time_s - self._now_s, 0.0) if math.isfinite(self._now_s) else 0.0
         if estimate and abs(time_s - estimate.time_s) > self._failsafe.stale_after:
             estimate = None
+        estimate = estimate and self._helm.completed(estimate)
         self._now_s, self._estimate = time_s, estimate
         if estimate:
             self.guard.water.add_depth(time_s, estimate.depth_m)
@@ -184,15 +189,15 @@ class Autopilot:
         if state.mode in (Mode.RUNNING, Mode.PAUSED) and (breach := self.guard.at_any_time(time_s, estimate)):
             self.take_over(breach)
         if state.mode == Mode.RUNNING and (driven := self._drive(passed_s)):
-            return ActuatorSample(time_s, *driven, self._phase, self._waypoint_number)
+            return self._commands.of(time_s, driven, self._phase, self._waypoint_number)
         if state.mode != Mode.RUNNING:
             self.course.interrupt()
             self._rest()
         # With the propeller stopped, the vehicle's spare buoyancy brings it up.
         self._helm.reset()
         self.guard.rest()
-        commands = bench_commands(self._mission, time_s - self._bench_s) if self.is_on_bench else (0.0, 0.0, 0.0)
-        return ActuatorSample(time_s, *commands, self._phase, self._waypoint_number)
+        efforts = self._helm.bench(time_s - self._bench_s) if self.is_on_bench else self._helm.resting
+        return self._commands.of(time_s, efforts, self._phase, self._waypoint_number)
 
     def _own_objections(self) -> Iterator[tuple[str, str]]:
         estimate, progress = self._estimate, self.state.progress
@@ -230,8 +235,8 @@ class Autopilot:
                 self.state.breach = Breach("checks", f"the vehicle was {refusal}")
                 self._give_up()
 
-    def _drive(self, passed_s: float) -> tuple[float, float, float] | None:
-        """Rudder, dive fin and rpm; or None if the propeller is to be still."""
+    def _drive(self, passed_s: float) -> Efforts | None:
+        """None if the vehicle is to rest."""
         state, estimate = self.state, self._estimate
         begun = state.progress.began_m is not None
         self.awaited = self._fault_of(estimate, needs_position=begun)
@@ -243,7 +248,9 @@ class Autopilot:
         step_s = min(passed_s, _MAX_STEP_S)
         if not begun and not self._is_certain(estimate):
             return self._search(estimate, step_s)
-        if self.course.advance(estimate) or self._needs_a_fix(estimate):
+        was_done = self.course.done
+        is_called_up = self.course.advance(estimate) or self._needs_a_fix(estimate)
+        if is_called_up or (self._helm.ends_with_a_fix and self.course.done and not was_done):
             self._calls.begin()
         self._calls.update(self._now_s, estimate.depth_m)
         if self.course.done:
@@ -266,7 +273,7 @@ class Autopilot:
         self._stalled, self._phase = bool(self.awaited), Phase.FLOATING
         self.guard.rest()
 
-    def _fly(self, estimate: NavEstimate, step_s: float) -> tuple[float, float, float] | None:
+    def _fly(self, estimate: NavEstimate, step_s: float) -> Efforts | None:
         course, state = self.course, self.state
         here_m = estimate.north_m, estimate.east_m
         if state.allowed_s is None:
@@ -279,16 +286,14 @@ class Autopilot:
         speed_mps = course.follower.waypoint.speed or self._mission.cruise_speed
         floor_m = self.guard.floor_m(self._now_s, estimate, speed_mps)
         home_m = course.home_m if returning else None
-        asked, pitch_rad = self._helm.steering(estimate, course.follower, floor_m, surfacing, home_m, step_s)
+        asked = self._helm.steering(estimate, course.follower, floor_m, surfacing, home_m, step_s)
         for breach in self.guard.under_way(self._now_s, estimate, asked, course):
             self.take_over(breach)
         if climbing and estimate.depth_m < AFLOAT_M:
             self._give_up()
         if state.mode != Mode.RUNNING:
             return None
-        trial_rad = self.guard.trial_pitch_rad
-        pitch_rad = pitch_rad if trial_rad is None else max(trial_rad, pitch_rad)
-        return self._helm.loops.update(estimate, asked.heading_rad, pitch_rad, speed_mps, step_s)
+        return self._helm.efforts(estimate, asked, self.guard.trial_pitch_rad, step_s)
 
     def _arrive(self, passed_s: float) -> None:
         """There is nowhere left to go."""
@@ -303,16 +308,18 @@ class Autopilot:
         else:
             self._phase = Phase.WAITING
 
-    def _search(self, estimate: NavEstimate, step_s: float) -> tuple[float, float, float] | None:
+    def _search(self, estimate: NavEstimate, step_s: float) -> Efforts | None:
         """Without GNSS, ranges may fix a position only once the vehicle moves. So it circles."""
         self._waited_s += step_s
         searched_s = self._waited_s - self._failsafe.wait
         self._phase, self.awaited = Phase.WAITING, "looking for a position"
         late = self.guard.limits.duration(self.state.elapsed_s or 0.0, None)
         if late or searched_s >= self._failsafe.search:
-            self.take_over(late or Breach("position", f"no position was found in {searched_s:.0f} s of circling"))
+            self.take_over(
+                late or Breach("position", f"no position was found in {searched_s:.0f} s of {self._helm.searching}")
+            )
             return None
-        return self._helm.circle(estimate, step_s) if searched_s >= 0 else None
+        return self._helm.search(estimate, step_s) if searched_s >= 0 else None
 
     def _give_up(self) -> None:
         self.abort()

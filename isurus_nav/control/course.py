@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 from isurus_core.mission import Mission
 from isurus_core.mission.control import Guidance, Waypoint
@@ -29,6 +30,7 @@ class Course:
     def __init__(self, mission: Mission, progress: Progress) -> None:
         self._mission, self._route, self.progress = mission, mission.route, progress
         self._fence = Fence(mission.failsafe)
+        self._follower = partial(LineFollower, stops=mission.platform == "hovering")
         self._on_route: LineFollower | None = None
         self._aside: LineFollower | None = None  # to the detour's next waypoint, home, or back to the route
         self.interrupt()
@@ -100,7 +102,7 @@ class Course:
         if self._on_route is None:
             before = self._route[progress.index - 1] if progress.index else None
             from_m = (before.north, before.east) if before else progress.on_route_m or here
-            self._on_route = LineFollower(self._mission.guidance, self._route, *from_m, progress.index)
+            self._on_route = self._follower(self._mission.guidance, self._route, *from_m, progress.index)
         while reached := self._on_route.advance(estimate):
             surface |= reached.surface
         progress.index, progress.on_route_m = self._on_route.index, here
@@ -122,7 +124,7 @@ class Course:
 
     def _within_fence(self, guidance: Guidance, here: Point, end: Waypoint) -> LineFollower:
         way_m = self._fence.way_m(here, (end.north, end.east))
-        return LineFollower(guidance, [_moved(end, place_m) for place_m in way_m], *here)
+        return self._follower(guidance, [_moved(end, place_m) for place_m in way_m], *here)
 
     def _is_rejoining(self, estimate: NavEstimate) -> bool:
         """It goes back to where it left the route, so that the survey has no gap and no waypoint is skipped."""
@@ -131,7 +133,7 @@ class Course:
         if self._astray and not left_m:  # the way to the first waypoint may have to go round a corner of the fence
             first = self._route[self.progress.index]
             corners_m = self._fence.way_m(here, (first.north, first.east))[:-1]
-            self._aside = LineFollower(guidance, [_moved(first, each) for each in corners_m], *here)
+            self._aside = self._follower(guidance, [_moved(first, each) for each in corners_m], *here)
         if self._astray and left_m and math.dist(here, left_m) > _ASTRAY_LOOKAHEADS * guidance.lookahead:
             self._aside = self._within_fence(guidance, here, self._rejoining_at(left_m))
         self._astray = False
@@ -141,7 +143,8 @@ class Course:
 
 
 def _moved(waypoint: Waypoint, place_m: Point) -> Waypoint:
-    return waypoint.model_copy(update={"north": place_m[0], "east": place_m[1]})
+    hold_s = waypoint.hold if place_m == (waypoint.north, waypoint.east) else 0.0
+    return waypoint.model_copy(update={"north": place_m[0], "east": place_m[1], "hold": hold_s})
 
 
 def _has_arrived(follower: LineFollower, estimate: NavEstimate) -> bool:

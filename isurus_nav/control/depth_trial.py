@@ -45,9 +45,9 @@ class DepthTrial:
         return _TRIAL_RAD - self._trim if self._trying else None
 
     def judge(
-        self, estimate: NavEstimate, asked_m: float, speed_mps: float, step_s: float, has_fix: bool
+        self, estimate: NavEstimate, asked_m: float, speed_mps: float, slope: float, step_s: float, has_fix: bool
     ) -> Breach | None:
-        step_m, slope = speed_mps * step_s, -math.sin(estimate.pitch_rad)
+        step_m = speed_mps * step_s
         read_m, self._depth_m = estimate.depth_m - self._depth_m, estimate.depth_m
         if has_fix or (estimate.depth_m < _SHALLOW_M and not self._trying):
             self._trying = False

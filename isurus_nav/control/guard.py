@@ -14,6 +14,7 @@ from isurus_nav.control.course import Course
 from isurus_nav.control.depth_trial import DepthTrial
 from isurus_nav.control.limits import Limits
 from isurus_nav.control.obedience import Obedience, Steering
+from isurus_nav.control.platforms import PLATFORMS
 from isurus_nav.control.seabed import SeabedWatch
 from isurus_nav.control.state import State
 from isurus_nav.control.water import WaterSign, WaterWatch
@@ -26,12 +27,13 @@ _FIX_HOLDS_S = 3.0
 _HANDLED_HOLDS_S = 0.3
 _LEAK_HOLDS_S = 10.0  # the water in a hull sloshes off its sensor and back
 _TURNING_AWAY_S = 25.0
-_RISES_WITHIN_S, _RISE_M, _DEEP_M = 90.0, 0.3, 2.0
+_RISE_M, _DEEP_M = 0.3, 2.0
 
 
 class Guard:
     def __init__(self, mission: Mission, state: State) -> None:
         self._mission, self._state = mission, state
+        self._platform = PLATFORMS[mission.platform]
         self._waived = mission.failsafe.waive
         self.limits, self.water = Limits(mission), WaterWatch(mission)
         self.seabed, self.batteries = SeabedWatch(mission), Batteries(mission, state.usages)
@@ -120,7 +122,7 @@ class Guard:
         self._ended_s = min(self._ended_s, time_s)
         if depth_m > _DEEP_M and self.fixed_s > max(self._ended_s + _FIX_HOLDS_S, time_s - 1):
             return Breach("depth_cell", f"the depth read {depth_m:.1f} m while the GNSS had a fix")
-        if time_s - self._risen[0] < _RISES_WITHIN_S:
+        if time_s - self._risen[0] < self._platform.rises_within_s:
             return None
         return Breach("depth_cell", f"the depth stays at {depth_m:.0f} m: its cell is stuck, or the vehicle is")
 
@@ -129,16 +131,17 @@ class Guard:
     ) -> list[Breach | None]:
         if self._monitors is None or self.is_handled(time_s):
             self._monitors = (
-                Obedience(self._mission, estimate, self.limits.response),
+                self._platform.obedience(self._mission, estimate, self.limits.response),
                 DepthTrial(self._mission, estimate),
             )
             return []
         obedience, trial = self._monitors
         has_fix = time_s - self.fixed_s < _FIX_HOLDS_S
-        return [
-            trial.judge(estimate, asked.depth_m, asked.speed_mps, step_s, has_fix),
-            obedience.judge(estimate, asked, step_s, has_fix),
-        ]
+        pace_mps = obedience.steady_pace_mps or asked.speed_mps
+        tried = obedience.tries_the_cell and trial.judge(
+            estimate, asked.depth_m, pace_mps, asked.slope, step_s, has_fix
+        )
+        return [tried or None, obedience.judge(estimate, asked, step_s, has_fix)]
 
     def _aground(self, time_s: float, estimate: NavEstimate, course: Course) -> Breach | None:
         """It turns away from a shoal if home lies astern, and else stops."""

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from isurus_core.mission import Mission
 from isurus_core.mission.control import BatteryReturn
+from isurus_core.mission.platforms import top_speed_mps
 from isurus_core.samples import NavEstimate
 from isurus_nav.control.fence import Point
 from isurus_nav.control.gauge import Gauge
+from isurus_nav.control.platforms import PLATFORMS
 
-_AVERAGING_S = 60.0
 _TURNING_S = 60.0
 _SAFETY = 1.1
 _OVER_CURRENT = 1.5  # against a head current, this multiple of it is the speed that costs least for each metre
@@ -21,7 +22,8 @@ class Homeward:
         self._keys = mission.battery_return or BatteryReturn()
         self._cruise_mps = mission.cruise_speed
         self._margin_mps = self._keys.current_margin
-        self._top_mps = mission.autopilot.max_rpm * mission.speed_per_rpm
+        self._top_mps = top_speed_mps(mission)
+        self._averaging_s = PLATFORMS[mission.platform].draws_evenly_over_s
         self._level = math.cos(math.radians(mission.undulation.pitch_deg)) if mission.undulation else 1.0
         self._first_s = self._last_s = math.nan
         self._share_per_s = self._cubed_speed = self._north_mps = self._east_mps = 0.0
@@ -52,7 +54,7 @@ class Homeward:
     def _average(self, time_s: float, share_per_s: float, estimate: NavEstimate, speed_mps: float) -> None:
         if time_s > self._last_s:
             step_s = time_s - self._last_s
-            weight = step_s / (step_s + min(self._last_s - self._first_s, _AVERAGING_S))
+            weight = step_s / (step_s + min(self._last_s - self._first_s, self._averaging_s))
         elif time_s == self._last_s:
             return
         else:

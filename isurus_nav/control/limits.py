@@ -16,6 +16,7 @@ _BEYOND_PLAN_M = 1000.0  # for a goal
 # A plan that goes further than a small vehicle usually does is more often mistyped than meant.
 _USUAL_DEPTH_M, _USUAL_RANGE_M = 100.0, 5000.0
 _TIME_FACTOR, _TURN_S, _SPARE_S = 3.0, 10.0, 600.0
+_CLIMB_MPS = 0.2
 
 
 class Limits:
@@ -37,6 +38,9 @@ class Limits:
         keys = self._keys
         if not keys.max_depth and self._deepest_m > _USUAL_DEPTH_M:
             return f"the plan goes {self._deepest_m:g} m deep: if that is meant, give failsafe.max_depth"
+        for number, point in enumerate(self._route, 1):
+            if (point.hold or point.heading_deg is not None) and self._mission.platform != "hovering":
+                return f"waypoint {number} has a hold or a heading_deg, which only platform: hovering can keep"
         fence = Fence(keys)
         for number, leg_m in enumerate(pairwise(_places_m(self._route)), 2):
             if fence.is_crossed(*leg_m):
@@ -59,6 +63,8 @@ class Limits:
             length_m / (point.speed or self._mission.cruise_speed) + _TURN_S
             for length_m, point in zip(legs_m, waypoints, strict=True)
         )
+        if self._mission.platform != "torpedo":  # it may wait at a waypoint, to get to its depth or to the surface
+            planned_s += sum(point.hold + self._mission.deepest_on_leg_m(point) / _CLIMB_MPS for point in waypoints)
         return _TIME_FACTOR * planned_s + _SPARE_S
 
     def depth(self, time_s: float, estimate: NavEstimate) -> Breach | None:

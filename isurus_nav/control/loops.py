@@ -10,14 +10,23 @@ from isurus_nav.control.pid import Pid
 _SPEED_TRIM_MPS = 0.5
 
 
+class HeadingLoop(Pid):
+    """The seam is dealt with here: the controller sees a continuous heading, and a reference within half a turn."""
+
+    _unwrapped_rad = 0.0
+
+    def update(self, reference: float, measured: float, step_s: float) -> float:
+        self._unwrapped_rad += wrap(measured - self._unwrapped_rad)
+        return super().update(self._unwrapped_rad + wrap(reference - self._unwrapped_rad), self._unwrapped_rad, step_s)
+
+
 class Loops:
     def __init__(self, mission: Mission) -> None:
         tuning = mission.autopilot
-        self._heading = Pid(tuning.heading, math.radians(tuning.max_fin_deg))
+        self._heading = HeadingLoop(tuning.heading, math.radians(tuning.max_fin_deg))
         self._pitch = Pid(tuning.pitch, math.radians(tuning.max_fin_deg))
         self._speed = Pid(tuning.speed, _SPEED_TRIM_MPS)
         self._speed_per_rpm, self._max_rpm = mission.speed_per_rpm, tuning.max_rpm
-        self._unwrapped_rad = 0.0
 
     def reset(self) -> None:
         for loop in (self._heading, self._pitch, self._speed):
@@ -27,10 +36,7 @@ class Loops:
         self, estimate: NavEstimate, heading_rad: float, pitch_rad: float, speed_mps: float, step_s: float
     ) -> tuple[float, float, float]:
         """Rudder, dive fin and rpm."""
-        # The seam is dealt with here: the controller sees a continuous heading, and a reference within half a turn.
-        self._unwrapped_rad += wrap(estimate.heading_rad - self._unwrapped_rad)
-        reference_rad = self._unwrapped_rad + wrap(heading_rad - self._unwrapped_rad)
-        rudder_rad = self._heading.update(reference_rad, self._unwrapped_rad, step_s)
+        rudder_rad = self._heading.update(heading_rad, estimate.heading_rad, step_s)
         dive_rad = -self._pitch.update(pitch_rad, estimate.pitch_rad, step_s)
         measured_mps = estimate.water_speed_mps if math.isfinite(estimate.water_speed_mps) else speed_mps
         rpm = (speed_mps + self._speed.update(speed_mps, measured_mps, step_s)) / self._speed_per_rpm

@@ -2,7 +2,7 @@
 
 from isurus_core.messages.health import Health, Level
 from isurus_core.mission import Mission
-from isurus_core.vehicle import ActuatorSample, Phase
+from isurus_core.vehicle import Command, Phase
 from isurus_nav.control.autopilot import Autopilot
 from isurus_nav.control.breach import Response
 from isurus_nav.control.state import Mode
@@ -36,7 +36,7 @@ def summary(pilot: Autopilot, phase: Phase) -> tuple[Level, str]:
     return Level.OK, phase.name.lower()
 
 
-def healths(pilot: Autopilot, mission: Mission, command: ActuatorSample) -> list[Health]:
+def healths(pilot: Autopilot, mission: Mission, command: Command) -> list[Health]:
     state, time_s = pilot.state, command.time_s
     values = {"phase": command.phase.name.lower(), "waypoint": command.waypoint, "mode": state.mode}
     found = [Health("mission", *summary(pilot, command.phase), values), _checks(pilot, time_s)]

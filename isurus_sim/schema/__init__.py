@@ -6,13 +6,14 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
 from typing_extensions import Self
 
 from isurus_core.chart import Bounds
 from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError
 from isurus_core.mission import Beacon, Mission
+from isurus_core.mission.platforms import CONTROL_DEFAULTS, with_defaults
 from isurus_core.mission.section import Metres, Section
 from isurus_core.mission.validation import validate
 from isurus_sim.schema.craft import CraftKeys
@@ -27,6 +28,16 @@ CHART_FILE = "chart.tif"
 _AROUND_PLAN_M = 300.0
 # REMUS is unstable in yaw and pitch, and weaves on the default gains.
 _REMUS_GAINS = {"heading": {"p": 0.9, "i": 0.02, "d": 1.5}, "pitch": {"p": 1.0, "i": 0.05, "d": 1.3}}
+_LONGEST_STEP_S = 0.25  # but for a glider
+_EACH_SECOND = {"rate": 1.0}
+_SIMULATION_DEFAULTS: dict[str, dict[str, Any]] = {
+    "hovering": {"vehicle": {"base": "rov"}},
+    "glider": {
+        "step": 0.5,
+        "vehicle": {"base": "glider"},
+        "sensors": {"compass": _EACH_SECOND | {"afloat": False}, "depth": _EACH_SECOND},
+    },
+}
 
 
 class Launch(Section):
@@ -68,7 +79,7 @@ class TruthKeys(Section):
 
 
 class Simulation(Section):
-    step: float = Field(0.1, ge=0.005, le=0.25)  # s
+    step: float = Field(0.1, ge=0.005, le=1)  # s
     duration: float | None = Field(None, gt=0, le=MAX_DURATION_S)  # s; else until the mission ends
     start_time: datetime = datetime(2026, 6, 1, 9, tzinfo=timezone.utc)
     launch: Launch = Launch()
@@ -122,6 +133,27 @@ class Simulation(Section):
 
 class Scenario(Mission):
     simulation: Simulation = Simulation()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_its_platforms_defaults(cls, keys: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        platform = str(keys.get("platform")) if isinstance(keys, dict) else ""
+        if platform not in CONTROL_DEFAULTS:
+            return handler(keys)
+        simulation = with_defaults(keys.get("simulation", {}), _SIMULATION_DEFAULTS[platform], levels=3)
+        scenario = handler(with_defaults(keys, CONTROL_DEFAULTS[platform]) | {"simulation": simulation})
+        if "simulation" not in keys:
+            scenario.model_fields_set.discard("simulation")
+        return scenario
+
+    @model_validator(mode="after")
+    def _suits_its_platform(self) -> Self:
+        vehicle = self.simulation.vehicle
+        if vehicle.platform != self.platform:
+            raise ValueError(f"the vehicle {vehicle.base} needs platform: {vehicle.platform}, not {self.platform}")
+        if self.simulation.step > _LONGEST_STEP_S and self.platform != "glider":
+            raise ValueError(f"simulation.step is at most {_LONGEST_STEP_S:g} s, but for a glider")
+        return self
 
     @model_validator(mode="after")
     def _can_be_flown(self) -> Self:
@@ -182,6 +214,8 @@ class Scenario(Mission):
     def lacks_for(self, kind: str) -> str:
         """What the scenario would need in order to have that kind of fault; empty if it has all."""
         simulation, needs = self.simulation, KINDS[kind].needs
+        if (platforms := KINDS[kind].platforms) and self.platform not in platforms:
+            return f"platform: {' or '.join(platforms)}"
         if needs == "water" and not simulation.ocean.has_water:
             return "the fields temperature and salinity"
         if needs == "gnss" and not (simulation.sensors.gnss and self.origin):

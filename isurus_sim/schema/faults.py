@@ -28,6 +28,7 @@ class Kind:
     needs: Literal["", "lbl", "gnss", "water"] = ""
     of_place: bool = False  # it moves a beacon, and so strikes only fixed ones
     at_random: bool = True  # whether it is among those drawn when `random_faults` names none
+    platforms: tuple[str, ...] = ()  # the only ones that can have it
     sets_in: bool = False  # its start is drawn, though it has no drawn duration
 
     @property
@@ -37,9 +38,15 @@ class Kind:
 
 
 def _of_vehicle(
-    unit: str = "", size: Bounds | None = None, signed: bool = False, duration_s: Bounds | None = None
+    unit: str = "",
+    size: Bounds | None = None,
+    signed: bool = False,
+    duration_s: Bounds | None = None,
+    platforms: tuple[str, ...] = (),
 ) -> Kind:
-    return Kind(unit, size, signed, duration_s=duration_s, keys=_SPAN, at_random=False, sets_in=True)
+    return Kind(
+        unit, size, signed, duration_s=duration_s, keys=_SPAN, at_random=False, platforms=platforms, sets_in=True
+    )
 
 
 # A failsafe must end the dive on each of these.
@@ -50,8 +57,8 @@ VEHICLE_KINDS = {
     "heading_frozen": _of_vehicle(),
     "attitude_frozen": _of_vehicle(),
     "attitude_silent": _of_vehicle(duration_s=(90, 300)),
-    "dive_fin_jammed": _of_vehicle("deg", (2, 15), signed=True),
-    "rudder_jammed": _of_vehicle("deg", (1, 15), signed=True),
+    "dive_fin_jammed": _of_vehicle("deg", (2, 15), signed=True, platforms=("torpedo",)),
+    "rudder_jammed": _of_vehicle("deg", (1, 15), signed=True, platforms=("torpedo", "glider")),
     "held": _of_vehicle(),
     "lifted": _of_vehicle(duration_s=(90, 300)),
     "beach": Kind("deg", (3, 15), at_random=False),
@@ -67,7 +74,7 @@ FOR_THE_AUTOPILOT = VEHICLE_KINDS | {
 KINDS = {
     "noisy_dvl": Kind("m/s", (0.05, 0.3), keys=_SPAN),
     "noisy_compass": Kind("deg", (2, 8), keys=_SPAN),
-    "noisy_propeller": Kind("rpm", (50, 250), keys=_SPAN),
+    "noisy_propeller": Kind("rpm", (50, 250), keys=_SPAN, platforms=("torpedo",)),
     "dvl_turned": Kind("deg", (3, 45), signed=True),
     "thermocline": Kind("degC", (5, 14), keys=("depth",), needs="water"),
     "clock_offset": Kind("s", (0.7, 4), signed=True, keys=_SPAN, needs="lbl"),
@@ -90,7 +97,7 @@ KINDS = {
     "false_ranges": Kind("m", (5, 25), signed=True, beacons="one", duration_s=(120, 400), keys=_SPAN, needs="lbl"),
     "deck": Kind("m/s", (1, 3), duration_s=(60, 400), keys=("duration",)),
     "tow": Kind("m/s", (0.7, 2), duration_s=(60, 400), keys=("duration",)),
-    "astern": Kind("m/s", (0.5, 1), duration_s=(20, 60), period_s=(300, 700), keys=_SPAN),
+    "astern": Kind("m/s", (0.5, 1), duration_s=(20, 60), period_s=(300, 700), keys=_SPAN, platforms=("torpedo",)),
     "baseline": Kind(needs="lbl", of_place=True),
     "gnss_bias": Kind("m", (1.5, 5), keys=(*_SPAN, "bearing_deg"), needs="gnss"),
     "lever_arm": Kind("m", (0.3, 1.5), signed=True, needs="lbl", at_random=False),  # a dive can hardly reveal it

@@ -91,6 +91,11 @@ class CurrentKeys(Section):
     east_field: str | None = None
 
 
+class Wind(Section):
+    north: float = Field(0.0, ge=-60, le=60)  # towards
+    east: float = Field(0.0, ge=-60, le=60)
+
+
 class Thermocline(Section):
     depth: Metres
     thickness: Size
@@ -137,6 +142,7 @@ class FieldKeys(Section):
 class OceanKeys(Section):
     seabed: SeabedKeys = SeabedKeys()
     current: CurrentKeys = CurrentKeys()
+    wind: Wind | None = None
     fields: dict[FieldName, FieldKeys] = Field({}, max_length=MAX_TERMS)
 
     @property

@@ -31,6 +31,7 @@ class CompassKeys(SensorKeys):
     tilt_noise_deg: Level = 0.1
     resolution_deg: Level = 0.1
     lag: Seconds = 0.15
+    afloat: bool = True  # whether it reports while the vehicle is at the surface
 
 
 class DepthKeys(SensorKeys):
@@ -177,7 +178,8 @@ class LeakKeys(SensorKeys):
 class SensorSet(Section):
     compass: CompassKeys = CompassKeys()
     depth: DepthKeys = DepthKeys()
-    propeller: PropellerKeys = PropellerKeys()
+    propeller: PropellerKeys = PropellerKeys()  # of a torpedo
+    thrust: SensorKeys | None = SensorKeys(rate=4.0)  # a hovering vehicle's report of its commands
     gnss: GnssKeys | None = GnssKeys()  # silent if the mission has no origin
     lbl: LblKeys | None = LblKeys()
     usbl: UsblKeys | None = None

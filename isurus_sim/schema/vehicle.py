@@ -3,8 +3,13 @@
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
+from isurus_core.mission.platforms import with_defaults
 from isurus_core.mission.section import Section
+
+_OF_ANY_VEHICLE = "mass", "buoyancy", "coefficients", "battery", "windage"
+_GLIDER_BATTERY = {"capacity": 3000.0, "voltage": 14.4, "hotel_load": 2.0}
 
 
 class BatteryKeys(Section):
@@ -15,7 +20,7 @@ class BatteryKeys(Section):
 
 
 class VehicleKeys(Section):
-    base: Literal["isurus", "remus100", "survey"] = "isurus"
+    base: Literal["isurus", "remus100", "survey", "glider", "rov"] = "isurus"
     length: float | None = Field(None, ge=0.5, le=12)
     diameter: float | None = Field(None, ge=0.05, le=2)
     mass: float | None = Field(None, gt=0)  # kg
@@ -30,8 +35,24 @@ class VehicleKeys(Section):
     buoyancy: float | None = Field(None, ge=-1000, le=1000)  # N more than the weight
     coefficients: dict[str, float] = Field({})
     battery: BatteryKeys = BatteryKeys()
+    windage: float = Field(0.03, ge=0, le=0.2)  # the share of the wind's speed at which it drifts afloat
 
     @model_validator(mode="before")
     @classmethod
     def _name_alone(cls, value: Any) -> Any:
-        return {"base": value} if isinstance(value, str) else value
+        keys = {"base": value} if isinstance(value, str) else value
+        is_glider = isinstance(keys, dict) and keys.get("base") == "glider"
+        return with_defaults(keys, {"battery": _GLIDER_BATTERY}) if is_glider else keys
+
+    @model_validator(mode="after")
+    def _suits_its_base(self) -> Self:
+        if self.platform != "torpedo":
+            for key in sorted(self.model_fields_set - {"base", *_OF_ANY_VEHICLE}):
+                raise ValueError(f"{key} is a key of torpedoes; the {self.base} takes {', '.join(_OF_ANY_VEHICLE)}")
+            if self.mass is not None and not 2 <= self.mass <= 1000:
+                raise ValueError(f"the mass of the {self.base} must lie between 2 and 1000 kg")
+        return self
+
+    @property
+    def platform(self) -> str:
+        return {"glider": "glider", "rov": "hovering"}.get(self.base, "torpedo")

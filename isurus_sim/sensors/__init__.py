@@ -1,6 +1,6 @@
 """All the instruments of one vehicle."""
 
-from isurus_core.vehicle import TruthSample
+from isurus_core.vehicle import Command, HoverCommand, TruthSample
 from isurus_sim.faults import with_faults
 from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import CARRIED
@@ -9,7 +9,7 @@ from isurus_sim.sensors.ctd import Ctd
 from isurus_sim.sensors.echosounder import Echosounder
 from isurus_sim.sensors.housekeeping import BatteryGauge, Crew, LeakSensor
 from isurus_sim.sensors.lbl import Lbl
-from isurus_sim.sensors.navigation import Compass, DepthCell, Dvl, Encoder, Gnss
+from isurus_sim.sensors.navigation import Compass, DepthCell, Dvl, Encoder, Gnss, ThrustReport
 from isurus_sim.sensors.parts import Run, Sample
 from isurus_sim.sensors.tracker import Tracker
 from isurus_sim.sensors.usbl import Usbl
@@ -18,16 +18,17 @@ __all__ = ["Sample", "Sensors"]
 
 
 class Sensors:
-    """They know the vehicle from its truth samples alone, one for each tick."""
+    """They know the vehicle from a truth sample at each tick, and from its commands."""
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         scenario = with_faults(scenario, seed)
         run, keys, plane = Run(scenario, seed), scenario.simulation.sensors, scenario.plane
         self.compass, self.fleet = Compass(run, keys.compass), run.fleet
         trackers = {name: Tracker(run, name) for name in run.fleet.craft}
+        self._thrust = ThrustReport(run, keys.thrust) if keys.thrust and scenario.platform == "hovering" else None
         fitted = (
             self.compass,
-            Encoder(run, keys.propeller),
+            Encoder(run, keys.propeller) if scenario.platform == "torpedo" else self._thrust,
             DepthCell(run, keys.depth),
             Dvl(run, keys.dvl) if keys.dvl else None,
             Gnss(run, keys.gnss, plane) if keys.gnss and plane else None,
@@ -42,6 +43,10 @@ class Sensors:
             Crew(run) if run.world.faults_of(*CARRIED, "astern") else None,
         )
         self._sensors = [sensor for sensor in fitted if sensor]
+
+    def hear(self, command: Command) -> None:
+        if self._thrust and isinstance(command, HoverCommand):
+            self._thrust.told = command.forward, command.starboard
 
     def sense(self, truth: TruthSample) -> list[Sample]:
         """What has arrived by this tick, always in the same order of instruments."""

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from isurus_core.frames import wrap
 from isurus_core.geodesy import TangentPlane
-from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, PropellerSample, VelocitySample
+from isurus_core.samples import AttitudeSample, DepthSample, GnssSample, PropellerSample, ThrustSample, VelocitySample
 from isurus_core.vehicle import TruthSample
 from isurus_sim.schema.faults import Fault
-from isurus_sim.schema.sensors import CompassKeys, DepthKeys, DvlKeys, GnssKeys, PropellerKeys
+from isurus_sim.schema.sensors import CompassKeys, DepthKeys, DvlKeys, GnssKeys, PropellerKeys, SensorKeys
 from isurus_sim.sensors.parts import Lag, Run, Sensor, SlowError, any_acts, to_world
 from isurus_sim.world import heading_for
 
 _M_PER_HPA = 0.00995
+_AFLOAT_M = 0.5
 _DVL_SLANT_RAD = math.radians(30.0)
 
 
@@ -34,6 +35,7 @@ class Compass(Sensor):
         self._heading_frozen = run.world.faults_of("heading_frozen")
         self._frozen = run.world.faults_of("attitude_frozen")
         self._silent = run.world.faults_of("attitude_silent")
+        self._silent_above_m = -math.inf if keys.afloat else _AFLOAT_M
         self._last: AttitudeSample | None = None
         self._unwrapped_rad = self.walk_rad = 0.0
         self._lagged_rad = (0.0, 0.0, 0.0)
@@ -68,7 +70,7 @@ class Compass(Sensor):
         elif self._last and any_acts(self._heading_frozen, truth.time_s):
             sample = sample._replace(heading_rad=self._last.heading_rad)
         self._last = sample
-        return () if any_acts(self._silent, truth.time_s) else (sample,)
+        return () if truth.depth_m < self._silent_above_m or any_acts(self._silent, truth.time_s) else (sample,)
 
 
 class Encoder(Sensor):
@@ -82,6 +84,17 @@ class Encoder(Sensor):
         sigma = _noisier(self._keys.noise, self._noisy, truth.time_s) if turning else 0.0
         rpm = self.noise.reading(truth.rpm, sigma, self._keys.resolution)
         return (PropellerSample(truth.time_s, abs(rpm) if self._unsigned else rpm),)
+
+
+class ThrustReport(Sensor):
+    """What a hovering vehicle's driver says that its thrusters were last told."""
+
+    def __init__(self, run: Run, keys: SensorKeys) -> None:
+        super().__init__(run, "thrust", keys, keys.rate)
+        self.told = 0.0, 0.0
+
+    def measure(self, truth: TruthSample) -> Sequence[ThrustSample]:
+        return (ThrustSample(truth.time_s, *self.told),)
 
 
 class DepthCell(Sensor):

@@ -1,6 +1,5 @@
 """A vehicle, built from a scenario's keys."""
 
-import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,10 +9,14 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
 from isurus_sim.schema.vehicle import VehicleKeys
+from isurus_sim.vehicle.body import Point, with_coefficients
 from isurus_sim.vehicle.coefficients import GRAVITY, REMUS_100, WATER_DENSITY, axial_drag, estimate
 from isurus_sim.vehicle.geometry import Geometry
+from isurus_sim.vehicle.glider import Glider
+from isurus_sim.vehicle.motion import Motion
+from isurus_sim.vehicle.rov import Rov
 
-__all__ = ["Geometry", "Vehicle", "build_vehicle"]
+__all__ = ["Design", "Geometry", "Vehicle", "build_design", "build_vehicle"]
 
 _PROPELLER_EFFICIENCY = 0.6
 _DRIVE_EFFICIENCY = 0.6
@@ -50,6 +53,8 @@ _SHAPE_KEYS = ("length", "diameter", "fin_position", "fin_area", "fin_aspect_rat
 
 @dataclass(frozen=True)
 class Vehicle:
+    """A torpedo."""
+
     geometry: Geometry
     mass_kg: float
     buoyancy_n: float  # more than the weight
@@ -78,9 +83,28 @@ class Vehicle:
     def power_w(self, rpm: float) -> float:
         return self.hotel_load_w + self.drive_w_per_rpm3 * abs(rpm) ** 3
 
+    @property
+    def top_speed_mps(self) -> float:
+        return self.max_rpm * self.speed_per_rpm
+
+    def cruising_w(self, speed_mps: float) -> float:
+        return self.power_w(speed_mps / self.speed_per_rpm)
+
+    def launched(self, position_ned_m: Point, heading_rad: float) -> Motion:
+        return Motion(self, position_ned_m, heading_rad)
+
     def faster_by(self, factor: float) -> "Vehicle":
         """The same vehicle with a propeller that gives `factor` times the speed."""
         return replace(self, speed_per_rpm=self.speed_per_rpm * factor)
+
+
+Design = Vehicle | Glider | Rov
+
+
+def build_design(keys: VehicleKeys) -> Design:
+    if keys.platform == "torpedo":
+        return build_vehicle(keys)
+    return Glider.of(keys) if keys.platform == "glider" else Rov.of(keys)
 
 
 def build_vehicle(keys: VehicleKeys) -> Vehicle:
@@ -100,14 +124,11 @@ def build_vehicle(keys: VehicleKeys) -> Vehicle:
         own = {**base.table, "K_nn": base.table["K_nn"] * (speed_per_rpm / base.speed_per_rpm) ** 2}
     else:
         own = estimate(geometry, mass_kg) | {"K_nn": -shaft_w_per_rpm3 * 60 / math.tau}
-    for name in keys.coefficients.keys() - own.keys():
-        nearest = difflib.get_close_matches(name, own, 1, 0)[0]
-        raise InputError(f"the vehicle has no coefficient {name}; the nearest is {nearest}")
     vehicle = Vehicle(
         geometry=geometry,
         mass_kg=mass_kg,
         buoyancy_n=base.buoyancy_n * size if keys.buoyancy is None else keys.buoyancy,
-        coefficients={**own, **keys.coefficients},
+        coefficients=with_coefficients(own, keys.coefficients),
         speed_per_rpm=speed_per_rpm,
         max_rpm=max_rpm,
         fin_limit_rad=math.radians(keys.fin_limit_deg or base.fin_limit_deg),

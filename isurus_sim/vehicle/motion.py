@@ -1,14 +1,17 @@
 """The equations of motion in six degrees of freedom, integrated by fourth-order Runge-Kutta."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
 from isurus_core.jit import for_types_of, jit
-from isurus_sim.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from isurus_sim.vehicle import Vehicle
 
 # The state: position, attitude as a quaternion (xyzw), speeds through the water, rates, and the actuators.
 NORTH, EAST, DEPTH, QX, QY, QZ, QW, U, V, W, P, Q, R, RUDDER, DIVE, RPM = range(16)
@@ -19,10 +22,10 @@ _WAVE_DAMPING = 3.0  # 1/s: a hull that bobs at the surface loses its energy to 
 class Motion:
     """One vehicle in a current that is uniform over its length, and steady over a step."""
 
-    def __init__(self, vehicle: Vehicle, position_ned_m: tuple[float, float, float], heading_rad: float) -> None:
+    def __init__(self, vehicle: "Vehicle", position_ned_m: tuple[float, float, float], heading_rad: float) -> None:
         self.state = np.zeros(RPM + 1)
-        self.state[:QX] = position_ned_m
-        self.state[QX:U] = ned_R_body(heading_rad, 0.0, 0.0).as_quat()
+        self.set_afloat(position_ned_m, heading_rad)
+        self._power_w = vehicle.power_w
         geometry = vehicle.geometry
         constants = {
             **vehicle.coefficients,
@@ -48,7 +51,19 @@ class Motion:
     def advance(
         self, duration_s: float, rudder_rad: float, dive_rad: float, rpm: float, current_mps: tuple[float, float]
     ) -> None:
-        self._advance(self.state, *self._model, duration_s, rudder_rad, dive_rad, rpm, *current_mps)
+        self.drive(duration_s, (rudder_rad, dive_rad, rpm), current_mps)
+
+    def drive(self, duration_s: float, efforts: Sequence[float], flow_mps: tuple[float, float]) -> None:
+        self._advance(self.state, *self._model, duration_s, *efforts, *flow_mps)
+
+    def set_afloat(self, position_ned_m: tuple[float, float, float], heading_rad: float) -> None:
+        self.state[:QX] = position_ned_m
+        self.state[QX:U] = ned_R_body(heading_rad, 0.0, 0.0).as_quat()
+        self.state[U:RUDDER] = 0.0
+
+    def actuators(self) -> tuple[float, float, float, float]:
+        rudder_rad, dive_rad, rpm = self.state[RUDDER:].tolist()
+        return rpm, rudder_rad, dive_rad, self._power_w(rpm)
 
     def observe(self, current_mps: tuple[float, float]) -> tuple[float, ...]:
         """Position, heading, pitch and roll, and the body's speeds over the ground and rates."""
