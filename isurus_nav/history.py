@@ -7,7 +7,7 @@ from typing import Any
 from isurus_core.mission import Mission
 from isurus_core.samples import AttitudeSample, DepthSample, NavInput, PropellerSample, ThrustSample, VelocitySample
 from isurus_nav.lock import has_lock
-from isurus_nav.models.inputs import MAX_DEPTH_M, MAX_RPM, MAX_THRUST, NEVER_S
+from isurus_nav.models.inputs import FRESH_S, MAX_DEPTH_M, MAX_RPM, MAX_THRUST, NEVER_S, SURFACE_M
 
 MAX_LATE_S = 30.0  # an older sample is of no use
 KEEP_S = 60.0  # a late reply needs the motion since its ping
@@ -49,21 +49,34 @@ class InputHistory:
         self._declination_rad = mission.declination_rad
         self.attitude, self._propeller, self._velocity, self._depth = Series(), Series(), Series(), Series()
         self._thrust = Series()
+        self._is_glider = mission.platform == "glider"
+        self._attitude_s = -math.inf  # of the last that was measured
 
     def add(self, sample: NavInput) -> bool:
         """False if the sample is a repeat, or holds no usable value."""
         if type(sample) is AttitudeSample:
-            return math.isfinite(sum(sample)) and self.attitude.insert(sample)
+            is_new = math.isfinite(sum(sample)) and self.attitude.insert(sample)
+            if is_new:
+                self._attitude_s = sample.time_s
+            return is_new
         if type(sample) is PropellerSample:
             return abs(sample.rpm) < MAX_RPM and self._propeller.insert(sample)
         if type(sample) is DepthSample:
-            return abs(sample.depth_m) < MAX_DEPTH_M and self._depth.insert(sample)
+            is_new = abs(sample.depth_m) < MAX_DEPTH_M and self._depth.insert(sample)
+            if is_new and self._is_glider and sample.depth_m < SURFACE_M and sample.time_s > self._attitude_s + FRESH_S:
+                self._lie_level(sample.time_s)
+            return is_new
         if type(sample) is VelocitySample:
             propeller = self._propeller.held(sample.time_s)
             return has_lock(*sample[1:], propeller.rpm if propeller else 0.0) and self._velocity.insert(sample)
         if type(sample) is ThrustSample:
             return abs(sample.forward) + abs(sample.starboard) < MAX_THRUST and self._thrust.insert(sample)
         return False
+
+    def _lie_level(self, time_s: float) -> None:
+        """A glider gives no attitude afloat. It has no way on then, so that its heading moves it nowhere."""
+        last = self.attitude.held(time_s)
+        self.attitude.insert(AttitudeSample(time_s, last.heading_rad if last else 0.0, 0.0, 0.0))
 
     def latest(self) -> list[NavInput]:
         """Of each instrument."""

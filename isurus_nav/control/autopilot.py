@@ -250,7 +250,8 @@ class Autopilot:
             return self._search(estimate, step_s)
         was_done = self.course.done
         is_called_up = self.course.advance(estimate) or self._needs_a_fix(estimate)
-        if is_called_up or (self._helm.ends_with_a_fix and self.course.done and not was_done):
+        is_at_an_end = not begun or (self.course.done and not was_done)
+        if is_called_up or (is_at_an_end and self._helm.takes_fixes_at_both_ends):
             self._calls.begin()
         self._calls.update(self._now_s, estimate.depth_m)
         if self.course.done:

@@ -26,7 +26,7 @@ _TURNS_WITHIN_S, _DIVES_WITHIN_S = 120.0, 180.0
 class GliderHelm(Helm):
     resting = 0.0, 0.0, -0.5
     on_bench = "the rudder swings, and then the sliding mass"
-    ends_with_a_fix = True
+    takes_fixes_at_both_ends = True
 
     def __init__(self, mission: Mission) -> None:
         self._mission = mission

@@ -37,7 +37,7 @@ class Helm(ABC):
     resting: Efforts  # with which the vehicle floats up
     on_bench: str  # what a bench test does
     searching = "waiting"  # what it does for a first position
-    ends_with_a_fix = False
+    takes_fixes_at_both_ends = False
 
     @abstractmethod
     def __init__(self, mission: Mission) -> None: ...

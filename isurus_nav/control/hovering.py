@@ -19,9 +19,9 @@ from isurus_nav.control.obedience import Obedience, Steering
 from isurus_nav.control.pid import Pid, clamp
 from isurus_nav.control.surfacing import AFLOAT_M
 
-CLIMB_MPS = 0.3
+_CLIMB_MPS = 0.3
 _LEASH_M, _DEPTH_LEASH_M = 2.0, 0.7
-_BRAKING_S = 3.0
+_BRAKING_S, _LEVELLING_S = 3.0, 1.5
 _ASTRAY_M = 3.0
 _AT_DEPTH_M, _ON_HEADING_RAD = 0.5, math.radians(10)
 _LEAST_ACCEPTANCE_M = 0.3
@@ -128,12 +128,14 @@ class HoverHelm(Helm):
 
     def _heave(self, estimate: NavEstimate, depth_m: float, step_s: float) -> float:
         before_m = estimate.depth_m if math.isnan(self._depth_m) else self._depth_m
-        stepped_m = before_m + clamp(depth_m - before_m, CLIMB_MPS * step_s)
+        stepped_m = before_m + clamp((depth_m - before_m) / _LEVELLING_S, _CLIMB_MPS) * step_s
         self._depth_m = estimate.depth_m + clamp(stepped_m - estimate.depth_m, _DEPTH_LEASH_M)
         if max(2 * depth_m, estimate.depth_m) < AFLOAT_M:  # its buoyancy keeps it there
             self._depth.reset()
             return 0.0
-        return self._depth.update(self._depth_m, estimate.depth_m, step_s)
+        wanted_mps = (stepped_m - before_m) / step_s if step_s else 0.0
+        ahead = wanted_mps * (1 / _SINKING_MPS + self._mission.autopilot.depth.d)  # the loop damps all sinking
+        return clamp(ahead + self._depth.update(self._depth_m, estimate.depth_m, step_s), _MOST_HEAVE)
 
     def _push(self, estimate: NavEstimate, step_s: float) -> complex:
         """North + i east. The integral learns the current, and so outlasts a turn."""

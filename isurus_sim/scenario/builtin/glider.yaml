@@ -4,8 +4,8 @@ platform: glider
 origin: {latitude: 40.64, longitude: -9.2}
 start: {north: 0, east: 0, sigma: 2}
 plan:
-- {north: 0, east: -1700, surface: true}
-- {north: -1300, east: -2200}
+- {north: 0, east: -1000, surface: true}
+- {north: -1400, east: -1100}
 undulation: {shallow: 5, deep: 90}
 mounts:
   gnss: {forward: -0.8, down: -0.3}

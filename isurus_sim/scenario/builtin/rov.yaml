@@ -1,4 +1,4 @@
-# Twelve minutes of inspection by a small ROV with a DVL, under a boat's USBL. It dives on the spot, stops at each
+# Nine minutes of inspection by a small ROV with a DVL, under a boat's USBL. It dives on the spot, stops at each
 # corner, holds at two, turns on the spot, and flies one leg sideways.
 platform: hovering
 origin: {latitude: 40.64, longitude: -8.79}
