@@ -18,6 +18,11 @@ def prefixed(namespace: str, name: str) -> str:
     return f"{namespace.strip('/')}/{name}".lstrip("/")
 
 
+def simulated(commands: Topic) -> Topic:
+    """Where no driver of a real propeller listens."""
+    return commands._replace(name=f"sim/{commands.name}")
+
+
 IMU = Topic("imu/data", "sensor_msgs/msg/Imu", "imu_link")
 PROPELLER = Topic("propeller", "isurus/msg/Propeller", "base_link")
 PRESSURE = Topic("pressure", "sensor_msgs/msg/FluidPressure", "pressure_link")
@@ -44,7 +49,7 @@ NAV_ODOM = Topic("nav/odom", "nav_msgs/msg/Odometry", "odom")  # not recorded: n
 NAV_FIX = Topic("nav/fix", "sensor_msgs/msg/NavSatFix", "base_link")
 VERDICT = Topic("nav/range_verdict", "isurus/msg/RangeVerdict", "lbl_link")
 ACTUATORS = Topic("actuators", "isurus/msg/Actuators", "base_link")
-SIM_ACTUATORS = ACTUATORS._replace(name="sim/actuators")  # where no driver of a real propeller listens
+SIM_ACTUATORS = simulated(ACTUATORS)
 HOVER_ACTUATORS = Topic("hover_actuators", "isurus/msg/HoverActuators", "base_link")
 GLIDER_ACTUATORS = Topic("glider_actuators", "isurus/msg/GliderActuators", "base_link")
 HANDLED = Topic("sim/handled", "std_msgs/msg/Bool")

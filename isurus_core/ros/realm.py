@@ -11,6 +11,8 @@ from std_msgs.msg import Empty
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS, Commands
+from isurus_core.messages.topics import Topic
 from isurus_core.ros.node import IsurusNode
 
 _REAL, _SIMULATED = "realm/real", "realm/simulated"
@@ -38,8 +40,15 @@ class Realm:
             "hardware", False, "A simulation may run beside real nodes, and its commands go out on actuators."
         )
         self.is_apart = simulated and not self._is_joined
-        self.commands = topics.SIM_ACTUATORS if self.is_apart else topics.ACTUATORS
         self.intrusion = ""  # on a real vehicle: why what is heard may be simulated
+
+    @property
+    def commands(self) -> Topic:
+        """Of the node's mission."""
+        return self.topic_for(COMMANDS[self._node.mission.platform])
+
+    def topic_for(self, commands: Commands) -> Topic:
+        return topics.simulated(commands.topic) if self.is_apart else commands.topic
 
     def enter(self) -> None:
         """To be called before the node publishes or serves anything."""

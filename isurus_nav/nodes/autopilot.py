@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.topics import Topic
 from isurus_core.ros import markers, qos
@@ -18,7 +19,7 @@ from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
 from isurus_core.ros.realm import Realm
 from isurus_core.samples import NavEstimate
-from isurus_core.vehicle import ActuatorSample, HandledSample, Phase
+from isurus_core.vehicle import Command, HandledSample, Phase
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_nav.control.autopilot import Refused
 from isurus_nav.control.breach import Breach
@@ -58,7 +59,7 @@ class AutopilotNode(IsurusNode):
         self._file: StateFile | None = None
         self._rivals: Rivals | None = None
         self._estimate: NavEstimate | None = None
-        self._command: ActuatorSample | None = None
+        self._command: Command | None = None
         self._due_s = -math.inf
         self._shown: object = None
         self._outline: tuple[object, ...] = ()
@@ -94,7 +95,7 @@ class AutopilotNode(IsurusNode):
         if self._command is not None and not self.lockstep:
             # Commands hold until the next, and there will be none.
             phase = Phase.DONE if self._command.phase == Phase.DONE else Phase.FLOATING
-            self._send(ActuatorSample(self.now_s(), 0.0, 0.0, 0.0, phase, self._command.waypoint))
+            self._send(COMMANDS[self.mission.platform].stop(self.now_s(), phase, self._command.waypoint))
             if self.stopping:  # whoever sent the signal wants the vehicle still, and the launch will restart this node
                 self._pilot.pause()
                 self._keep(durably=True)
@@ -156,7 +157,7 @@ class AutopilotNode(IsurusNode):
         if self._simulated_time:  # which may outrun a timer on the wall clock
             self._steer_if_due()
 
-    def _send(self, command: ActuatorSample) -> None:
+    def _send(self, command: Command) -> None:
         if self._rivals:
             self._rivals.note_own(self.encoder.stamp_ns(command.time_s))
         self.send(self._realm.commands, self.encoder.encode(command)[0][1])

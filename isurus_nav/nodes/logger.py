@@ -10,6 +10,7 @@ from isurus_core.errors import InputError
 from isurus_core.ingest.choosing import given_for, is_named
 from isurus_core.messages import topics
 from isurus_core.messages.bag import require_unused
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.health import Health, Level
 from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.messages.topics import Topic
@@ -24,7 +25,7 @@ from isurus_nav.black_box import BlackBox
 from isurus_nav.nodes.following import Followed, Follower, followed_input, settle_inputs
 
 _SENSORS = [kind.topic for kind in STREAMS.values() if kind.sensor and kind.topic is not topics.LEAK]
-_STAMPED = (*_SENSORS, *topics.NAV_OUTPUTS, topics.ACTUATORS, *topics.TRUTHS)
+_STAMPED = (*_SENSORS, *topics.NAV_OUTPUTS, *topics.TRUTHS)
 _UNSTAMPED = (topics.LEAK, topics.HANDLED, topics.TF, topics.TF_STATIC)
 _FLUSH_PERIOD_S = 0.5
 _LAST_WORDS_S = 0.5
@@ -46,7 +47,7 @@ class Logger(IsurusNode):
         self._box: BlackBox | None = None
         self._lost: Counter[Topic] = Counter()
         self._sequence: dict[Topic, int] = {}
-        self._shared = {topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS, topics.ACTUATORS}  # by several publishers
+        self._shared = {topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS}  # by several publishers
         self._early: list[tuple[Topic, bytes]] = []
         self._tick_ns = 0
         self._names: dict[Topic, str] = {}  # on the graph
@@ -56,6 +57,8 @@ class Logger(IsurusNode):
     def work(self) -> None:
         self._realm.enter()
         text = self.obtain_mission()
+        self._commands = COMMANDS[self.mission.platform].topic
+        self._shared.add(self._commands)
         if self.lockstep:
             self._work_in_lockstep(self._begin(text))
             return
@@ -67,10 +70,10 @@ class Logger(IsurusNode):
         self._begin(text)
         followed = [followed_input(mission, name, partial(self._record_input, mission, name)) for name in KINDS]
         fixed = [topic for topic in _STAMPED if topic not in [kind.topic for kind in KINDS.values()]]
-        for topic in (*fixed, topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS):
+        for topic in (*fixed, self._commands, topics.TF, topics.TF_STATIC, topics.DIAGNOSTICS):
             self._record(topic, topic)
         if self._realm.is_apart:
-            self._record(self._realm.commands, topics.ACTUATORS)
+            self._record(self._realm.commands, self._commands)
         followed += [Followed(name, self._record_further) for name in dict.fromkeys(mission.record)]
         self._follower = Follower(self, followed, mission.inputs.namespace)
         self._follower.start()
@@ -118,8 +121,8 @@ class Logger(IsurusNode):
     def _work_in_lockstep(self, box: BlackBox) -> None:
         """A simulation's commands are recorded under the name that a real vehicle's have."""
         recorded = {}
-        for topic in (*_STAMPED, *_UNSTAMPED):
-            heard = self._realm.commands if topic is topics.ACTUATORS else topic
+        for topic in (*_STAMPED, self._commands, *_UNSTAMPED):
+            heard = self._realm.commands if topic is self._commands else topic
             recorded[heard.name] = topic
             self.listen(heard, partial(self._on_lockstep, topic))
         member = self._member = Member(self, "logger")
@@ -144,13 +147,13 @@ class Logger(IsurusNode):
         # Watching changes no recording.
         if self._member.last or (topic is topics.TF and topics.VIEWED_FRAME.encode() in data):
             return
-        if topic in _STAMPED:
+        if topic not in _UNSTAMPED:
             self._tick_ns = max(self._tick_ns, stamp_ns_of(data))
         self._early.append((topic, data))
         # Until a stamp has told the simulation's time, there is none to record a message at.
         while self._tick_ns and self._early:
             self._write(*self._early.pop(0), self._tick_ns)
-        if topic is topics.ACTUATORS:
+        if topic is self._commands:
             self._member.finish_tick(self._tick_ns)
             if self._member.ticks % (LOGGER_LEAD_TICKS // 4) == 0:
                 self._member.report()

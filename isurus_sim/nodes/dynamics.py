@@ -11,10 +11,11 @@ from rclpy.node import NodeNameNonExistentError
 
 from isurus_core.errors import InputError, NoResultError
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS, efforts_of
 from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.mission import dump_mission
 from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member, timeout_of
-from isurus_core.vehicle import ActuatorSample, Phase, TruthSample
+from isurus_core.vehicle import Command, Phase, TruthSample
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.nodes.base import SimulatorNode
 from isurus_sim.nodes.clock import SimulationClock
@@ -49,6 +50,7 @@ class DynamicsNode(SimulatorNode):
         self._out = self.declare_out("truth.csv", "truth.yaml", *[CHART_FILE] * self.scenario.is_charted)
         self._clock_keeper: SimulationClock | None = None
         self._slipped_s = 0.0
+        self._kind = COMMANDS[self.mission.platform]
         self._commands: deque[bytes] = deque(maxlen=1)
 
     def work(self) -> None:
@@ -66,7 +68,7 @@ class DynamicsNode(SimulatorNode):
         self.advertise(topics.MISSION, *topics.TRUTHS)
         self.send(topics.MISSION, self.encoder.text(dump_mission(self.mission)))
         # Somebody else's autopilot knows only the usual topic.
-        for topic in {self.realm.commands} if self.lockstep else {self.realm.commands, topics.ACTUATORS}:
+        for topic in {self.realm.commands} if self.lockstep else {self.realm.commands, self._kind.topic}:
             self.listen(topic, lambda data: self._commands.append(data))
         if self.lockstep:
             self._work_in_lockstep()
@@ -117,7 +119,7 @@ class DynamicsNode(SimulatorNode):
         if not self._owns_clock:
             self.set_epoch(time.time_ns())
         self._begin()
-        command = ActuatorSample(0.0, 0.0, 0.0, 0.0, Phase.WAITING)
+        command = self._kind.stop(0.0, Phase.WAITING)
         while True:
             truth = self._publish_truth()
             # Faster than real time only while the others keep up: each tick waits for its command, if not for ever.
@@ -204,11 +206,11 @@ class DynamicsNode(SimulatorNode):
             self._truth_file.write(truth_row(self.encoder.epoch_ns / 1e9, *truth[:4]))
         return truth
 
-    def _take_command(self) -> ActuatorSample:
-        command = cast(ActuatorSample, self.decoder.decode(topics.ACTUATORS, self._commands.popleft()))
-        if not math.isfinite(command.rudder_rad + command.dive_rad + command.rpm):
+    def _take_command(self) -> Command:
+        command = cast(Command, self.decoder.decode(self._kind.topic, self._commands.popleft()))
+        if not math.isfinite(sum(efforts_of(command))):
             self.get_logger().warning("a command is not finite, so the propeller is stopped", throttle_duration_sec=10)
-            return command._replace(rudder_rad=0.0, dive_rad=0.0, rpm=0.0)
+            return self._kind.stop(command.time_s, command.phase, command.waypoint)
         return command
 
 

@@ -1,5 +1,6 @@
 """The simulated instruments, on topics or on pseudo-terminals."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -8,11 +9,12 @@ from std_srvs.srv import Trigger
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.payload import EchogramSample
 from isurus_core.ros import qos
 from isurus_core.ros.lockstep import SENSED, Member, Step
-from isurus_core.vehicle import TruthSample
+from isurus_core.vehicle import Command, TruthSample
 from isurus_nav.sources import SENSORS, instrument_keys
 from isurus_sim.echogram_file import write_echogram
 from isurus_sim.nodes.base import SimulatorNode
@@ -39,6 +41,9 @@ class SensorsNode(SimulatorNode):
         self._pings: list[EchogramSample] = []
         self._wire: Wire | None = None
         self._begun = False
+        self._reports_thrust = self.mission.platform == "hovering"
+        self._truths: deque[bytes] = deque()
+        self._awaits_command = False
 
     def work(self) -> None:
         self._sensors, self._inertial = Sensors(self.scenario, self.seed), Inertial(self.scenario, self.seed)
@@ -56,7 +61,11 @@ class SensorsNode(SimulatorNode):
         if self._ports:
             self._open_ports()
         # Reliable, because the instruments must see every tick.
-        self.listen(topics.TRUTH, self._on_tick, None if self.lockstep else qos.LIVE_OUT)
+        self.listen(topics.TRUTH, self._on_truth, None if self.lockstep else qos.LIVE_OUT)
+        if self._reports_thrust:
+            usual = COMMANDS[self.mission.platform].topic
+            for topic in {self.realm.commands} if self.lockstep else {self.realm.commands, usual}:
+                self.listen(topic, partial(self._on_command, usual))
         self.spin()
 
     def close(self) -> None:
@@ -81,6 +90,21 @@ class SensorsNode(SimulatorNode):
             self.get_logger().info(f"a simulated {instruments[name].driver} is on {terminal.path}")
             for fault in terminal.unplug, terminal.plug, terminal.garble:
                 self.create_service(Trigger, f"ports/{name}/{fault.__name__}", partial(_obey, fault))
+
+    def _on_truth(self, data: bytes) -> None:
+        self._truths.append(data)
+        self._catch_up()
+
+    def _on_command(self, topic: topics.Topic, data: bytes) -> None:
+        self._sensors.hear(cast(Command, self.decoder.decode(topic, data)))
+        self._awaits_command = False
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """In lock-step the truth may overtake the command that led to it, which the report of thrust needs."""
+        while self._truths and not self._awaits_command:
+            self._on_tick(self._truths.popleft())
+            self._awaits_command = self.lockstep and self._reports_thrust
 
     def _on_tick(self, data: bytes) -> None:
         if not self._begun:

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from ament_index_python import get_packages_with_prefixes
 
@@ -20,6 +20,9 @@ from isurus_core.messages.topics import VIEWED_FRAME, prefixed
 from isurus_core.mission.schema import Method, Mission
 from isurus_core.view import Extent, rviz_config
 from isurus_tools.graph.rows import VIEWER, Argument, NodeRow, Parameters
+
+if TYPE_CHECKING:
+    from isurus_sim.schema import Scenario
 
 Arguments = Mapping[str, str]
 
@@ -91,6 +94,13 @@ def with_own_clock(rows: list[NodeRow], namespace: str) -> list[NodeRow]:
     return [replace(row, remappings={**row.remappings, "/clock": "clock"}) for row in rows]
 
 
+def charted(scenario: "Scenario | None", out: Path) -> Parameters:
+    """For the navigation node. The dynamics node writes the chart before it publishes the mission."""
+    from isurus_sim.schema import CHART_FILE
+
+    return {"chart": str(out / CHART_FILE)} if scenario and scenario.is_charted else {}
+
+
 def watchers(arguments: Arguments, mission: Mission, out: Path, view: NodeRow, simulated_time: bool) -> list[NodeRow]:
     """RViz and what it shows: the view during the dive, and the smoother's result when a simulated one has ended."""
     from isurus_sim.drawing import extent_of
@@ -143,7 +153,7 @@ def _survey(arguments: Arguments) -> list[NodeRow]:
     nodes = [
         NodeRow("isurus_sim", "dynamics", "dynamics", {**world, **step, **pace, "out": out}),
         NodeRow("isurus_sim", "sensors", "sensors", {**world, **step, "out": out}),
-        NodeRow("isurus_nav", "navigation", "navigation", step),
+        NodeRow("isurus_nav", "navigation", "navigation", {**step, **charted(scenario, folder)}),
         NodeRow("isurus_nav", "autopilot", "autopilot", step),
         NodeRow("isurus_nav", "logger", "logger", {**step, "out": out}, farewell=next_command(folder, True)),
     ]
