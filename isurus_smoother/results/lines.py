@@ -48,6 +48,8 @@ def survey_lines(dive: Dive) -> list[Line]:
     plan = plan_ne_m(mission)
     in_water = ~is_within(track.time_s, dive.log.out_of_water_s)
     known = np.flatnonzero(np.isfinite(track.north_m + track.east_m) & in_water)
+    if mission.platform == "glider":  # it makes for its waypoints, and the current sets it far off the way between
+        return []
     if len(known) < 3 or (mission.platform != "torpedo" and not len(plan)):  # others fly no straight survey lines
         return []
     count = min(len(known), int(np.ptp(track.time_s[known])) + 3, max(_MOST_CELLS // max(len(plan), 50), 2000))

@@ -124,7 +124,7 @@ def test_a_scenario_that_cannot_be_flown_is_refused_at_load(tmp_path, text, word
 
 
 def test_an_unknown_name_lists_the_built_in_ones():
-    with pytest.raises(InputError, match="aveiro, demo, escort, field, front, hostile"):
+    with pytest.raises(InputError, match="aveiro, charted, demo, escort, field, front, glider, hostile"):
         load_scenario("aviero")
 
 
