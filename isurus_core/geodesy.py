@@ -8,6 +8,10 @@ from numpy.typing import ArrayLike
 
 from isurus_core.arrays import Floats
 
+_RADIUS_M = 6.371e6
+_NEAR_SEA_M = 0.1
+_MOST_STEPS = 5  # none is needed within 15 km
+
 
 @dataclass(frozen=True)
 class TangentPlane:
@@ -26,8 +30,13 @@ class TangentPlane:
         """Latitude and longitude in degrees."""
         north, east = np.asarray(north_m, float), np.asarray(east_m, float)
         # The sea falls away below the plane, and the point sought lies on the sea.
-        down_m = (north**2 + east**2) / (2 * 6.371e6)
-        latitude_deg, longitude_deg, _ = pymap3d.ned2geodetic(north, east, down_m, *self._origin)
+        down_m = (north**2 + east**2) / (2 * _RADIUS_M)
+        latitude_deg, longitude_deg, height_m = pymap3d.ned2geodetic(north, east, down_m, *self._origin)
+        for _ in range(_MOST_STEPS):
+            if not np.any(np.abs(height_m) > _NEAR_SEA_M):
+                break
+            down_m = down_m + height_m / np.maximum(1 - down_m / _RADIUS_M, 0.1)
+            latitude_deg, longitude_deg, height_m = pymap3d.ned2geodetic(north, east, down_m, *self._origin)
         return np.asarray(latitude_deg), np.asarray(longitude_deg)
 
     @property

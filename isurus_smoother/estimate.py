@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from isurus_core.errors import NoResultError
+from isurus_core.ingest.origin import place
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
@@ -13,6 +14,7 @@ from isurus_core.track import Track
 from isurus_smoother.depths import with_depth_sigma
 from isurus_smoother.full.vouched import solve_vouched
 from isurus_smoother.full.zero import solve_at_best_zero
+from isurus_smoother.glider.solve import solve_glider
 from isurus_smoother.origin import fit_origin, settle_origin
 from isurus_smoother.paper import solve_paper
 from isurus_smoother.solution import Solution
@@ -21,8 +23,8 @@ from isurus_smoother.time_axis import bridged, with_silences, without_attitude
 
 def _solve_full(log: Log, mission: Mission) -> tuple[Solution, Log]:
     solution, settled = solve_vouched(bridged(log), mission, partial(solve_at_best_zero, mission=mission))
-    smoothed = with_silences(solution.smoothed, log.attitude.time_s, mission, causal=False)
-    realtime = with_silences(solution.realtime, log.attitude.time_s, mission, causal=True)
+    smoothed = with_silences(solution.smoothed, log.attitude, mission, causal=False)
+    realtime = with_silences(solution.realtime, log.attitude, mission, causal=True)
     return replace(solution, smoothed=smoothed, realtime=realtime), settled
 
 
@@ -38,10 +40,12 @@ def _solve_paper(log: Log, mission: Mission) -> Solution:
 
 def estimate(log: Log, mission: Mission, method: Method = "full") -> Solution:
     findings = []
+    glides = method == "full" and mission.platform == "glider" and len(log.depth) > 1
+    declared_at = place(log, mission)
     if len(log.attitude) < 2:
         if method == "paper":
             raise NoResultError("the log has fewer than two attitude samples, and the paper's method needs a heading")
-        log, mission, finding = without_attitude(log, mission)
+        log, mission, finding = without_attitude(log, mission, glides)
         findings.append(finding)
     if (mission.platform == "torpedo" or method == "paper") and not (len(log.propeller) or len(log.velocity)):
         raise NoResultError(
@@ -50,7 +54,10 @@ def estimate(log: Log, mission: Mission, method: Method = "full") -> Solution:
         )
     log, mission, of_origin = settle_origin(log, mission)
     findings += of_origin
-    solution, settled = _solve_full(log, mission) if method == "full" else (_solve_paper(log, mission), log)
+    if glides:
+        solution, settled = solve_glider(log, mission, declared_at, _solve_full)
+    else:
+        solution, settled = _solve_full(log, mission) if method == "full" else (_solve_paper(log, mission), log)
     solution = replace(
         solution,
         smoothed=with_depth_sigma(solution.smoothed, settled, mission),

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from isurus_core.arrays import Bools
+from isurus_core.arrays import Bools, Floats
 from isurus_core.doctor.legs import has_local_places
 from isurus_core.findings import Finding
 from isurus_core.geodesy import TangentPlane
@@ -16,14 +15,31 @@ from isurus_core.samples import GnssSample
 from isurus_core.track import Track
 from isurus_nav.models import fixes
 
+_ROAMING_M = 5e6
+_NEIGHBOURS = 21
+
 
 def _samples(gnss: Gnss) -> list[GnssSample]:
     columns = (gnss.time_s, gnss.latitude_deg, gnss.longitude_deg, gnss.sigma_m)
     return list(map(GnssSample._make, zip(*(column.tolist() for column in columns), strict=True)))
 
 
-def _plausible(gnss: Gnss, plane: TangentPlane | None) -> Bools:
-    """Real fixes, near the origin; without an origin, near most of the others and near their neighbours in time."""
+def _within_reach(time_s: Floats, place_m: Floats) -> Bools:
+    """Whether a vehicle can have gone between each fix and half of its neighbours, however far apart in time."""
+    count = min(_NEIGHBOURS, len(time_s))
+    firsts = np.clip(np.arange(len(time_s)) - count // 2, 0, len(time_s) - count)
+    reached = np.zeros(len(time_s))
+    for others in (firsts + step for step in range(count)):
+        reach_m = fixes.FIX_SCATTER_M + fixes.MAX_SURFACE_SPEED_MPS * np.abs(time_s - time_s[others])
+        reached += np.hypot(*(place_m - place_m[others]).T) < reach_m
+    return reached >= count / 2
+
+
+def _plausible(gnss: Gnss, plane: TangentPlane | None, roams: bool) -> Bools:
+    """Real fixes, near the origin; without an origin, near most of the others and near their neighbours in time.
+
+    A vehicle that `roams` may cross an ocean.
+    """
     good = np.array([fixes.is_fix(sample) for sample in _samples(gnss)], bool)
     if not good.any():
         return good
@@ -31,18 +47,16 @@ def _plausible(gnss: Gnss, plane: TangentPlane | None) -> Bools:
     middle = np.argsort(real.latitude_deg)[len(real) // 2]
     about = plane or TangentPlane(real.latitude_deg[middle], real.longitude_deg[middle])
     local_m = np.column_stack(about.to_local(real.latitude_deg, real.longitude_deg))
-    near = np.hypot(*local_m.T) < fixes.MAX_FIX_DISTANCE_M
-    if plane is None:
-        table = np.column_stack([local_m, real.time_s])[near]
-        off = table - median_filter(table, (min(21, len(table)), 1), mode="mirror")
-        near[near] = np.hypot(off[:, 0], off[:, 1]) < fixes.FIX_SCATTER_M + fixes.MAX_SURFACE_SPEED_MPS * abs(off[:, 2])
+    near = np.hypot(*local_m.T) < (_ROAMING_M if roams else fixes.MAX_FIX_DISTANCE_M)
+    if (plane is None or roams) and near.any():
+        near[near] = _within_reach(real.time_s[near], local_m[near])
     good[good] = near
     return good
 
 
 def settle_origin(log: Log, mission: Mission) -> tuple[Log, Mission, list[Finding]]:
     """The log with only plausible GNSS fixes. If nothing else defines the frame, the first place becomes the origin."""
-    good = _plausible(log.gnss, mission.plane)
+    good = _plausible(log.gnss, mission.plane, mission.platform == "glider")
     findings = []
     if not good.all():
         findings.append(

@@ -21,7 +21,7 @@ LONGEST_REACH_S = 1800.0  # beyond the attitude's ends; what lies further off is
 UNKNOWN_HEADING_RAD = math.pi / math.sqrt(3)  # the sigma of any angle at all
 _MOST_GLIDER_BEATS = 1000  # unless they would then be further apart than this:
 _LONGEST_GLIDER_BEAT_S = 120.0
-_TURN_RADPS = {"torpedo": 0.1, "hovering": 0.1, "glider": 0.005}  # one sigma, while the heading is not logged
+_TURN_RADPS = {"torpedo": 0.1, "hovering": 0.1, "glider": 0.002}  # one sigma, while the heading is not logged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,8 +94,11 @@ def attitude_columns(attitude: Attitude, causal: bool) -> tuple[Floats, Floats, 
     return angles_rad[0][last], angles_rad[1][last], angles_rad[2][last], silent_s
 
 
-def without_attitude(log: Log, mission: Mission) -> tuple[Log, Mission, Finding]:
-    """A speed is of no use without a direction, so the velocity is estimated as a hovering vehicle's is."""
+def without_attitude(log: Log, mission: Mission, glides: bool) -> tuple[Log, Mission, Finding]:
+    """A speed is of no use without a direction, so the velocity is estimated as a hovering vehicle's is.
+
+    A glider's fixes are too far apart for that, and its velocity is estimated as its current is.
+    """
     if len(_times_s(log, "ranges", "gnss", "fixes", "usbl")) < 2:
         raise NoResultError("the log has neither a heading for dead reckoning, nor fixes or ranges to do without it")
     if len(log.usbl) and mission.usbl_head == "vehicle":
@@ -107,12 +110,14 @@ def without_attitude(log: Log, mission: Mission) -> tuple[Log, Mission, Finding]
         "The log has no attitude, so the track rests on its fixes and ranges alone, and its heading is its course.",
         "Log a compass and a speed too: they make the track markedly better.",
     )
-    keys = {"platform": "hovering", "heading_source": "compass", "declination_deg": 0.0, "compass_curve": None}
+    keys = {"heading_source": "compass", "declination_deg": 0.0, "compass_curve": None}
+    keys["platform"] = "glider" if glides else "hovering"
     return log, mission.model_copy(update=keys), finding
 
 
-def with_silences(track: Track, known_s: Floats, mission: Mission, causal: bool) -> Track:
+def with_silences(track: Track, attitude: Attitude, mission: Mission, causal: bool) -> Track:
     """Adds what a heading that was not logged leaves open, which also swings the lever arm of each aid."""
+    known_s = attitude.time_s[attitude.silent_s == 0] if isinstance(attitude, Bridged) else attitude.time_s
     if len(known_s):
         after = np.searchsorted(known_s, track.time_s, "right")
         silent_s = track.time_s - np.r_[-np.inf, known_s][after]

@@ -16,6 +16,7 @@ FRESH_S = 3.0  # the slowest sensors speak once a second, and may miss a turn
 DVL_FRESH_S = 1.5  # the propeller is a better guess than an older velocity
 SURFACE_M = 0.7  # shallower than this, waves and wind push the hull
 GLIDER_AFLOAT_M = 1.2  # a glider floats nose down, and its cell may be a metre under water
+GLIDER_LOST_S = 400.0  # between rows that are further apart, a glider may have done anything
 MAX_SPEED_MPS = 15.0  # no-lock markers such as -32.768 lie beyond
 MAX_RPM = 1e5
 MAX_THRUST = 100.0  # full is 1, and the gain that is learnt takes up a command in other units

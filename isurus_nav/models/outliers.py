@@ -13,10 +13,14 @@ ECHO_LEAN = 0.7  # 85 % of a range's echoes are long
 
 
 @kernel
-def outlier_density(residual_m: Any, near_m: Any, lean: float) -> Any:
-    """For one axis, the mean of two Cauchy densities: echoes of about `near_m`, which `lean` long, and wild values."""
-    near = near_m / (near_m**2 + residual_m**2) * (1 + lean * np.tanh(ECHO_M * residual_m / near_m))
-    return (near + WILD_M / (WILD_M**2 + residual_m**2)) / math.tau
+def outlier_density(residual_m: Any, near_m: Any, lean: float, spread_m2: Any = 0.0) -> Any:
+    """For one axis, the mean of two Cauchy densities: echoes of about `near_m`, which `lean` long, and wild values.
+
+    `spread_m2` is the prediction's variance: an outlier lies no nearer to an uncertain prediction than a good one does.
+    """
+    near_m2, wild_m2 = near_m**2 + spread_m2, WILD_M**2 + spread_m2
+    near = np.sqrt(near_m2) / (near_m2 + residual_m**2) * (1 + lean * np.tanh(ECHO_M * residual_m / near_m))
+    return (near + np.sqrt(wild_m2) / (wild_m2 + residual_m**2)) / math.tau
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 from isurus_core.mission import Mission
 from isurus_nav.kernel import Records, record_type
 from isurus_nav.models.blocks import GAIN, TOTAL
+from isurus_nav.models.blocks.flows import FLOW_COUNT
 from isurus_nav.models.motion.step import PLATFORMS
 
 CHANNEL = record_type(
@@ -22,6 +23,7 @@ CHANNEL = record_type(
     hover_s=float,  # for how long no instrument gave the speed
     ahead_s=complex,  # the displacement in that time for each m/s along the bow
     thrust_s=(complex, (2,)),  # and for each m/s that full thrust gives, forward and to starboard
+    flows_s=(float, (FLOW_COUNT,)),  # the displacement for each m/s of each of a glider's flows
     gains=(complex, (GAIN.size,)),  # the coefficient of each gain
 )
 SUMS = record_type(
@@ -45,6 +47,8 @@ SUMS = record_type(
     dvl_steady_mps=complex,
     dvl_jitter_m2ps2=float,
     glide_mps=float,
+    afloat_s=float,  # since a glider came up
+    flow_weights=(float, (FLOW_COUNT,)),
     thrust=(float, (2,)),
 )
 VEHICLE = record_type(speed_per_rpm=float, depth_cell_m=(float, (3,)), dvl_m=(float, (3,)), platform=np.int64)

@@ -6,6 +6,7 @@ import math
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, kernel
 from isurus_nav.models.algebra import add_pair, pair, value
+from isurus_nav.models.blocks.flows import FLOW_COUNT, WINDAGE
 from isurus_nav.models.model import Model
 
 
@@ -34,10 +35,21 @@ def _hovered_m(model: Model, x: Floats, begin: Record, end: Record, rotor: compl
 
 
 @kernel
+def current_mps(model: Model, x: Floats, sums: Record) -> complex:
+    """At the vehicle."""
+    at = model.offsets[0]
+    sum_mps = pair(x, at.current)
+    for flow in range(WINDAGE if at.eddies >= 0 else 0):
+        sum_mps += float(sums.flow_weights[flow]) * pair(x, at.eddies + 2 * flow)
+    return sum_mps
+
+
+@kernel
 def velocity_mps(model: Model, x: Floats, sums: Record) -> complex:
     """Over the ground, as far as instruments give it. It serves to move a measurement by a second or two."""
     at = model.offsets[0]
-    return cmath.rect(1.0, x[at.heading_offset]) * complex(sums.velocity_mps) + float(sums.wet) * pair(x, at.current)
+    drift_mps = float(sums.wet) * current_mps(model, x, sums)
+    return cmath.rect(1.0, x[at.heading_offset]) * complex(sums.velocity_mps) + drift_mps
 
 
 @kernel
@@ -62,6 +74,8 @@ def displacement(model: Model, x: Floats, begin: Record, end: Record, x_is_at_en
     drifted_m += _drifted_m(model, x, at.current_rate, (-0.5 if x_is_at_end else 0.5) * wet_s**2)
     drifted_m += _drifted_m(model, x, at.stray, end.elapsed_s - begin.elapsed_s)
     drifted_m += _drifted_m(model, x, at.flutter, end.elapsed_s - begin.elapsed_s)
+    for flow in range(FLOW_COUNT if at.eddies >= 0 else 0):
+        drifted_m += _drifted_m(model, x, at.eddies + 2 * flow, end.flows_s[flow] - begin.flows_s[flow])
     if at.hover_brief >= 0:
         drifted_m += _hovered_m(model, x, begin, end, rotor)
     return driven_m + drifted_m + _drifted_m(model, x, at.carried_velocity, end.carried_s - begin.carried_s)

@@ -10,20 +10,20 @@ from isurus_core.frames import ellipse
 from isurus_core.log import COVERING_SIGMAS
 from isurus_nav.models.blocks import LEVELS
 from isurus_nav.models.declaration import resolve
-from isurus_nav.models.epochs import totals_of
 from isurus_nav.models.prior import centre_m, in_true_metres
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.amendments import Amendments
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.spells import added_mps
-from isurus_smoother.solution import BeaconEstimate, Calibration, Current, DeviationCurve, DiveCurrent, Parameter
+from isurus_smoother.glider.currents import dive_currents as dive_currents
+from isurus_smoother.glider.currents import with_flows
+from isurus_smoother.solution import BeaconEstimate, Calibration, Current, DeviationCurve, Parameter
 
 DETERMINED = 0.7  # of the prior's sigma
 COMPASS_DETERMINED = 0.5  # on one straight line, the current's prior alone brings it down to 0.7
 # What a block's few terms leave out, as a share of their usual size: a compass's higher harmonics, which a survey's few
 # headings fold into the first four, and the curve of a current's profile. No length of dive averages it away.
 UNMODELLED = {"deviation": 0.15, "shear": 0.035}
-SHORTEST_DIVE_S, SHALLOWEST_DIVE_M = 120.0, 3.0
 
 
 def _parameter(
@@ -121,33 +121,14 @@ def current_of(fit: Fit) -> Current | None:
     beats = beats[
         fit.smoothed.kept_cov[beats, -1, -1] + fit.smoothed.kept_cov[beats, -2, -2] >= 0
     ]  # not in a long pause
-    north_mps, east_mps = fit.states[beats][:, fit.layout["current"]].T / (1 + fit.states[0, fit.layout.at.scale])
+    if "eddies" in fit.layout:
+        current_mps, cov_m2ps2 = with_flows(fit, beats)
+    else:
+        current_mps, cov_m2ps2 = fit.states[beats][:, fit.layout["current"]], fit.smoothed.kept_cov[beats, -2:, -2:]
+    north_mps, east_mps = current_mps.T / (1 + fit.states[0, fit.layout.at.scale])
     # An error of the heading passes for a current across the track.
     aside_mps = _unmodelled(fit, "deviation") * np.abs(fit.dive.epochs["now"]["sums"]["velocity_mps"][beats])
     # What dead reckoning lacks in a rough spell may be the current's doing.
     aside_mps = np.hypot(aside_mps, np.abs(added_mps(fit)[beats]) / COVERING_SIGMAS)
-    sigma_mps = np.hypot(ellipse(fit.smoothed.kept_cov[beats, -2:, -2:])[0], aside_mps)
+    sigma_mps = np.hypot(ellipse(cov_m2ps2)[0], aside_mps)
     return Current(time_s=fit.dive.time_s[beats], north_mps=north_mps, east_mps=east_mps, sigma_mps=sigma_mps)
-
-
-def dive_currents(fit: Fit) -> tuple[DiveCurrent, ...]:
-    """The state sums the current from the last epoch at the surface, so at a dive's end it holds that dive's drift."""
-    if "dive_drift" not in fit.layout:
-        return ()
-    dive, found, stretch = fit.dive, [], 1 + fit.states[0, fit.layout.at.scale]
-    glided_s, afloat = totals_of(dive.epochs, "glide_s"), np.diff(totals_of(dive.epochs, "carried_s"), prepend=-1.0) > 0
-    firsts = np.flatnonzero(afloat)
-    for first, last in zip(firsts, np.r_[firsts[1:], len(afloat)] - 1, strict=True):
-        span_s, deepest_m = (
-            glided_s[last] - glided_s[first],
-            float(dive.epochs["now"]["depth_m"][first : last + 1].max()),
-        )
-        if span_s >= SHORTEST_DIVE_S and deepest_m > SHALLOWEST_DIVE_M:
-            north_mps, east_mps = (fit.states[last, fit.layout["dive_drift"]] / (stretch * span_s)).tolist()
-            sigma_mps = float(ellipse(fit.smoothed.kept_cov[last, -4:-2, -4:-2])[0] / span_s)
-            found.append(
-                DiveCurrent(
-                    float(dive.time_s[first]), float(dive.time_s[last]), deepest_m, north_mps, east_mps, sigma_mps
-                )
-            )
-    return tuple(found)

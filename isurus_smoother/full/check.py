@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from isurus_core.arrays import Bools
-from isurus_nav.models.sources import ACOUSTIC_FIX, FIRST_BEACON, KNOWN, RANGE, SLIP, SOURCE_NUMBER
+from isurus_nav.models.epochs import totals_of
+from isurus_nav.models.sources import ACOUSTIC_FIX, FIRST_BEACON, FIX, KNOWN, RANGE, SLIP, SOURCE_NUMBER
 from isurus_smoother.full import linear
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.solution import BlockCheck, LeftOutCheck
@@ -58,7 +59,9 @@ def _blocks(fit: Fit) -> Iterator[tuple[str, Bools]]:
     is_fix = source == SOURCE_NUMBER["gnss"]
     stretch_s = np.clip(STRETCH_SHARE * (fit.dive.time_s[-1] - fit.dive.time_s[0]), *STRETCH_BOUNDS_S)
     in_stretch = time_s // stretch_s % EVERY_STRETCH == 1
-    yield f"stretches of {stretch_s:.0f} s", in_stretch & ~np.isin(fit.chain.row_kinds, [SLIP, KNOWN])
+    glides = fit.dive.mission.platform == "glider"
+    untried = [SLIP, KNOWN, FIX] if glides else [SLIP, KNOWN]  # a glider's drift afloat says nothing of its dives
+    yield f"stretches of {stretch_s:.0f} s", in_stretch & ~np.isin(fit.chain.row_kinds, untried)
 
     heard, beacons = np.unique(source[(source >= FIRST_BEACON) & (fit.trust > 0.5)]), fit.dive.mission.beacons
     for first in range(min(len(heard), MOST_GROUPS) if len(heard) > 1 else 0):
@@ -67,7 +70,8 @@ def _blocks(fit: Fit) -> Iterator[tuple[str, Bools]]:
         yield f"beacon{'s' * (len(group) > 1)} {names}", np.isin(source, group)
 
     surfacing = np.full(len(source), -1)
-    surfacing[is_fix] = np.cumsum(np.diff(time_s[is_fix], prepend=-np.inf) > SURFACING_GAP_S)
+    clock_s = totals_of(fit.dive.epochs, "submerged_s")[fit.chain.row_epochs] if glides else time_s
+    surfacing[is_fix] = np.cumsum(np.diff(clock_s[is_fix], prepend=-np.inf) > SURFACING_GAP_S)
     finished = fit.chain.row_kinds == ACOUSTIC_FIX
     if len(heard) and finished.any():
         yield "all acoustic fixes", finished

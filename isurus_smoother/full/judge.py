@@ -5,7 +5,7 @@ from scipy.ndimage import uniform_filter1d
 
 from isurus_core.arrays import Floats
 from isurus_nav.models.outliers import ECHO_LEAN, ECHO_M, log_normal_density, outlier_density
-from isurus_nav.models.sources import RANGE
+from isurus_nav.models.sources import FIX, RANGE
 from isurus_smoother.full.linearise import Chain
 
 NEIGHBOURS = 41  # a source's outlier rate is that of so many of its measurements
@@ -33,7 +33,8 @@ def log_densities(
     """
     sources, count = chain.model.sources, len(chain.epochs)
     near_m = sources["outlier_m"][chain.row_sources] * np.where(chain.row_kinds == RANGE, echo_share, 1.0)
-    as_outlier = outlier_density(residuals, near_m, sources["outlier_lean"][chain.row_sources])
+    spread_m2 = np.where(chain.row_kinds == FIX, variances, 0.0)  # a surfacing may be foreseen only to a kilometre
+    as_outlier = outlier_density(residuals, near_m, sources["outlier_lean"][chain.row_sources], spread_m2)
     rate = np.zeros(count)
     rate[chain.row_epochs] = rates
     right: Floats = np.log1p(-rate) + np.bincount(chain.row_epochs, log_normal_density(residuals, variances), count)

@@ -15,6 +15,7 @@ from isurus_smoother.full.afloat import afloat_remarks
 from isurus_smoother.full.diagnose import Diagnosis, contradictions
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.wording import runs_s, spans, towards
+from isurus_smoother.glider.afresh import only_surfaces
 from isurus_smoother.solution import Solution
 
 CONTRADICTED_SIGMAS, UNDERMINING_SIGMAS = 4.0, 7.0
@@ -24,6 +25,7 @@ WANDERING_M, INCOHERENT_M = 0.3, 8.0
 WELL_KNOWN_M, WELL_KNOWN_MPS = 1.0, 3.0  # a dive is not expected to improve on these
 UNSEEN_LOG_ODDS = 1.5  # a fault whose odds the dive lowers by less than this could not have shown
 _UNSTATED = {*UNUSUAL_MOTION.sigmas, "shear"}  # their priors are ours, and no claim of the mission
+_UNSTATED_OF_GLIDERS = {"current", "attack", "trim"}
 _UNSEEN = {
     "range_clock": "ranges that are stamped a second or two off",
     "range_offset": "a turnaround of all beacons that is milliseconds wrong",
@@ -156,7 +158,8 @@ def _on_the_noise(fit: Fit) -> Iterator[Finding]:
             yield Finding(
                 "noisy_velocity", "info", message, "Check the instrument, if that is more than its maker states."
             )
-    if (noise_deg := np.degrees(_white_sigma(np.unwrap(rows[:, inputs.HEADING])))) > NOISY_DEG:
+    sparse = np.median(np.diff(rows[:, inputs.TIME])) > inputs.FRESH_S  # then it has turned from one sample to the next
+    if not sparse and (noise_deg := np.degrees(_white_sigma(np.unwrap(rows[:, inputs.HEADING])))) > NOISY_DEG:
         message = f"The heading is noisy, by about {noise_deg:.1f}° from one sample to the next."
         yield Finding("noisy_heading", "info", message, "Move the compass away from the motor and its cables.")
 
@@ -217,7 +220,8 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
                 f"The dive contradicts the mission file: it began {towards(off_m)} from `start`, which is not used."
             )
             yield Finding("prior_contradicted", "warning", message, "Correct the mission file for the next dive.")
-    stated = {name: sigmas for name, sigmas in contradictions(fit).items() if name not in _UNSTATED}
+    unstated = _UNSTATED | (_UNSTATED_OF_GLIDERS if only_surfaces(fit.dive) else set())
+    stated = {name: sigmas for name, sigmas in contradictions(fit).items() if name not in unstated}
     explained = {block for fault in fit.faults for block in fault.kind.sigmas}
     stated = {name: sigmas for name, sigmas in stated.items() if name not in explained or sigmas > UNDERMINING_SIGMAS}
     if moved := {name: sigmas for name, sigmas in stated.items() if sigmas > CONTRADICTED_SIGMAS}:
@@ -244,20 +248,32 @@ def _on_the_calibration(diagnosis: Diagnosis, solution: Solution) -> Iterator[Fi
     ]
     rough = [beacon.id for beacon in mission.fixed_beacons if beacon.sigma > WELL_KNOWN_M]
     unknown += [f"the place of beacon {name}" for name in rough if not calibration.beacons[name].determined]
-    if unknown:
+    if unknown and only_surfaces(fit.dive):
+        yield Finding(
+            "not_determined",
+            "info",
+            "Surfacings could not tell the following from the current, and the uncertainties of the track and of the "
+            f"currents allow for that: {'; '.join(unknown)}.",
+            "Dives on opposite headings, one after the other, calibrate them.",
+        )
+    elif unknown:
         yield Finding(
             "not_determined",
             "info",
             f"This dive could not calibrate the following, and the ellipses allow for that: {'; '.join(unknown)}.",
             "If the ellipses are too large, fly on more headings and at more depths, or add beacons or surfacings.",
         )
-    odds = diagnosis.screened
+
+
+def _on_the_unseen(diagnosis: Diagnosis, solution: Solution) -> Iterator[Finding]:
+    calibration, fit, odds = solution.calibration, diagnosis.fit, diagnosis.screened
     unseen = {fault.kind.name for fault in odds if odds[fault] > fault.kind.log_odds - UNSEEN_LOG_ODDS}
     unseen -= {fault.kind.name for fault in fit.faults}  # found on one beacon, though it might hide on another
-    words = [
-        "a lever arm that the mission does not declare",
-        *(words for name, words in _UNSEEN.items() if name in unseen),
-    ]
+    words = ["a lever arm that the mission does not declare"]
+    if only_surfaces(fit.dive):  # errors of some metres are nothing to it
+        words = ["a pitch that is off by many degrees"]
+        unseen &= {"compass_bias"}
+    words += [words for name, words in _UNSEEN.items() if name in unseen]
     if "dvl_yaw" in calibration.parameters and "speed_per_rpm" not in calibration.parameters:
         words.append("a compass and a DVL that are turned alike, which spoils the heading and the lever arms")
     words += ["all beacons moving together"] * bool(solution.residuals.accepted.any() and calibration.beacons)
@@ -275,3 +291,4 @@ def remarks(diagnosis: Diagnosis, rivals: Sequence[tuple[float, Floats]], soluti
     yield from _on_the_instruments(diagnosis.fit, solution)
     yield from afloat_remarks(diagnosis.fit, solution)
     yield from _on_the_calibration(diagnosis, solution)
+    yield from _on_the_unseen(diagnosis, solution)

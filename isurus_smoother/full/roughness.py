@@ -75,6 +75,7 @@ class Roughness:
     step_s: Floats  # into each epoch
     rates: Floats  # the variance per second, for each channel and stretch
     freedom: Floats  # the degrees of freedom that each of those takes
+    alike: bool = True  # the unaided stretches and the others; a glider that only surfaces is adrift in those
 
     @classmethod
     def guessed(cls, dive: Prepared, regimes: Ints) -> "Roughness":
@@ -87,7 +88,8 @@ class Roughness:
             held = maximum_filter1d(np.bincount(stretch, regimes == regime) > 0, 3)
             rates += np.outer([guesses.get(channel.block, 0.0) for channel in channels], held)
         step_s = np.diff(dive.time_s, prepend=dive.time_s[0])
-        return cls(channels, stretch, unaided, step_s, rates, np.zeros(rates.shape))
+        alike = dive.mission.platform != "glider" or bool(beacons)
+        return cls(channels, stretch, unaided, step_s, rates, np.zeros(rates.shape), alike)
 
     def on(self, dive: Prepared) -> "Roughness":
         """Of the same epochs, where more of them aid the track."""
@@ -156,7 +158,8 @@ class Roughness:
     def allowed_for(self) -> "Roughness":
         """For the ellipses. Learning understates a spell, and what goes unaided may be as rough as the rest was."""
         rates = self.rates * np.sqrt(self._demand(self.freedom))
-        rates = np.maximum(rates, convolve1d(rates, _NEIGHBOURS / _NEIGHBOURS.sum()))
-        if not self.unaided.all():
+        spread = convolve1d(rates, _NEIGHBOURS / _NEIGHBOURS.sum())
+        rates = np.maximum(rates, spread * (self.alike | ~self.unaided))
+        if self.alike and not self.unaided.all():
             rates[:, self.unaided] += rates[:, ~self.unaided].mean(axis=1, keepdims=True)
         return replace(self, rates=rates)

@@ -63,6 +63,7 @@ def spell_remarks(fit: Fit) -> Iterator[Finding]:
     off_mps = added_mps(fit)
     astern = (read_mps.real > ASTERN_MPS) & (read_mps.real + off_mps.real < -ASTERN_MPS)
     astern &= fit.dive.epochs["now"]["sums"]["wet"] > 0
+    astern &= fit.dive.epochs["now"]["sums"]["glide_mps"] == 0  # or no propeller drives it
     if astern_s := runs_s(time_s, astern, 10.0):
         message = f"The vehicle went astern at {spans(astern_s)}, while the propeller's speed was logged as ahead."
         yield Finding(
@@ -76,6 +77,7 @@ def spell_remarks(fit: Fit) -> Iterator[Finding]:
     poor = (np.abs(off_mps) > POOR_MPS) & of_reckoning.any()
     sums = fit.dive.epochs["now"]["sums"]
     poor &= (sums["still_s"] == 0) | (sums["wet"] == 0) | ("speed_gain" not in fit.layout)  # any hull coasts
+    poor &= sums["afloat_s"] == 0  # a glider adrift has no dead reckoning
     if poor_s := [
         (b, e)
         for b, e in runs_s(time_s, poor, BRIDGED_S)

@@ -19,6 +19,7 @@ from isurus_smoother.results.planned_depth import knows_depth, stayed_afloat, wa
 
 DEFAULT_ACCURACY_M = 2.0
 _AFLOAT_ACCURACY_M, _GLIDER_ACCURACY_M = 5.0, 100.0
+_GLIDER_ACCURACY_MPS = 0.05  # of a long dive's time: by about so much, the current strays from its mean
 _ENOUGH = 0.95  # the share of a line, or of a track without lines, that must meet the accuracy
 _PAPER_LEAST_ACCEPTED = 0.75  # below it, its gate may be shutting out the good ranges
 _CUT_CORNERS_M = 30.0  # guidance turns before a waypoint, and settles on the next line after it
@@ -84,7 +85,7 @@ class Verdict:
 
 def judge(dive: Dive, accuracy_m: float | None) -> Verdict:
     """From the data alone: the truth, where there is one, has no say."""
-    asked_m = default_accuracy_m(dive.mission, len(dive.log.fixes) > 0) if accuracy_m is None else accuracy_m
+    asked_m = _default_for_m(dive) if accuracy_m is None else accuracy_m
     lines = survey_lines(dive)
     missing = left_out(dive)
     verdict = _judge_at(dive, lines, missing, asked_m, " (the default accuracy)" if accuracy_m is None else "")
@@ -113,7 +114,7 @@ def _judge_at(dive: Dive, flown: Sequence[Line], missing: LeftOut, asked_m: floa
         + (
             "confidence. Measurements left out of the fit bear that out."
             if checked
-            else f"confidence. That is unchecked, since {_UNCHECKED[dive.solution.method]}."
+            else f"confidence. That is unchecked, since {_why_unchecked(dive)}."
         ),
         *missing.sentences,
     ]
@@ -123,6 +124,12 @@ def _judge_at(dive: Dive, flown: Sequence[Line], missing: LeftOut, asked_m: floa
     if dive.mission.surfacing.every and any(each.kind == "off_depth" and each.line.afloat for each in lines):
         reasons.append("To surface between the lines, give the plan a leg for that in place of surfacing.every.")
     return Verdict(state, headline, tuple(reasons), asked_m, lines)
+
+
+def _why_unchecked(dive: Dive) -> str:
+    if dive.mission.platform == "glider" and dive.solution.method == "full" and not dive.mission.beacons:
+        return "the log has too few surfacings to leave some out as a test"
+    return _UNCHECKED[dive.solution.method]
 
 
 def _radius_m(dive: Dive) -> Floats:
@@ -157,6 +164,18 @@ def default_accuracy_m(mission: Mission, has_fixes: bool = False) -> float:
     if mission.beacons or has_fixes:
         return _AFLOAT_ACCURACY_M
     return _GLIDER_ACCURACY_M if mission.platform == "glider" else DEFAULT_ACCURACY_M
+
+
+def _default_for_m(dive: Dive) -> float:
+    """A glider's grows with the time between its surfacings, in steps of 1, 2 and 5."""
+    least_m = default_accuracy_m(dive.mission, len(dive.log.fixes) > 0)
+    dives_s = np.sort([one.end_s - one.start_s for one in dive.solution.dive_currents])
+    if least_m != _GLIDER_ACCURACY_M or not len(dives_s):
+        return least_m
+    # Three quarters of the time under water are spent in dives that are no longer than this.
+    long_s = dives_s[np.searchsorted(np.cumsum(dives_s), 0.75 * dives_s.sum())]
+    steps_m = least_m * np.outer(10 ** np.arange(3), [1, 2, 5]).ravel()
+    return float(steps_m[np.searchsorted(steps_m[:-1], _GLIDER_ACCURACY_MPS * long_s)])
 
 
 def _headline(
@@ -200,13 +219,22 @@ def _remedies(dive: Dive, lines: Sequence[LineVerdict], asked_m: float, within: 
     found = [beacon for name, beacon in dive.solution.calibration.beacons.items() if name in heard]
     beacons_m = float(np.median([float(radius_95(beacon.cov_ne_m2)) for beacon in found] or [0.0]))
     if not heard and not dive.solution.fixes:
-        remedies.append("No range was used, so only GNSS fixes and known positions can hold the track.")
+        remedies.append(_what_holds_it(dive))
     elif within < 0.5 and beacons_m > asked_m / 2 and not has_restless_beacons(dive):
         remedies.append(
             f"The beacons' places are known only to within {beacons_m:.1f} m. Before you lift them, locate them with"
             " isurus survey-in and smooth this log again: that may spare a second dive."
         )
     return [" ".join(remedies)] if remedies else []
+
+
+def _what_holds_it(dive: Dive) -> str:
+    """Of a track without ranges or acoustic fixes."""
+    if dive.solution.chart is not None:
+        return "The chart holds the track only where the seabed has relief."
+    if dive.mission.platform == "glider":
+        return "The track is least certain in long dives, and in those that lack a fix before or after them."
+    return "No range was used, so only GNSS fixes and known positions can hold the track."
 
 
 def has_restless_beacons(dive: Dive) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from isurus_nav.models.blocks import flows
 from isurus_nav.models.declaration import DEG, HOUR_S, Block, Decay, Feed, Level, Report, Setup, uses
 
 USUAL_ATTACK_RAD = 3 * DEG  # by which a glider's path is steeper than its pitch
@@ -28,6 +29,9 @@ TOTALS = (
     "thrust_s",
     "glide_s",
     "inflecting_s",  # while a glider is too level for its depth rate to give its speed
+    "submerged_s",  # of a glider
+    "surfaced_s",  # for longer than it takes to turn over at the surface
+    *flows.TOTALS,
 )
 TOTALS_OF_PLATFORM = {
     "torpedo": {"rpm_s"},
@@ -46,8 +50,12 @@ def _dvl_share(setup: Setup) -> float:
 
 
 def _unless_gliding(usual: float, gliding: float) -> Callable[[Setup], float]:
-    """A glider crosses the whole water column again and again, so it meets far less change in each metre."""
-    return lambda setup: gliding if setup.mission.platform == "glider" else usual
+    """A glider's dives last hours, and most of what the water does in them is declared in `flows.py`."""
+    return lambda setup: gliding if flows.glides(setup) else usual
+
+
+def _wander(usual: float, gliding: float) -> Callable[[Setup], float]:
+    return lambda setup: _unless_gliding(usual, gliding)(setup) * _compass_share(setup)
 
 
 LEVELS = (
@@ -57,11 +65,11 @@ LEVELS = (
     Level("dvl_time", "dvl_m_per_sqrt_s", lambda s: s.mission.quality.dvl.noise, 0.001, "dvl_s"),
     Level("dvl_distance", "dvl_m_per_sqrt_m", lambda s: 0.02 * _dvl_share(s), 0.001, "dvl_m"),
     Level("dvl_jitter", "dvl_m_per_sqrt_s_per_mps_of_jitter", 0.6, 0.01, "dvl_jitter_m2ps"),
-    Level("current", "current_mps_per_sqrt_s", 0.001, 5e-5, "time_s"),
-    Level("current_dive", "current_mps_per_sqrt_m_of_depth", _unless_gliding(0.01, 0.002), 5e-4, "diving_m"),
-    Level("current_rate", "current_rate_mps2", 5e-5, 1e-6),
-    Level("heading", "heading_rad_per_sqrt_s", lambda s: 3e-4 * _compass_share(s), 1e-5, "time_s"),
-    Level("heading_turn", "heading_rad_per_sqrt_rad", lambda s: 2e-3 * _compass_share(s), 1e-4, "turning_rad"),
+    Level("current", "current_mps_per_sqrt_s", _unless_gliding(0.001, 2e-4), 5e-5, "time_s"),
+    Level("current_dive", "current_mps_per_sqrt_m_of_depth", 0.01, 5e-4, "diving_m"),
+    Level("current_rate", "current_rate_mps2", _unless_gliding(5e-5, 5e-6), 1e-6),
+    Level("heading", "heading_rad_per_sqrt_s", _wander(3e-4, 2e-5), 1e-5, "time_s"),
+    Level("heading_turn", "heading_rad_per_sqrt_rad", _wander(2e-3, 1e-4), 1e-4, "turning_rad"),
     Level("carried", "carried_mps_per_sqrt_s", 0.15, 0.01, "carried_s", live=False),
     Level("flutter", "flutter_mps", 0.05, 0.002, live=False),
     Level("slip", "dvl_against_propeller_m_per_sqrt_s", 0.05, 0.005),
@@ -71,9 +79,10 @@ LEVELS = (
     Level("hover_ahead", "hover_ahead_mps", 0.3, 0.005),
     Level("glide", "glide_m_per_sqrt_s", 0.05, 0.005, "glide_s"),
     Level("inflection", "inflection_m_per_sqrt_s", 0.3, 0.01, "inflecting_s"),
+    *flows.LEVELS,
 )
 
-_propeller, _dvl, _hovers, _glides = uses("rpm_s"), uses("dvl_s"), uses("hover_s"), uses("glide_s")
+_propeller, _dvl, _hovers, _glides = uses("rpm_s"), uses("dvl_s"), uses("hover_s"), flows.glides
 
 
 def _in_current(setup: Setup) -> bool:
@@ -131,14 +140,14 @@ BLOCKS = (
         report=Report(lambda s: ["gyro_final_offset" if _gyro(s) else "compass_bias"], "deg", 1 / DEG),
     ),
     Block(
-        "current",  # at the vehicle
-        0.3,
+        "current",  # at the vehicle; for a glider, without its flows
+        _unless_gliding(0.3, 0.2),
         size=2,
         when=_in_current,
         horizontal=True,
         moves_vehicle=True,
         noise=("current", "current_dive"),
-        feeds=(Feed("dive_drift", "glide_s"),),
+        feeds=(Feed("dive_drift", "submerged_s"),),
         doubted_sigma=0.6,
     ),
     Block(
@@ -180,9 +189,9 @@ BLOCKS = (
     ),
     Block(
         "shear",  # the current's change with depth
-        _unless_gliding(0.02, 0.002),
+        0.02,
         size=2,
-        when=_in_current,
+        when=lambda s: _propeller(s) and not _glides(s),
         horizontal=True,
         feeds=(Feed("current", "slow_depth_m"),),
         report=Report(["current_shear_north", "current_shear_east"], "m/s per m"),
@@ -213,7 +222,10 @@ BLOCKS = (
         gain=True,
         report=Report(["angle_of_attack"], "deg", 1 / DEG, USUAL_ATTACK_RAD / DEG),
     ),
-    Block("dive_drift", size=2, when=_glides, decay=Decay(0.01, clock="carried_s")),  # since it left the surface
+    # A share of its flight, along it and across it: ballast, fouling and rising water change how it flies.
+    Block("trim", 0.025, size=2, when=_glides, gain=True, decay=Decay(12 * HOUR_S)),
+    Block("dive_drift", size=2, when=_glides, decay=Decay(1e-6, clock="surfaced_s")),  # since it left the surface
+    *flows.BLOCKS,
     # The DVL.
     Block(
         "dvl_gain",

@@ -10,7 +10,7 @@ from isurus_nav.models.blocks import GAIN, TOTAL
 from isurus_nav.models.inputs import FRESH_S, follow, lag_share, origin_depth_m, turned_rad
 from isurus_nav.models.motion.carried import CARRIED, COASTING_S
 from isurus_nav.models.motion.dvl import DVL
-from isurus_nav.models.motion.glider import GLIDER
+from isurus_nav.models.motion.glider import GLIDER, add_flows, unseen_m2
 from isurus_nav.models.motion.hovering import HOVERING
 from isurus_nav.models.motion.propeller import PROPELLER
 from isurus_nav.models.motion.step import CRUISES, GLIDES, HOVERS, Step
@@ -24,7 +24,6 @@ DEPTH_LAG_S = 4.0  # the depth cell's noise and the waves are not to count as di
 BLIND_SPEED_MPS = 0.2  # by how much the speed may change while its sensor is silent
 LONGEST_SILENCE_S = 300.0  # by then the speed has changed more than once, and its errors begin to cancel
 BLIND_TURN_S = 60.0  # the time in which a heading that is not known may change by a radian
-GLIDER_FRESH_S = 30.0  # a glider logs seldom, and turns slowly
 _SPIN_UP_S = 1.0  # a log that begins with the propeller still for longer begins with the vehicle carried
 
 
@@ -53,7 +52,7 @@ def _follow_instruments(sums: Record, step: Step, vehicle: Record) -> None:
     dived_m = lag_share(step_s, DEPTH_LAG_S) * (sums.depth_m - totals[TOTAL.slow_depth_m])
     sums.sinking_mps = dived_m / step_s
     totals[TOTAL.slow_depth_m] += dived_m
-    totals[TOTAL.diving_m] += abs(dived_m)
+    totals[TOTAL.diving_m] += 0.0 if step.platform == GLIDES else abs(dived_m)  # it meets the same layers again
     totals[TOTAL.turned_rad] += step.turn_rad
     totals[TOTAL.turning_rad] += abs(sums.turn_rate_radps) * step_s
     if row[inputs.RPM_AGE] <= FRESH_S and step.platform != HOVERS:
@@ -91,6 +90,8 @@ def advance(sums: Record, before: Floats, row: Floats, until_s: float, vehicle: 
     wet_s = sums.motion.wet_s
     move_m = _integrate(motion, sums, step, vehicle)
     sums.wet = 1.0 if sums.motion.wet_s > wet_s else 0.0
+    if sums.wet and step.platform == GLIDES:
+        add_flows(sums, step, vehicle)
     sums.motion.nominal_m += move_m
     sums.motion.elapsed_s += step_s
     sums.motion.gains[GAIN.surge] += move_m
@@ -102,7 +103,10 @@ def advance(sums: Record, before: Floats, row: Floats, until_s: float, vehicle: 
     silent_s = min(max(min(row[inputs.RPM_AGE], row[inputs.VELOCITY_AGE]) - FRESH_S, 0.0), LONGEST_SILENCE_S)
     silent_s *= step.platform == CRUISES
     unheard_s = max(whole_s, row[inputs.ATTITUDE_GAP])
-    gap_s = max(unheard_s - (GLIDER_FRESH_S if step.platform == GLIDES else FRESH_S), 0.0)
-    unsteered_m2 = (abs(move_m) / step_s * gap_s) ** 2 * min(gap_s / BLIND_TURN_S, 0.5)
+    gap_s = max(unheard_s - FRESH_S, 0.0)
+    if step.platform == GLIDES:
+        unsteered_m2 = unseen_m2(step, abs(move_m) / step_s, gap_s)
+    else:
+        unsteered_m2 = (abs(move_m) / step_s * gap_s) ** 2 * min(gap_s / BLIND_TURN_S, 0.5)
     sums.totals[TOTAL.blind_m2] += 2 * BLIND_SPEED_MPS**2 * silent_s * step_s + step_s / unheard_s * unsteered_m2
     sums.totals[TOTAL.time_s] = until_s

@@ -4,14 +4,14 @@ from isurus_nav.kernel import Record, kernel
 from isurus_nav.models import inputs
 from isurus_nav.models.blocks import TOTAL
 from isurus_nav.models.inputs import SURFACE_M
-from isurus_nav.models.motion.step import HOVERS, Motion, Step
+from isurus_nav.models.motion.step import CRUISES, Motion, Step
 
 COASTING_S = 15.0  # for so long after its propeller stops, a hull is still losing its own way
 
 
 @kernel
 def applies(sums: Record, step: Step) -> bool:
-    adrift = sums.still_s > COASTING_S and sums.depth_m < SURFACE_M and step.platform != HOVERS
+    adrift = sums.still_s > COASTING_S and sums.depth_m < SURFACE_M and step.platform == CRUISES
     return step.row[inputs.ASHORE] > 0 or adrift
 
 
