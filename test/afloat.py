@@ -132,13 +132,13 @@ def hovering(seed=1, duration_s=600.0, thrust=False):
 
 
 def glider(seed=1, dives=2, current_mps=(0.2 - 0.1j, 0.12 - 0.02j)):
-    """Dives of 1800 s to 60 m with a new current for each, between surfacings of 200 s."""
+    """Dives of 1800 s to 60 m between surfacings of 200 s. The current changes steadily, and has these means."""
     rng, time_s = np.random.default_rng(seed), np.arange(0, 2000.0 * dives + 200, 4.0)
     under_s = np.maximum(time_s % 2000 - 200, 0)
     depth_m, heading_rad = 60 - np.abs(under_s % 900 - 450) / 7.5 + 2 * (under_s > 0), 0.8 + 0.1 * np.sin(time_s / 170)
     sinking_mps = np.gradient(depth_m - 2 * (under_s > 0), time_s)
     pitch_rad = -np.radians(24) * np.clip(7.5 * sinking_mps, -1, 1)
-    drift_mps = np.array(current_mps)[np.minimum(time_s // 2000, dives - 1).astype(int)]
+    drift_mps = current_mps[0] + (current_mps[1] - current_mps[0]) * (time_s - 1100) / 2000
     place_m = 4 * np.cumsum(np.abs(sinking_mps) / np.tan(np.radians(26.5)) * np.exp(1j * heading_rad) + drift_mps)
     fix_m = place_m + _slow(rng, time_s, 120) + 0.5 * _white(rng, len(time_s))
     gnss = streams.Gnss(time_s, *Mission(origin=ORIGIN).plane.to_geodetic(fix_m.real, fix_m.imag), time_s * np.nan)

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import binary_dilation, median_filter
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
@@ -105,21 +105,22 @@ def with_rows(log: Log) -> tuple[Log, list[Finding]]:
     true = np.searchsorted(time_s, known.time_s)
     depth_m = np.interp(time_s, depth.time_s, depth.depth_m)
     under = depth_m > GLIDER_AFLOAT_M
+    flown = binary_dilation(under)  # with the rows at which it leaves the surface and reaches it
 
     # Afloat it swings with the wind, so a course is bridged by a clock that runs only under water.
     clock_s = np.cumsum(np.diff(time_s, prepend=time_s[0]) * under)
     steered = true[under[true]] if under[true].any() else true
     heading_rad = np.interp(time_s, known.time_s, np.unwrap(known.heading_rad))
     course_rad = np.interp(clock_s, clock_s[steered], np.unwrap(heading_rad[steered]))
-    silent_s = np.where(under, _silences_s(clock_s, clock_s[steered]), _silences_s(time_s, known.time_s))
+    silent_s = np.where(flown, _silences_s(clock_s, clock_s[steered]), _silences_s(time_s, known.time_s))
     silent_s[true] = 0.0
-    heading_rad = np.where(under & (silent_s > 0), course_rad, heading_rad) % math.tau
+    heading_rad = np.where(flown & (silent_s > 0), course_rad, heading_rad) % math.tau
 
     pitch_rad, findings = np.interp(time_s, known.time_s, known.pitch_rad), []
     if (steady_rad := _steady_pitch_rad(known, depth, time_s)) is not None:
-        pitch_rad = np.where(under & (silent_s > _WIDEST_S), steady_rad, pitch_rad)
+        pitch_rad = np.where(flown & (silent_s > _WIDEST_S), steady_rad, pitch_rad)
     elif depth_m.max() > DIVED_M and not known.pitch_rad.any() and not (len(log.propeller) or len(log.velocity)):
-        pitch_rad = np.where(np.diff(depth_m, prepend=0.0) < 0, USUAL_PITCH_RAD, -USUAL_PITCH_RAD) * under
+        pitch_rad = np.where(np.diff(depth_m, prepend=0.0) < 0, USUAL_PITCH_RAD, -USUAL_PITCH_RAD) * flown
         findings.append(NO_PITCH)
     roll_rad = np.interp(time_s, known.time_s, np.unwrap(known.roll_rad))
     return replace(log, attitude=Bridged(time_s, heading_rad, pitch_rad, roll_rad, silent_s=silent_s)), findings

@@ -46,7 +46,10 @@ def _with_unlogged_surfacings(depth: Depth, fix_s: Floats, afloat_m: float) -> D
     paused = np.flatnonzero(paused & (np.maximum(below_m[:-1], below_m[1:]) < _SHALLOW_M))
     up_s = time_s[paused] + below_m[paused] / _USUAL_RISE_MPS
     down_s = time_s[paused + 1] - below_m[paused + 1] / _USUAL_RISE_MPS
-    added_s = np.setdiff1d(np.r_[fix_s[reached], up_s, down_s], time_s)
+    ends_s = time_s[[0, -1]] + np.array([-1, 1]) * below_m[[0, -1]] / _USUAL_RISE_MPS
+    fixed = [np.any(fix_s < time_s[0] + _LATEST_STAMP_S), np.any(fix_s > time_s[-1])]
+    ends_s = ends_s[(below_m[[0, -1]] < _SHALLOW_M) & fixed]
+    added_s = np.setdiff1d(np.r_[fix_s[reached], up_s, down_s, ends_s], time_s)
     added_s = added_s[np.interp(added_s, time_s, below_m) > SURFACE_M - AFLOAT_M]
     at = np.searchsorted(time_s, added_s)
     return Depth(np.insert(time_s, at, added_s), np.insert(depth.depth_m, at, afloat_m))

@@ -19,7 +19,6 @@ from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.verdict import judge
 
 
-
 def warnings(solution):
     return [finding.code for finding in solution.findings if finding.severity != "info"]
 
@@ -199,7 +198,7 @@ def test_a_pause_of_days_parts_the_deployment():
     streams = {name: getattr(flown.dive.log, name) for name in ("attitude", "depth", "gnss")}
     paused = {name: replace(its, time_s=its.time_s + 3e5 * (its.time_s > 10_100)) for name, its in streams.items()}
     solution = estimate(replace(flown.dive.log, **paused), flown.dive.mission)
-    assert np.abs(currents_mps(solution) - flown.currents_mps).max() < 0.05 and not warnings(solution)
+    assert np.abs(currents_mps(solution) - flown.currents_mps).max() < 0.03 and not warnings(solution)
 
 
 @pytest.mark.parametrize("name", ["slocum_maria", "seaglider_005", "seaexplorer_035", "seaexplorer_046"])
