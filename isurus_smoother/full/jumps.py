@@ -9,6 +9,7 @@ from isurus_smoother.full.first_pass import FirstPass, Loss
 from isurus_smoother.full.fit import Fit, Shock
 from isurus_smoother.full.prepared import Prepared
 from isurus_smoother.full.trials import refit
+from isurus_smoother.glider.afresh import afresh
 
 JUMP_LOG_COST = 15.0
 FREEDOM_LOG_COST = 3.0  # about what a fit gains by bending to one outlier
@@ -48,6 +49,7 @@ def without_needless_jumps(fit: Fit) -> Fit:
 
 def first_fit(dive: Prepared, first: FirstPass) -> Fit:
     """The converged fit, with a jump only where the measurements around it are much better explained by one."""
+    first = afresh(dive, first)
     fit = _fit_with(dive, first, first.losses)
     if not first.losses:
         return fit
