@@ -66,6 +66,12 @@ _NOISES = {
     "hover_ahead": "Changes of speed ahead",
     "glide": "Motion while gliding",
     "inflection": "Motion at inflections",
+    "half_daily_tide": "Half-daily tidal stream",
+    "daily_tide": "Daily tidal stream",
+    "upper_layer": "Flow of the top 15 m",
+    "middle_layer": "Flow of the top 100 m",
+    "deep_layer": "Flow of the top 500 m",
+    "gusts_afloat": "Changes of the drift afloat",
 }
 # Those whose code does not read as what was found.
 _FINDINGS = {
