@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, uniform_filter
 
 from isurus_core.arrays import Floats
 from isurus_core.beacon_tracks import Vectors
@@ -16,6 +17,7 @@ from isurus_nav.models.measurements.soundings import ALTITUDE, MISS
 
 USUAL_SIGMA_M = 0.06  # of a good chart's depths, over some metres
 FINEST_SLOPE_M = 1.5  # a slope is taken over no less than this, since the vehicle is placed no better
+GRAIN_M = 70.0  # the lie of the land is judged over so far
 
 
 def footprints(soundings: Records, mission: Mission, turn_rad: Floats | float = 0.0) -> tuple[Vectors, Floats]:
@@ -73,15 +75,38 @@ class Relief:
         north, east = (self.chart.sample(part, places_m.real, places_m.imag) for part in self._gradient)
         return north + 1j * east
 
+    @cached_property
+    def _grain(self) -> list[Floats]:
+        """The mean of the slope's squared length round each cell, and both parts of the mean of its square."""
+        slope = np.nan_to_num(self._gradient[0] + 1j * self._gradient[1])
+        cells = max(round(GRAIN_M / self.chart.cell_m), 5)
+        parts = np.array(
+            [np.abs(slope) ** 2, (slope**2).real, (slope**2).imag, np.isfinite(self._gradient.sum(axis=0))]
+        )
+        sums = uniform_filter(uniform_filter(parts, (1, cells, cells)), (1, cells, cells))
+        return list(sums[:3] / np.maximum(sums[3], 1e-9))
+
+    def sure_slope(self, places_m: Vectors, least: Floats | float) -> Vectors:
+        """Along the crests of dunes, or the contours of an even slope, a chart's slope is its noise and places nothing.
+
+        So that part is left out wherever its mean square is below `least`.
+        """
+        both, real, imaginary = (self.chart.sample(part, places_m.real, places_m.imag) for part in self._grain)
+        slope, across = self.slope(places_m), np.exp(0.5j * np.arctan2(imaginary, real))
+        return np.where((both - np.hypot(real, imaginary)) / 2 < least, across * (slope / across).real, slope)
+
     def sigma_m(self, places_m: Vectors) -> Floats:
         if self.chart.sigma_m is None:
             return np.full(len(places_m), USUAL_SIGMA_M)
         return np.hypot(self.chart.sample(self.chart.sigma_m, places_m.real, places_m.imag), USUAL_SIGMA_M / 2)
 
-    def lay(self, soundings: Records, vehicle_m: Vectors, footprint_m: Vectors, depth_m: Floats) -> None:
+    def lay(
+        self, soundings: Records, vehicle_m: Vectors, footprint_m: Vectors, depth_m: Floats, least: Floats | float = 0.0
+    ) -> None:
         """Gives each its plane, with the vehicle at these places on the chart. One over a hole measures nothing."""
         places_m = vehicle_m + footprint_m
-        miss_m, slope, sigma_m = depth_m - self.depth_m(places_m), self.slope(places_m), self.sigma_m(places_m)
+        miss_m, sigma_m = depth_m - self.depth_m(places_m), self.sigma_m(places_m)
+        slope = self.sure_slope(places_m, least) if np.any(least) else self.slope(places_m)
         known = np.isfinite(miss_m + slope + sigma_m)
         soundings["pivot_m"] = vehicle_m
         soundings["values"][:, MISS] = np.where(known, miss_m, 0.0)

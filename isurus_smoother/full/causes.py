@@ -24,7 +24,7 @@ CROWDING_SHARE = 0.03  # of the epochs: so many echoes and bursts count as a fau
 SURE_SWING_LOG_ODDS = 8.0  # beacons that swing can explain almost any wandering, so the data must single them out
 _NAMED_LOG_ODDS_OF = {SWING: SURE_SWING_LOG_ODDS, SWAY: SURE_SWING_LOG_ODDS, CHANGING: NAMED_LOG_ODDS}
 WORTH_A_CAST_MPS = 5.0
-_CAST = "A cast, given with `--cast` or as `sound_speed_profile`, does better than this estimate."
+_CAST = "To do better than this estimate, give a cast with `--cast` or as `sound_speed_profile`."
 _MENDED = "Correct the mission file for the next dive."
 
 
@@ -179,7 +179,7 @@ def _profile(found: _Found) -> Cause | None:
 def _changing(found: _Found) -> Cause:
     change_mps = np.ptp(found.series("water_change")[found.fit.dive.source >= FIRST_BEACON]) * found.mission.sound_speed
     clause = f"the sound speed along the pings' paths changes by {change_mps:.1f} m/s during the dive"
-    return Cause("sound_speed_changes", clause, "Shorter ranges suffer less from that.")
+    return Cause("sound_speed_changes", clause, "Lay the beacons nearer, since shorter ranges suffer less from that.")
 
 
 def _or_else(found: _Found, other: str) -> str:
@@ -266,7 +266,7 @@ _CAUSES: dict[str, Callable[[_Found], Cause | None]] = {
     "speed_per_rpm": _contradiction(_speed_per_rpm),
     "compass_bias": _contradiction(
         _compass_bias,
-        "A large compass_bias is usually a missing `declination_deg`.",
+        "If compass_bias is large, give the mission its `declination_deg`.",
     ),
     "deviation": _contradiction(
         _deviation, "Calibrate the compass in the vehicle, or raise `quality.compass.deviation_deg`."

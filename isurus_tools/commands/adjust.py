@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from isurus_tools.options import AccuracyOption, ChartOption, OutOption, ReplaceOption, SchedulerOption, WorkersOption
+from isurus_tools.options import (
+    AccuracyOption,
+    ChartOption,
+    OutOption,
+    RateOption,
+    ReplaceOption,
+    SchedulerOption,
+    WorkersOption,
+)
 
 
 def command(
@@ -35,6 +43,7 @@ def command(
     export: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Formats to write for each dive, as for isurus smooth.")
     ] = None,
+    rate: RateOption = None,
     scheduler: SchedulerOption = None,
     workers: WorkersOption = None,
     replace: ReplaceOption = False,
@@ -48,7 +57,7 @@ def command(
 
     mission, tide, chart = (path and path.absolute() for path in (mission, tide, chart))
     settings = Settings(mission, tide=tide, datum=datum, chart=chart)
-    delivery = Delivery(parse_exports(export or ()), accuracy_m=accuracy, replace=replace)
+    delivery = Delivery(parse_exports(export or ()), accuracy_m=accuracy, replace=replace, rate_hz=rate)
     options, cluster = MapOptions(crs, cell, contours), Cluster(scheduler, workers)
     site, assessment, exit_status = adjust_logs(logs, settings, delivery, options, cluster, out)
     for dive in site.dives:

@@ -1,0 +1,1 @@
+"""Dives that help each other, and the seabed as an aid."""
