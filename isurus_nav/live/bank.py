@@ -12,6 +12,8 @@ from isurus_nav.models.model import Model
 
 # What became of a measurement; and of a source, what its measurements have lately been.
 ACCEPTED, REFLECTED, IN_BURST, REJECTED, UNSTARTED = range(5)
+# The regimes, which `regimes.py` describes.
+TUNED, LOOSE, WILD, RESTLESS, WANDERING = range(5)
 
 NOTES = record_type(
     log_weight=float,
@@ -43,6 +45,7 @@ PRUNE_LOG_WEIGHT = -20.0  # three good ranges that were taken for outliers cost 
 FAINT_LOG_WEIGHT = -7.0  # a thousandth
 PROBATION = 200  # measurements; another prior that fits no better by then would be carried for ever
 MERGE_DIVERGENCE = 1.0  # about two thirds of a sigma apart
+NEGLIGIBLE_RATIO = 0.01  # a hypothesis that is alike, and so much lighter, changes nothing by being merged
 RESERVE_LOG_WEIGHT = -3.0  # while a rough regime is less likely than this, one hypothesis stands for all of it
 
 
@@ -60,6 +63,12 @@ class Bank(NamedTuple):
 def empty_bank(slots: int, states: int, sources: int) -> Bank:
     arrays = np.zeros((slots, states)), np.zeros((slots, states, states))
     return Bank(*arrays, np.zeros(slots, NOTES), np.zeros((slots, sources), RECORD), np.arange(slots), np.zeros(1, int))
+
+
+@kernel
+def is_rough(regime: int) -> bool:
+    """Ranges that wander a little are usual at sea, and no sign of trouble."""
+    return TUNED < regime < WANDERING
 
 
 @kernel
@@ -136,6 +145,8 @@ def _merge(bank: Bank, kept: int, other: int) -> None:
     """The Gaussian with the mean and covariance of both. The notes and records stay those of the heavier."""
     ratio = math.exp(bank.notes[other].log_weight - bank.notes[kept].log_weight)
     bank.notes[kept].log_weight += math.log1p(ratio)
+    if ratio < NEGLIGIBLE_RATIO and not bank.notes[kept].regime:
+        return
     share, x, apart = ratio / (1 + ratio), bank.mean[kept], bank.mean[other]
     for i in range(len(x)):
         apart[i] -= x[i]

@@ -7,6 +7,7 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_nav.live import bank
+from isurus_nav.live.allowances import dissents
 from isurus_nav.live.filter import BankFilter
 from isurus_nav.live.regimes import REGIMES
 from isurus_nav.models.blocks import DEG, FIX_SOURCES, LEVEL
@@ -45,9 +46,10 @@ def doubts_of(live: BankFilter) -> list[str]:
     held, position, doubts = live.hypotheses(), live.layout["position"], []
     weights = np.exp(held.notes["log_weight"]) / np.exp(held.notes["log_weight"]).sum()
     best = held.notes[0]
+    rough = [bank.is_rough(regime) for regime in held.notes["regime"]]
     if best.taken > SURE_AFTER and weights[held.notes["family"] > 0].sum() > SURE_SHARE:
         doubts.append(live.families[best.family].doubt)
-    if best.regime and best.in_regime >= LASTING and weights[held.notes["regime"] > 0].sum() > SURE_SHARE:
+    if bank.is_rough(best.regime) and best.in_regime >= LASTING and weights[rough].sum() > SURE_SHARE:
         doubts.append(REGIMES[best.regime].doubt)
     doubts += _moved_beacons(live, held.mean[0], live.families[best.family].prior)
     apart_m = np.hypot(*(held.mean[:, position] - held.mean[0, position]).T)
@@ -64,6 +66,8 @@ def doubts_of(live: BankFilter) -> list[str]:
     for name, words in _PLURALS.items():
         if (misses := held.records[0, SOURCE_NUMBER[name]].misses) >= LASTING:
             doubts.append(f"the last {misses} {words} do not fit, and are not used")
+        if dissents(witness := live.belief.unruled.witnesses[SOURCE_NUMBER[name]]):
+            doubts.append(f"the {words} lie {abs(witness.apart_m):.0f} m from the other aids; the ellipse covers both")
     if live.belief.learner.levels[LEVEL.bearing] > INCOHERENT_RAD**2:
         doubts.append("the bearings scatter as no USBL's do: check which way round they run, and the boat's heading")
     return doubts

@@ -10,7 +10,7 @@ import numpy as np
 from isurus_core.mission import Mission
 from isurus_nav.live.bank import Bank, add_copy, empty_bank
 from isurus_nav.models.blocks import lacks_depth
-from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, Fault
+from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, SCORED, Fault
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model
 from isurus_nav.models.north import MAGNETIC_SHARE, doubted_declination_rad
@@ -20,12 +20,13 @@ GYRO_OFFSETS = 10  # a Kalman filter finds a heading that is up to 18 degrees of
 GYRO_OFFSET_LOG_WEIGHT = -0.5  # the gyro's own zero comes first, for as long as nothing tells the offsets apart
 DOUBT_LOG_WEIGHT = -5.0
 LIVE_LOG_WEIGHT = -2.5  # of each named fault, at least
+DRIFT_LOG_WEIGHT = -4.5
 EXCHANGE_LOG_WEIGHT = -9.0
 OTHER_DEPTHS_M = ((1.0, 1.0), (60.0, 30.0), (200.0, 100.0), (1000.0, 600.0))  # each with its sigma
 OTHER_DEPTH_LOG_WEIGHT = -1.0
 MOST_BEACONS_DOUBTED = 6  # among more, one that is wrong is simply outvoted
 
-SUSPECTS = frozenset(["stray"]).union(*(kind.blocks for kind in LIVE))
+_DRIFTS = next(kind for kind in SCORED if kind.name == "beacon_drifts")
 _DOUBTED = "the compass, the speed factor or the sound speed is far from what the mission says"
 
 
@@ -34,6 +35,18 @@ class Family(NamedTuple):
     log_weight: float
     doubt: str = ""  # what it means for the user if this family wins
     exchanged: tuple[int, int] | None = None
+
+
+def _outvoted(mission: Mission) -> list[int]:
+    """The fixed beacons of which the others could show that they are astray, or adrift."""
+    few = 3 <= len(mission.beacons) <= MOST_BEACONS_DOUBTED and mission.heading_source != "gyro"
+    return [number for number, beacon in enumerate(mission.beacons) if few and not beacon.moving]
+
+
+def suspects_of(mission: Mission) -> frozenset[str]:
+    """The dormant blocks that the families and the regimes need."""
+    kinds = (*LIVE, _DRIFTS) if _outvoted(mission) else LIVE
+    return frozenset(["stray"]).union(*(kind.blocks for kind in kinds))
 
 
 def exchanged(mission: Mission, first: int, second: int) -> Mission:
@@ -79,9 +92,11 @@ def families_of(layout: Layout) -> list[Family]:
     if len(ids) > MOST_BEACONS_DOUBTED:
         return families
     fixed = [number for number, beacon in enumerate(mission.beacons) if not beacon.moving]
-    for beacon in fixed if len(ids) >= 3 else ():
+    for beacon in _outvoted(mission):
         astray = Fault(MISPLACED, beacon).admitted_to(stated)
         families.append(Family(astray, DOUBT_LOG_WEIGHT, f"beacon {ids[beacon]} is not at its stated place"))
+        adrift = Fault(_DRIFTS, beacon).admitted_to(stated)
+        families.append(Family(adrift, DRIFT_LOG_WEIGHT, f"beacon {ids[beacon]} is drifting"))
     for pair in combinations(fixed, 2):
         doubt = f"beacons {ids[pair[0]]} and {ids[pair[1]]} are exchanged"
         families.append(Family(_exchanged_prior(stated, *pair), EXCHANGE_LOG_WEIGHT, doubt, pair))

@@ -11,9 +11,10 @@ from isurus_core.arrays import Floats, Ints
 from isurus_core.jit import for_types_of
 from isurus_nav.compiled import compiled
 from isurus_nav.kernel import Record, Records, kernel
-from isurus_nav.live import readout, regimes, starting, update, widening
+from isurus_nav.live import allowances, readout, regimes, starting, update, widening
+from isurus_nav.live.allowances import Unruled, Usual, first_allowances
 from isurus_nav.live.bank import MAX_HYPOTHESES, NOTES, SLOTS, Bank, add_copy, empty_bank, reduce
-from isurus_nav.live.families import SUSPECTS, Family, families_of, first_bank
+from isurus_nav.live.families import Family, families_of, first_bank, suspects_of
 from isurus_nav.live.learning import Learner, Lessons, first_learner
 from isurus_nav.live.starting import Recent, Search, first_recent
 from isurus_nav.models import inputs, measurements, motion, sources
@@ -32,6 +33,7 @@ class Belief(NamedTuple):
     recent: Recent
     sums: Records  # one record, at that epoch
     blend: Records  # one record
+    unruled: Unruled
 
 
 class Tools(NamedTuple):
@@ -39,6 +41,7 @@ class Tools(NamedTuple):
     lessons: Lessons
     search: Search
     work: update.Work
+    usual: Usual
 
 
 class Trace(NamedTuple):
@@ -86,6 +89,8 @@ def _run(model: Model, belief: Belief, tools: Tools, epochs: Records, trace: Tra
         _step(model, belief, tools, epochs[k])
         readout.blend(model, bank, belief.sums[0], belief.blend[0])
         started = belief.recent.status[0].started
+        allowances.note(model, bank, belief.unruled, tools.usual, epochs[k])
+        allowances.add_to(model, belief.unruled, tools.usual, belief.sums[0], belief.blend[0])
         trace.sizes[k] = min(bank.size[0], MAX_HYPOTHESES) if started else 0
         for slot in bank.slots[: trace.sizes[k]]:
             trace.notes[traced] = bank.notes[slot]
@@ -123,7 +128,7 @@ class Rig(NamedTuple):
 
 
 def _rig(setup: Setup, started: bool) -> Rig:
-    layout = Layout(replace(setup, suspects=SUSPECTS))
+    layout = Layout(replace(setup, suspects=suspects_of(setup.mission)))
     model, families = model_of(layout), families_of(layout)
     (learner, lessons), (recent, search) = first_learner(layout), first_recent(started)
     moves, states = layout.transition, np.zeros((2, layout.size))
@@ -134,8 +139,9 @@ def _rig(setup: Setup, started: bool) -> Rig:
         *states,
     )
     bank = empty_bank(SLOTS, layout.size, len(model.sources))
-    belief = Belief(bank, learner, recent, np.zeros(1, SUMS), np.zeros(1, readout.BLEND))
-    return Rig(layout, model, families, belief, Tools(first_bank(model, families), lessons, search, work))
+    unruled, usual = first_allowances(layout, len(model.sources))
+    belief = Belief(bank, learner, recent, np.zeros(1, SUMS), np.zeros(1, readout.BLEND), unruled)
+    return Rig(layout, model, families, belief, Tools(first_bank(model, families), lessons, search, work, usual))
 
 
 class Snapshot(NamedTuple):
@@ -201,7 +207,7 @@ class BankFilter:
 
     def read(self, last: Records, row: Floats, time_s: float) -> tuple[float, ...]:
         """The fields of a `NavEstimate`, from the last row and its sums. The place counts from the centre."""
-        bank, learner, _, sums, blend = self.belief
+        bank, learner, _, sums, blend, _ = self.belief
         arguments = self.model, bank, learner.levels, sums, blend, last, row, float(time_s), self._spare, self._out
         self._read = self._read or for_types_of(_read, *arguments)
         self._read(*arguments)
@@ -225,7 +231,7 @@ class BankFilter:
             part[...] = saved
 
     def _rest(self) -> tuple[Any, ...]:
-        return *self.belief.learner, *self.belief.recent, self.belief.sums, self.belief.blend
+        return *self.belief.learner, *self.belief.recent, self.belief.sums, self.belief.blend, *self.belief.unruled
 
     def _put(self, hypotheses: Bank) -> None:
         bank = self.belief.bank

@@ -6,7 +6,7 @@ import math
 from isurus_core.arrays import Floats
 from isurus_core.samples import NavEstimate
 from isurus_nav.kernel import Record, Records, kernel, record_type
-from isurus_nav.live.bank import FAINT_LOG_WEIGHT, RESERVE_LOG_WEIGHT, Bank
+from isurus_nav.live.bank import FAINT_LOG_WEIGHT, RESERVE_LOG_WEIGHT, Bank, is_rough
 from isurus_nav.models import inputs, motion, transition
 from isurus_nav.models.algebra import along, pair, value
 from isurus_nav.models.model import Model
@@ -51,12 +51,12 @@ def _position(model: Model, bank: Bank, slot: int, begin: Record, end: Record) -
 
 
 @kernel
-def _noise_m2(model: Model, levels: Floats, begin: Record, end: Record) -> float:
-    drives, noise_m2 = model.transition.drives, 0.0
+def noise_m2(model: Model, levels: Floats, begin: Record, end: Record) -> float:
+    drives, total_m2 = model.transition.drives, 0.0
     for d in range(len(drives)):
         if drives[d].state == model.offsets[0].position:
-            noise_m2 += transition.exposure(drives[d], begin, end) * transition.drive_variance(drives[d], levels)
-    return noise_m2
+            total_m2 += transition.exposure(drives[d], begin, end) * transition.drive_variance(drives[d], levels)
+    return total_m2
 
 
 @kernel
@@ -93,7 +93,7 @@ def _heading_rad2(model: Model, bank: Bank, sums: Record) -> float:
     speed_mps = max(abs(sums.velocity_mps), STEERAGE_MPS)
     aside_mps = along(pair(x, at.stray), 1j * cmath.rect(1.0, sums.heading_rad + x[at.heading_offset]))
     aside_m2ps2 = aside_mps**2 + cov[at.stray, at.stray]
-    if at.current >= 0 and bank.notes[bank.slots[0]].regime:
+    if at.current >= 0 and is_rough(bank.notes[bank.slots[0]].regime):
         aside_m2ps2 += sums.wet * cov[at.current, at.current]
     return float(variance_rad2 + min(aside_m2ps2 / speed_mps**2, 1.0))
 
@@ -132,7 +132,7 @@ def read_pose(
     """From the sums at the last epoch, and those now. The place counts from the centre."""
     place_m, size_m2, shape_m2 = _position(model, bank, bank.slots[0], begin, end)
     size_m2, shape_m2 = size_m2 + others.size_m2, shape_m2 + others.shape_m2
-    size_m2 = max(size_m2, abs(shape_m2) * (1 + 1e-9)) + 2 * (_noise_m2(model, levels, begin, end) + LEAST_VARIANCE_M2)
+    size_m2 = max(size_m2, abs(shape_m2) * (1 + 1e-9)) + 2 * (noise_m2(model, levels, begin, end) + LEAST_VARIANCE_M2)
 
     out.north_m, out.east_m = (place_m + others.shift_m).real, (place_m + others.shift_m).imag
     out.depth_m = end.depth_m
@@ -157,7 +157,7 @@ def read_motion(
     out.velocity_north_mps, out.velocity_east_mps = velocity_mps.real, velocity_mps.imag
     # The white noise is that of the mean over a second.
     out.var_velocity_m2ps2 = _spread(model, cov, False)[0] / (2 * _GLANCE_S**2)
-    out.var_velocity_m2ps2 += _noise_m2(model, levels, last[0], spare[0]) / _GLANCE_S
+    out.var_velocity_m2ps2 += noise_m2(model, levels, last[0], spare[0]) / _GLANCE_S
 
     out.water_speed_mps = row[inputs.FORWARD]
     if row[inputs.RPM_AGE] <= max(row[inputs.VELOCITY_AGE], inputs.FRESH_S):

@@ -11,6 +11,9 @@ import numpy as np
 
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, Records, kernel, record_type
+from isurus_nav.live.bank import LOOSE as LOOSE
+from isurus_nav.live.bank import RESTLESS as RESTLESS
+from isurus_nav.live.bank import WILD as WILD
 from isurus_nav.live.bank import Bank, add_copy
 from isurus_nav.models.blocks import TOTAL
 from isurus_nav.models.layout import Layout
@@ -22,24 +25,25 @@ class Regime(NamedTuple):
     log_chances: tuple[float, ...]  # of passing into each regime, after a measurement
 
 
-LOOSE, WILD, RESTLESS = 1, 2, 3
 _NEVER = -math.inf
 _RECKONING = "dead reckoning does not fit the measurements, so the position rests on those"
 REGIMES = (
-    Regime("", {}, (_NEVER, -5.5, -8.5, -8.0)),
+    Regime("", {}, (_NEVER, -5.5, -8.5, -8.0, -7.0)),
     # About the noise of a plain Kalman filter.
     Regime(
         _RECKONING,
         {("position", "time_s"): 0.01, ("current", "propeller_s"): 7e-4, ("stray", "dvl_s"): 1e-3},
-        (-4.5, _NEVER, -5.0, -7.0),
+        (-4.5, _NEVER, -5.0, -7.0, _NEVER),
     ),
     # The velocity may change by the vehicle's own speed within some pings.
-    Regime(_RECKONING, {("position", "time_s"): 0.2, ("stray", "time_s"): 0.03}, (-3.5, -2.5, _NEVER, _NEVER)),
+    Regime(_RECKONING, {("position", "time_s"): 0.2, ("stray", "time_s"): 0.03}, (-3.5, -2.5, _NEVER, _NEVER, _NEVER)),
     Regime(
         "the ranges do not fit the beacons as they are stated: one may be moving",
         {("beacon_slow", "time_s"): 0.01, ("beacon_place", "time_s"): 0.03},
-        (-3.5, -7.0, -9.0, _NEVER),
+        (-3.5, -7.0, -9.0, _NEVER, -4.0),
     ),
+    # This keeps half a metre of slow error in each beacon's ranges.
+    Regime("", {("beacon_slow", "time_s"): 0.008}, (-6.0, -5.5, -8.5, -8.0, _NEVER)),
 )
 _WALK = record_type(regime=np.int64, state=np.int64, by=np.int64, variance=float)
 

@@ -9,7 +9,7 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, Records, kernel, record_type
 from isurus_nav.live import lone
-from isurus_nav.live.bank import IN_BURST, MAX_HYPOTHESES, Bank, add_copy, forget, place
+from isurus_nav.live.bank import IN_BURST, MAX_HYPOTHESES, Bank, add_copy, forget, is_rough, place
 from isurus_nav.live.record import LYING_MISSES, SETTLED_HITS, healthy_beacons
 from isurus_nav.models import agreement, fixes, measurements, sources
 from isurus_nav.models.algebra import pair, value
@@ -203,7 +203,7 @@ def _at_range(model: Model, bank: Bank, fresh: Bank, recent: Recent, search: Sea
     status.ranges_since_offer += 1
     due = status.ranges_since_offer >= OFFER_EVERY
     if status.started:
-        status.rough_share += (min(bank.notes[bank.slots[0]].regime, 1) - status.rough_share) / ROUGH_RANGES
+        status.rough_share += (is_rough(bank.notes[bank.slots[0]].regime) - status.rough_share) / ROUGH_RANGES
         if status.rough_share > 0.5 and status.ranges_since_offer >= ROUGH_RANGES:
             status.ranges_since_offer = 0
             _offer_each(model, bank, fresh, recent.last_ranges, agreement.WINDOW_S, search, AFRESH_LOG_WEIGHT)

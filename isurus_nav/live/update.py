@@ -6,7 +6,7 @@ from typing import NamedTuple
 from isurus_core.arrays import Floats
 from isurus_nav.kernel import Record, kernel
 from isurus_nav.live import learning, record, regimes
-from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED, REJECTED, UNSTARTED, Bank, add_copy
+from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED, REJECTED, UNSTARTED, Bank, add_copy, is_rough
 from isurus_nav.live.learning import Learner, Lessons
 from isurus_nav.live.regimes import Regimes
 from isurus_nav.models import measurements, transition
@@ -77,7 +77,8 @@ def _keep_turning_unknown(model: Model, cov: Floats, work: Work, gain: float) ->
     for i in range(len(cov)):
         half[i] = cov[heading, i] + swing[i] * cov[heading, heading] / 2
     for i in range(len(cov)):
-        add_multiple(cov[i], half[i], swing)
+        if half[i] != 0:
+            add_multiple(cov[i], half[i], swing)
         if swing[i] != 0:
             add_multiple(cov[i], swing[i], half)
 
@@ -140,7 +141,7 @@ def branch(model: Model, bank: Bank, learner: Learner, lessons: Lessons, work: W
     for mode in (ACCEPTED, REFLECTED):
         taker, density, own, predicted = _take(model, bank, learner, lessons, work, slot, epoch, mode)
         bank.notes[taker].log_weight += math.log(1 - rate) + _log_chance(past.mode, mode)
-        if notes.regime and past.misses >= STEPPED_MISSES and epoch.time_s - past.hit_s < source.patience_s:
+        if is_rough(notes.regime) and past.misses >= STEPPED_MISSES and epoch.time_s - past.hit_s < source.patience_s:
             bank.notes[taker].log_weight = -math.inf
         if mode == ACCEPTED:
             residual_m, as_outlier = bank.notes[taker].residual_m, density

@@ -16,7 +16,6 @@ from isurus_nav.models import inputs
 from isurus_nav.models.epochs import first_sums
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.prior import centre_m
-from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.prepared import Prepared
 
 CHUNK_EPOCHS = 500  # there is room for a full bank after each of so many
@@ -79,7 +78,7 @@ def _lineage(trace: Trace, begun: int, rank: int) -> Ints:
 def _last_known(dive: Prepared, verdicts: Ints, found: int) -> int:
     """The earliest of the last measurements that were believed, among the sources that found the vehicle again."""
     first, last = np.searchsorted(dive.time_s, dive.time_s[found] + np.array([-LONGEST_LOSS_S, FINDING_S]))
-    taken = (verdicts[first:last] <= bank.REFLECTED) & (dive.source[first:last] != SOURCE_NUMBER["beat"])
+    taken = (verdicts[first:last] <= bank.REFLECTED) & dive.aiding[first:last]
     believed = first + np.flatnonzero(taken)
     source = dive.source[believed]
     lasts = [
@@ -122,7 +121,7 @@ def first_pass(dive: Prepared, started: bool) -> tuple[FirstPass | None, Track]:
     states[:, : trace.core.shape[1]] = trace.core[line]
     states[:, layout.at.heading_offset] = np.unwrap(states[:, layout.at.heading_offset])
     if "deviation" in layout:  # a compass's bias hardly changes, and is best known at the end
-        rough = np.mean(trace.notes["regime"][line] > 0) > 0.5
+        rough = np.isin(trace.notes["regime"][line], (bank.TUNED, bank.WANDERING)).mean() < 0.5
         states[:, layout.at.heading_offset] = _compass_bias_rad(dive, layout, states, rough)
     _reckon_back(dive, layout, states, begun)
 
