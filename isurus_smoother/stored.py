@@ -23,7 +23,7 @@ _LINE_COLUMNS = "number", "passed", "why_not", "cause", "waypoints", "worst_unce
 _TEXTS = "beacon", "source", "verdict", "reason"
 _OWN_COLUMNS = "time", "north", "east", "depth", "latitude", "longitude", "uncertainty_95"
 # Early releases stored none.
-_NO_VERDICT = {
+_NO_VERDICT: dict[str, Any] = {
     "state": None,
     "headline": "Stored without a verdict: see its report.html, or smooth the log again",
     "reasons": [],

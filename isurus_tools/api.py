@@ -3,6 +3,7 @@
 The commands call these, or what these call. Each imports its work late, so that one does not pay for the others.
 """
 
+import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from pydantic import Field
 
 import isurus_smoother
 from isurus_core.errors import InputError, IsurusError, NoResultError
-from isurus_smoother.calls import Accuracy, Files, Keys, OneTable, PathText, Tables, checked, files
+from isurus_smoother.calls import Accuracy, Files, Keys, OneTable, PathText, Several, Tables, checked, files, texts
 from isurus_tools.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ __all__ = [
     "Outcome",
     "Result",
     "StoredResult",
+    "adjust",
     "compare",
     "doctor",
     "open_result",
@@ -142,6 +144,47 @@ def doctor(log: Tables, *, mission: Keys | None = None) -> Outcome:
     if mission is not None and not isinstance(mission, str | os.PathLike):
         found["mission"] = "the dictionary that was given"
     return Outcome(as_text(found), plain(found))
+
+
+@checked
+def adjust(
+    logs: Annotated[list[Tables], Field(min_length=1)],
+    *,
+    out: PathText,
+    mission: Keys | None = None,
+    tide: OneTable | None = None,
+    datum: str | None = None,
+    chart: PathText | None = None,
+    accuracy: Accuracy | None = None,
+    crs: str | None = None,
+    cell: float | None = None,
+    contours: float | None = None,
+    export: Several = (),
+    rate: float | None = None,
+    scheduler: str | None = None,
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = None,
+    replace: bool = False,
+) -> Outcome:
+    """Several dives of one site in one fit, and one map of them. It works in this process unless it is told not to."""
+    from isurus_smoother.exports import parse_exports
+    from isurus_smoother.pipeline import Delivery, Settings
+    from isurus_smoother.site.write import MapOptions
+    from isurus_tools.adjust import adjust_logs
+    from isurus_tools.campaign.cluster import Cluster
+    from isurus_tools.campaign.in_process import InProcess
+
+    delivery = Delivery(parse_exports(texts(export)), accuracy_m=accuracy, replace=replace, rate_hz=rate)
+    cluster = Cluster(scheduler, workers) if scheduler or workers else InProcess()
+    folder = Path(out).absolute()
+    with files() as given:
+        paths = [given.log(log, f"dive-{number}") for number, log in enumerate(logs, 1)]
+        named = given.keys(mission), given.table(tide, "tide"), _path(chart)
+        mission_path, tide_path, chart_path = (path and path.absolute() for path in named)
+        settings = Settings(mission_path, tide=tide_path, datum=datum, chart=chart_path)
+        judged = adjust_logs(paths, settings, delivery, MapOptions(crs, cell, contours), cluster, folder).assessment
+    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    tables = {path.stem: path for path in (*folder.glob("crossings.csv"), *sorted(folder.glob("samples/*.csv")))}
+    return Outcome("\n".join([f"{judged.headline}.", *judged.reasons]), summary, Path(out), tables)
 
 
 @checked

@@ -9,90 +9,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-VERBS = [
-    "add",
-    "allow",
-    "anchor",
-    "ask",
-    "calibrate",
-    "change",
-    "check",
-    "choose",
-    "compare",
-    "confirm",
-    "copy",
-    "correct",
-    "cure",
-    "declare",
-    "delete",
-    "do",
-    "drop",
-    "enter",
-    "exchange",
-    "export",
-    "find",
-    "fit",
-    "fly",
-    "give",
-    "have",
-    "install",
-    "keep",
-    "lay",
-    "leave",
-    "let",
-    "list",
-    "log",
-    "look",
-    "lower",
-    "make",
-    "map",
-    "measure",
-    "moor",
-    "mount",
-    "move",
-    "name",
-    "open",
-    "pass",
-    "ping",
-    "place",
-    "put",
-    "raise",
-    "read",
-    "record",
-    "rehearse",
-    "remove",
-    "rename",
-    "repeat",
-    "replace",
-    "run",
-    "save",
-    "say",
-    "scale",
-    "see",
-    "send",
-    "set",
-    "shorten",
-    "smooth",
-    "split",
-    "stamp",
-    "state",
-    "supply",
-    "surface",
-    "survey",
-    "swap",
-    "swing",
-    "synchronise",
-    "take",
-    "treat",
-    "try",
-    "turn",
-    "type",
-    "use",
-    "write",
-    "zero",
-]
+VERBS = (
+    "add|allow|anchor|ask|calibrate|change|check|choose|compare|confirm|copy|correct|cure|declare|delete|do|drop|"
+    "enter|exchange|export|find|fit|fly|give|have|install|keep|lay|leave|let|list|log|look|lower|make|map|measure|"
+    "moor|mount|move|name|open|pass|ping|place|put|raise|read|record|rehearse|remove|rename|repeat|replace|run|save|"
+    "say|scale|see|send|set|shorten|smooth|split|stamp|state|supply|surface|survey|swap|swing|synchronise|take|"
+    "treat|try|turn|type|use|write|zero"
+)
 # An imperative begins the sentence, or a clause of it.
-ORDER = re.compile(rf"(^|[,;:…] )((or|and|then|else|otherwise|also|so|better|first) )*({'|'.join(VERBS)})\b", re.I)
+ORDER = re.compile(rf"(^|[,;:…] )((or|and|then|else|otherwise|also|so|better|first) )*({VERBS})\b", re.I)
 UNKNOWN = "…"
 
 

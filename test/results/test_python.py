@@ -110,6 +110,7 @@ def test_times_may_have_a_zone(smoothed, log, keys):
         (lambda log, _: api.plan("demo", accuracy=float("nan")), "accuracy should be a finite number"),
         (lambda log, _: api.simulate("demo"), "missing a required argument: 'out'"),
         (lambda log, _: api.route(SQUARE, spacing=0, depth=3, out=log), "spacing should be greater than or equal"),
+        (lambda log, _: api.adjust(str(log), out=log), "logs should be a valid list"),
         (lambda log, _: api.open_result(log), "holds no trajectory.csv"),
         (lambda _, result: api.compare(result, 3), "b should be a result"),
         (lambda _, result: result.locate([None]), "all seconds, or all dates"),
@@ -165,6 +166,15 @@ def test_beacons_are_surveyed_in_from_a_frame(tmp_path):
     found = api.survey_in(pd.read_csv(tmp_path / "pings.csv"), mission=keys, out=tmp_path / "b")
     assert (found.folder / "mission.yaml").read_text() == (tmp_path / "a" / "mission.yaml").read_text()
     assert len(found.to_pandas("residuals")) == len(pd.read_csv(tmp_path / "pings.csv"))
+
+
+def test_dives_in_memory_are_adjusted(tmp_path, frames, keys):
+    frames["altitude"] = pd.DataFrame({"time": START_S + np.arange(120.0), "altitude": 20.0})
+    later = {name: frame.assign(time=frame.time + 3600) for name, frame in frames.items()}
+    site = api.adjust([frames, later], mission=keys, out=tmp_path)
+    assert [dive["name"] for dive in site.summary["dives"]] == ["dive-1", "dive-2"]
+    assert site.to_pandas("soundings").depth.tolist() == pytest.approx([25] * 240, abs=0.05)
+    assert api.open_result(site.folder / "dives" / "dive-2").summary["start_time"] == START_S + 3600
 
 
 def test_the_chart_that_a_mission_names_is_one_of_the_inputs(tmp_path, keys):

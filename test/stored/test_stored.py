@@ -9,6 +9,7 @@ from isurus_core.messages.definitions import own_definitions, typestore
 from isurus_core.mission import load_mission
 from isurus_core.readers import read_log
 from isurus_sim.scenario import load_scenario
+from isurus_tools.api import compare, open_result
 
 HERE = Path(__file__).parent
 
@@ -33,3 +34,14 @@ def test_a_scenario_and_a_mission_of_format_1_open():
     scenario, mission = load_scenario(HERE / "format1/scenario.yaml"), load_mission(HERE / "format1/mission.yaml")
     assert scenario.beacons == mission.beacons and len(mission.beacons) == 3
     assert (mission.undulation.deep, scenario.simulation.sensors.echosounder.echogram.bin) == (45, 4)
+
+
+def test_a_result_from_before_the_verdict_was_stored_opens():
+    result = open_result(HERE / "format1")
+    assert result.verdict["state"] is None and result.lines.empty
+    assert result.names == ("trajectory", "realtime", "ctd", "soundings", "echogram_down", "echogram_up", "plankton")
+    assert [len(result.to_pandas(name)) for name in result.tables] == [81, 81, 81, 17, 17, 17, 9, 4]
+    assert result.residuals.residual.tolist() == [-0.5656, -1.4581, 1.5904, -0.2743]
+    assert str(result.to_xarray().time.values[1]).startswith("2026-06-01T09:00:00.100000")
+    assert result.findings[0]["code"] == "implausible_unit"
+    assert compare(result, result.folder / "realtime.csv").summary["difference"]["compared"] == 1
