@@ -274,10 +274,10 @@ def _offset(head: _Head, ours: _Trial, subject: str, within_deg: float) -> Itera
     elif ours.shape_turn_deg and turn_deg and abs(wrap(np.radians(ours.shape_turn_deg - turn_deg))) < 0.3:
         turn_deg = ours.shape_turn_deg  # which all the pings vouch for
     if not head.has_heading:
-        other_cure += " If they count from the boat's bow, its track needs heading_deg."
+        other_cure += " If they count from the boat's bow, give its track a heading_deg."
     if turn_deg is None:
         message = f"{subject} point {ours.anchor_miss_deg:.0f}° away from {anchor}, and not always to one side"
-        cure = "They must run clockwise from the bow of the head's craft, in degrees." + other_cure
+        cure = "Make them run clockwise from the bow of the head's craft, in degrees." + other_cure
         yield Finding("bearing_offset", "warning", message, cure, undermines=True)
     elif abs(turn_deg) > within_deg:
         mount = "mounts.usbl" if head.aboard else "that beacon's mount"

@@ -78,7 +78,7 @@ def _origin(log: Log, mission: Mission, labels: Mapping[str, str]) -> Iterator[F
     if on_globe and not mission.origin and has_local_places(log, mission) and (plane := place(log, mission)):
         message = f"{on_globe[0]} gives latitudes and longitudes, but other places are north and east of no origin"
         cure = (
-            "Give the mission the origin from which those count. The dive lies near "
+            "Give the mission the origin from which those count, which is near "
             f"origin: {{latitude: {plane.latitude_deg:.5f}, longitude: {plane.longitude_deg:.5f}}}."
         )
         yield Finding("no_origin", "error", message, cure)
@@ -99,7 +99,7 @@ def _enough(log: Log, mission: Mission, has_mission: bool) -> Iterator[Finding]:
     if mission.platform == "torpedo" and not has_speed and not by_fixes_alone:
         cure = (
             "Supply propeller.csv or velocity.csv, or name a topic under inputs.propeller or inputs.velocity. "
-            "A vehicle that has neither needs platform: hovering or platform: glider."
+            "If the vehicle has neither, set platform: hovering or platform: glider."
         )
         yield Finding("no_speed", "error", "the log has neither a propeller's speed nor a velocity", cure)
     if mission.platform == "glider" and not (len(log.depth) or len(log.propeller) or len(log.velocity)):
@@ -140,7 +140,7 @@ def _beacons(log: Log, mission: Mission) -> Iterator[Finding]:
         message = f"the mission lacks the beacons {listed}; it has {', '.join(known) or 'none'}"
         cure = "Add them under beacons in the mission file, or drop them under edits.dropped_beacons."
         if moving := heard[lacking & (placed | np.isin(heard, log.beacons.beacon))].tolist():
-            cure += f" One whose places are in the log needs only {{id: {moving[0]}, moving: true}}."
+            cure += f" For one whose places are in the log, write only {{id: {moving[0]}, moving: true}}."
         yield Finding("unknown_beacon", "error" if (lacking & ~placed).all() else "warning", message, cure)
     dropped = {drop.id for drop in mission.edits.dropped_beacons}
     if silent := [name for name in known if name not in dropped and not (heard == name).any()]:
@@ -188,7 +188,7 @@ def _lock(log: Log, labels: Mapping[str, str]) -> Iterator[Finding]:
         and np.isfinite(log.velocity.body_mps).any()
     ):
         message = f"{labels['velocity']} is frozen: it reads exactly zero throughout, as without lock"
-        cure = "Check the DVL and its driver. A turning propeller stands in for it."
+        cure = "A turning propeller stands in for it. Check the DVL and its driver."
         yield Finding("frozen", "warning", message, cure, undermines=not log.propeller.rpm.any())
     lost = np.isnan(log.velocity.body_mps[:, 0])
     if lost.any():

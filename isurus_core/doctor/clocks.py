@@ -114,5 +114,5 @@ def _finding(labels: Mapping[str, str], lag_s: float, evidence: str) -> Finding:
     )
     edits = ", ".join(f"{stream}: {{offset: {lag_s:.0f}}}" for stream in labels)
     remedy = f"edits.clocks: {{{edits}}}"
-    cure = f"Add `{remedy}` to the mission. GPS time is 18 s ahead of UTC."
+    cure = f"GPS time is 18 s ahead of UTC. Add `{remedy}` to the mission."
     return Finding("clocks_differ", "warning", message, cure, undermines=True, size=lag_s, remedy=remedy)

@@ -62,7 +62,7 @@ def _check(
         yield Finding("axes_exchanged", "warning", f"{message}: its north and east are exchanged", cure, True)
     elif misses(place_m, own_m + _OWN_ERROR_M):
         cure = (
-            "North and east must be metres from the mission's origin, and not from the boat."
+            "Give north and east in metres from the mission's origin, and not from the boat."
             if local
             else "Check that they are the vehicle's and not the boat's, and the USBL's own heading and offsets."
         )

@@ -86,7 +86,7 @@ def check_motion(log: Log, mission: Mission, labels: Mapping[str, str], skipped:
         yield from findings
         if gain is None and acoustic:
             gain, mirrored, why_not = _against_fixes(log, acoustic, reckoning, level_mps)
-            or_acoustic = " The axes, units or clock of the USBL or the fixes may be at fault instead."
+            or_acoustic = " Otherwise check the axes, units and clock of the USBL or the fixes."
             # A head that is a little askew turns all its fixes.
             gain = complex(abs(gain)) if gain and abs(np.angle(gain, deg=True)) < GRAVE_TURN_DEG else gain
     if held and gain is None and (why_not == _SCATTERED or _has_noise(log)):

@@ -116,5 +116,5 @@ def _triangles(log: Log, mission: Mission) -> Iterator[Finding]:
             shares.append(sum(np.percentile(ranges_m[heard[each] & together], 75) for each in (one, other)) / least_m)
     if shares and min(shares) < 0.85:
         message = "the ranges are too short to reach from one beacon to another"
-        cure = "Check their unit and the beacons' positions. Times that are one-way are mapped as one_way_time."
+        cure = "Check their unit and the beacons' positions. Map times that are one-way as one_way_time."
         yield Finding("ranges_too_short", "warning", message, cure, undermines=True)

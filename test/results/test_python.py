@@ -171,6 +171,7 @@ def test_beacons_are_surveyed_in_from_a_frame(tmp_path):
 def test_dives_in_memory_are_adjusted(tmp_path, frames, keys):
     frames["altitude"] = pd.DataFrame({"time": START_S + np.arange(120.0), "altitude": 20.0})
     later = {name: frame.assign(time=frame.time + 3600) for name, frame in frames.items()}
+    later["attitude"]["heading_deg"] = 0.5  # or it would be taken for a second recording of the first
     site = api.adjust([frames, later], mission=keys, out=tmp_path)
     assert [dive["name"] for dive in site.summary["dives"]] == ["dive-1", "dive-2"]
     assert site.to_pandas("soundings").depth.tolist() == pytest.approx([25] * 240, abs=0.05)
