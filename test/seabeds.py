@@ -49,13 +49,13 @@ def lawn(spacing_m=25, size_m=200, first_m=0, across=False):
     return np.array(corners, float)[:, :: -1 if across else 1]
 
 
-def flown(bed, corners, day=0, sigma_m=0.3, level_m=0.0, shift_m=(0, 0), seed=0, findings=(), false_share=0.02):
+def flown(bed, corners, day=0, sigma_m=0.3, level_m=0.0, shift_m=(0, 0), seed=0, findings=(), false_share=0.02, wander=1.0):
     """A `Dive` whose places err slowly by `sigma_m`. `level_m` is a tide, or a function of time, that it knows not."""
     random = np.random.default_rng([seed, day])
     true = track_through(corners, sigma_m=sigma_m)
     time_s = true.time_s
     slow = np.sin(time_s[:, None, None] / random.uniform(30, 400, (2, 8)) + random.uniform(0, 7, (2, 8))).sum(-1) / 2
-    north_m, east_m = (np.c_[true.north_m, true.east_m] + sigma_m * slow + shift_m).T
+    north_m, east_m = (np.c_[true.north_m, true.east_m] + wander * sigma_m * slow + shift_m).T
     track = replace(true, north_m=north_m, east_m=east_m)
     dive = dive_of(track, start_s=START_S + 86_400 * day, findings=findings, origin=ORIGIN)
 

@@ -160,7 +160,7 @@ def _to_do(made: Product) -> Iterator[str]:
         again = [str(judged.line.number) for judged in verdict.lines if judged.to_fly_again]
         if not dive.after.believed or made.unmapped.get(index) == DISAGREES:
             yield f"Fly {dive.name} again, unless its own report shows a cause that can be mended."
-        elif verdict.state == "not_usable" and verdict.passes_at_m:
+        elif dive.after.only_uncertain:
             uncertain.append(dive.name)
         elif again:
             yield f"Fly line{'s' * (len(again) > 1)} {_named(again, 12)} of {dive.name} again."

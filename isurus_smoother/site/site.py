@@ -35,6 +35,11 @@ class SiteDive:
         return not any(finding.undermines for finding in self.findings)
 
     @property
+    def only_uncertain(self) -> bool:
+        """Whether it was flown well but placed too loosely throughout, so that flying it again would not help."""
+        return self.verdict.state == "not_usable" and self.verdict.passes_at_m is not None
+
+    @property
     def median_radius_m(self) -> float:
         return float(np.nanmedian(self.track["uncertainty_95"]))
 

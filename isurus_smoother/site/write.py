@@ -114,7 +114,7 @@ def _to_fly(made: Product) -> list[tuple[Floats, dict[str, Any]]]:
         (judged.line.ends_ne_m, {"kind": "line", "number": judged.line.number, "dive": dive.name, "why": judged.fault})
         for dive in made.site.dives
         for judged in dive.after.verdict.lines
-        if judged.kind
+        if judged.kind and not dive.after.only_uncertain
     ]
 
 
