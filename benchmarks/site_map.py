@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test"))
 from seabeds import KINDS, flown, lawn, seabed, site_of
 
 from isurus_smoother.site.product import product
@@ -23,7 +23,9 @@ def trial(kind: str, spacing_m: float, seed: int) -> list[float]:
     shift_m = np.random.default_rng([seed, int(spacing_m), KINDS.index(kind)]).normal(0, SHARED * SIGMA_M, 2)
     plans = lawn(spacing_m), lawn(100, across=True)
     wander = np.sqrt(1 - SHARED**2)
-    dives = [flown(bed, plan, day, SIGMA_M, shift_m=shift_m, seed=seed, wander=wander) for day, plan in enumerate(plans)]
+    dives = [
+        flown(bed, plan, day, SIGMA_M, shift_m=shift_m, seed=seed, wander=wander) for day, plan in enumerate(plans)
+    ]
     made = product(site_of(dives))
     assert made.seabed
     places_m = np.mgrid[0.7:200:3, 0.7:200:3].reshape(2, -1)

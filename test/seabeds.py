@@ -49,7 +49,9 @@ def lawn(spacing_m=25, size_m=200, first_m=0, across=False):
     return np.array(corners, float)[:, :: -1 if across else 1]
 
 
-def flown(bed, corners, day=0, sigma_m=0.3, level_m=0.0, shift_m=(0, 0), seed=0, findings=(), false_share=0.02, wander=1.0):
+def flown(
+    bed, corners, day=0, sigma_m=0.3, level_m=0.0, shift_m=(0, 0), seed=0, findings=(), false_share=0.02, wander=1.0
+):
     """A `Dive` whose places err slowly by `sigma_m`. `level_m` is a tide, or a function of time, that it knows not."""
     random = np.random.default_rng([seed, day])
     true = track_through(corners, sigma_m=sigma_m)

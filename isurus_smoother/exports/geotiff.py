@@ -11,13 +11,15 @@ from isurus_smoother.site.levelling import Levels
 from isurus_smoother.site.points import Points
 from isurus_smoother.site.raster import raster, write_raster
 from isurus_smoother.site.seabed import seabed
+from isurus_smoother.site.stretches import without_stretches
 
 
 def write_geotiff(folder: Path, dive: Dive, verdict: Verdict) -> None:
     assert dive.solution.plane
     made, cell_m = dive.samples["soundings"], dive.mission.science.grid_cell
+    bed = seabed(Levels(*without_stretches(Points.of([made.table]))), cell_m)
     try:
-        grid = raster(seabed(Levels(Points.of([made.table])), cell_m), dive.solution.plane, None, cell_m)
+        grid = raster(bed, dive.solution.plane, None, cell_m)
     except InputError as error:
         raise InputError(f"{error}, with science.grid_cell") from None
     tags = {

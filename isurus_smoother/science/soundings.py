@@ -109,9 +109,12 @@ def _spikes_and_scatter(depth_m: Floats) -> tuple[Bools, float]:
     """A spike, such as a fish, is far from the running median. A cliff is not."""
     if len(depth_m) < _WINDOW:
         return np.zeros(len(depth_m), bool), 0.0
-    scatter_m = 1.4826 * float(np.median(np.abs(np.diff(depth_m, 2)))) / np.sqrt(6)
+    # A spike spoils three second differences, so the scatter is first judged by the quietest quarter of them.
+    quiet_m = 3.138 * float(np.quantile(np.abs(np.diff(depth_m, 2)), 0.25)) / np.sqrt(6)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(depth_m, _WINDOW // 2, "reflect"), _WINDOW)
-    return np.abs(depth_m - np.median(windows, axis=1)) > max(6 * scatter_m, 0.5), scatter_m
+    spikes = np.abs(depth_m - np.median(windows, axis=1)) > max(6 * quiet_m, 0.5)
+    bends_m = np.diff(depth_m[~spikes], 2)
+    return spikes, 1.4826 * float(np.median(np.abs(bends_m))) / np.sqrt(6) if len(bends_m) else quiet_m
 
 
 def _slopes(ne_m: Floats, depth_m: Floats, good: Bools) -> tuple[Floats, Floats]:

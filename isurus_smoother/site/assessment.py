@@ -36,7 +36,9 @@ class Assessment:
 
 
 def assess(made: Product, more: Sequence[Finding] = ()) -> Assessment:
-    findings = gravest_first([*made.site.findings, *_unmapped(made), *_levels(made), *_crossings(made), *more])
+    findings = gravest_first(
+        [*made.site.findings, *_unmapped(made), *_levels(made), *_crossings(made), *_shoals(made), *more]
+    )
     return Assessment(*_state(made), tuple(_reasons(made)), tuple(findings), tuple(_to_do(made)))
 
 
@@ -150,6 +152,17 @@ def _crossings(made: Product) -> Iterator[Finding]:
         yield Finding("crossings_disagree", "warning", message, cure, True, size=made.widened_by)
 
 
+def _shoals(made: Product) -> Iterator[Finding]:
+    if shoals := made.levels.shoals:
+        message = (
+            f"In {len(shoals)} place{'s' * (len(shoals) > 1)} the echo rose sheer from the seabed, by up to "
+            f"{metres(shoals[0].rise_m)}, and no other pass saw that. It may be fish, or a wreck or a rock. The map "
+            "shows the seabed round it, with an uncertainty that takes in the rise."
+        )
+        cure = "Fly over it again: `to_fly.geojson` says where."
+        yield Finding("shoal_unconfirmed", "warning", message, cure, size=shoals[0].rise_m)
+
+
 def _to_do(made: Product) -> Iterator[str]:
     site = made.site
     if site.left_out:
@@ -171,6 +184,8 @@ def _to_do(made: Product) -> Iterator[str]:
         yield f"Flying {_named(uncertain)} again in the same way would not reach the accuracy: {cure}."
     if gaps := made.coverage.gaps:
         yield f"Fly a line through {f'each of the {len(gaps)} gaps' if len(gaps) > 1 else 'the gap'}."
+    if shoals := made.levels.shoals:
+        yield f"Fly again over the {f'{len(shoals)} shoals' if len(shoals) > 1 else 'shoal'} that only one pass saw."
     unchecked = [
         dive.name
         for index, dive in enumerate(site.dives)

@@ -1,6 +1,6 @@
 """The sea's level in each dive, from where the dives cross and from how they lie beside each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.linalg import block_diag, cho_factor, cho_solve
 from isurus_core.arrays import Floats, Ints
 from isurus_smoother.site.points import Points, tiles
 from isurus_smoother.site.roughness import Roughness, learn
+from isurus_smoother.site.stretches import Stretch, without_stretches
 from isurus_smoother.site.surface import POINT_CELLS, Patch, usual_cell_m
 
 _TIDE_RADPS = 2 * np.pi / (12.42 * 3600)
@@ -28,10 +29,16 @@ class Levels:
     """By how much each dive reads too deep. With no tide table, that is against the mean of the dives."""
 
     points: Points  # with that taken out
+    stretches: tuple[Stretch, ...] = ()  # which are not among the points
     roughness: Roughness | None = None
     knots_s: tuple[Floats, ...] = ()  # for each dive; there are none if nothing was taken out
     excess_m: tuple[Floats, ...] = ()
     sigma_m: tuple[Floats, ...] = ()
+
+    @property
+    def shoals(self) -> list[Stretch]:
+        """The stretches that may be hazards, the highest first."""
+        return sorted((each for each in self.stretches if each.rise_m > 0), key=lambda each: -each.rise_m)
 
     def at(self, dive: int, time_s: Floats) -> tuple[Floats, Floats]:
         """The excess and its sigma."""
@@ -51,6 +58,7 @@ def level(points: Points, has_tide: bool = False) -> Levels:
     """Soundings that a tide table has reduced are left as they are, unless they clearly disagree."""
     if not len(points):
         return Levels(points)
+    points, stretches = without_stretches(points)
     cell_m = usual_cell_m(points)
     means = points.averaged(POINT_CELLS * cell_m)
     roughness = learn(means, cell_m)
@@ -62,7 +70,7 @@ def level(points: Points, has_tide: bool = False) -> Levels:
     if has_tide:
         evidence, excess_m, cov_m2 = max(fits.values(), key=lambda fit: fit[0])
         if evidence < fits[0.0, _AS_STATED_M][0] + _DECISIVE:
-            return Levels(points, roughness)
+            return Levels(points, stretches, roughness)
     else:  # so a tide that the soundings cannot show is still allowed for
         likeliest = max(fits, key=lambda sizes: fits[sizes][0] - _surprise(*sizes))
         _, excess_m, cov_m2 = fits[likeliest]
@@ -70,11 +78,11 @@ def level(points: Points, has_tide: bool = False) -> Levels:
         about_mean = np.eye(len(weights)) - weights / weights.sum()
         excess_m, cov_m2 = about_mean @ excess_m, about_mean @ cov_m2 @ about_mean.T
     sigma_m = np.sqrt(np.maximum(cov_m2.diagonal(), 0))
-    found = Levels(points, roughness, knots_s, tuple(np.split(excess_m, firsts)), tuple(np.split(sigma_m, firsts)))
-    levelled = points.lowered(-found.of(points.dive, points.time_s)[0])
-    return Levels(
-        levelled, learn(levelled.averaged(POINT_CELLS * cell_m), cell_m), knots_s, found.excess_m, found.sigma_m
+    found = Levels(
+        points, stretches, None, knots_s, tuple(np.split(excess_m, firsts)), tuple(np.split(sigma_m, firsts))
     )
+    levelled = points.lowered(-found.of(points.dive, points.time_s)[0])
+    return replace(found, points=levelled, roughness=learn(levelled.averaged(POINT_CELLS * cell_m), cell_m))
 
 
 def _surprise(tide_m: float, draft_m: float) -> float:

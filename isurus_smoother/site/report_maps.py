@@ -37,7 +37,7 @@ def depth_map(made: Product, lines: Sequence[Contour]) -> Chart:
         if made.seabed
         else "The dives' tracks. There is no seabed to show."
     )
-    return charts.map_chart("", [*traces, *_beacons(made)], views, caption)
+    return charts.map_chart("", [*traces, *_shoals(made), *_beacons(made)], views, caption)
 
 
 def doubt_map(made: Product) -> Chart:
@@ -100,6 +100,14 @@ def _tracks(made: Product) -> list[Trace]:
 def _track(dive: SiteDive, label: str, colour: str, among: int, width: float = 1.4) -> Trace:
     east_m = broken_at_gaps(dive.track["time"], dive.track["east"])
     return charts.line(label, east_m, dive.track["north"], colour, width=width, most=max(30_000 // among, 300))
+
+
+def _shoals(made: Product) -> list[Trace]:
+    if not (shoals := made.levels.shoals):
+        return []
+    north_m, east_m = np.transpose([shoal.middle_m for shoal in shoals])
+    marks = charts.points("Shoals that one pass saw", east_m, north_m, RED, symbol="triangle-up", size=10)
+    return [marks.probed({"value": [shoal.rise_m for shoal in shoals]}, label="Rise", digits=1)]
 
 
 def _beacons(made: Product) -> list[Trace]:

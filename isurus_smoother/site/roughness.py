@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from isurus_core.arrays import Bools, Floats
 from isurus_smoother.site.points import Neighbours, Points
@@ -16,10 +16,11 @@ _STEPS = 4096  # of the correlation's table, which is finest near 0
 _FARTHEST = 16.0  # lengths
 _LEAST_NOISE_M2 = 0.005**2
 # For each number that is fitted, in the order of the fields: its usual value, and the spread and limits of its log.
+# The first two are factors on what the patches show at first sight.
 _PRIOR = np.array(
     [
-        (1.0, 2.0, -5.0, 7.0),
-        (50.0, 1.5, -3.5, 5.0),
+        (1.0, 2.0, -5.0, 5.0),
+        (1.0, 1.5, -3.5, 4.0),
         (1.2, 0.7, -0.9, 1.6),
         (1.0, 0.3, -1.2, 1.2),
         (1.0, 0.3, -1.2, 1.2),
@@ -33,8 +34,10 @@ _PATCH_PRIOR = (1.0, 0.35, -3.0, 3.0)
 _SEABED_TERMS = 5
 _STRETCHES = (3, 4)
 _PLAIN_GRAIN = 1.5  # the gain in log likelihood, for each patch, that shows ridges
-_EVEN_TURNS, _MOST_TURNS = 8, 18
-_NUDGE, _LONGEST_STEP, _DAMPING = 1e-3, 0.7, 2.0
+_EVEN_TURNS, _MOST_TURNS = 8, 24
+_NUDGE, _LONGEST_STEP, _DAMPING = 0.01, 0.7, 2.0
+_SETTLED = 0.3
+_BANDS = 10
 _FALSE_SIGMAS = 5.0
 
 
@@ -106,6 +109,7 @@ def learn(points: Points, cell_m: float) -> Roughness:
     patches = [points.take(neighbours.of(centre_m, 0.6)) for centre_m in centres_m]
     place_m = max(float(np.quantile(points.place_sigma_m, 0.25)), 0.01)
     usual, spread, lowest, highest = np.r_[_PRIOR, np.tile(_PATCH_PRIOR, (count, 1))].T
+    usual[:2] *= _at_first_sight(patches)
 
     def roughness(logs: Floats) -> Roughness:
         return Roughness(*[*(usual * np.exp(logs))[: len(_PRIOR)].tolist(), place_m])
@@ -113,8 +117,7 @@ def learn(points: Points, cell_m: float) -> Roughness:
     logs = np.zeros(len(usual))
     free = ~np.isin(np.arange(len(logs)), _STRETCHES)
     for turn in range(_MOST_TURNS):
-        looks = turn >= _EVEN_TURNS
-        nudged = [term for term in range(len(_PRIOR)) if free[term] or looks]
+        nudged = [term for term in range(len(_PRIOR)) if free[term] or turn == _EVEN_TURNS]
         models = [roughness(logs + _NUDGE * (np.arange(len(logs)) == term)) for term in nudged]
         rise, information = -logs / spread**2, np.diag(spread**-2.0)
         for own, patch in enumerate(patches, len(_PRIOR)):
@@ -129,9 +132,21 @@ def learn(points: Points, cell_m: float) -> Roughness:
         pinned = ((logs <= lowest) & (rise < 0)) | ((logs >= highest) & (rise > 0))
         step, gain = _step(rise, information, free & ~pinned)
         logs = np.clip(logs + step / max(1.0, np.abs(step).max() / _LONGEST_STEP), lowest, highest)
-        if looks and (gain < 0.5 or not free.all()):
+        if turn >= _EVEN_TURNS and gain < _SETTLED:
             break
     return roughness(logs)
+
+
+def _at_first_sight(patches: list[Points]) -> tuple[float, float]:
+    """The relief, and the distance over which half of its variance comes about."""
+    apart_m = np.concatenate([pdist(patch.ne_m) for patch in patches])
+    halves_m2 = np.concatenate([pdist(patch.depth_m[:, None], "sqeuclidean") / 2 for patch in patches])
+    if len(apart_m) < _BANDS:
+        return 1.0, 50.0
+    bands = np.array_split(np.argsort(apart_m), _BANDS)
+    variogram_m2 = np.array([np.median(halves_m2[rows]) for rows in bands]) / 0.455  # the median of chi squared
+    half = bands[int(np.argmax(variogram_m2 >= variogram_m2.max() / 2))]
+    return max(float(np.sqrt(variogram_m2.max())), 0.02), max(float(apart_m[half].mean()), 1.0)
 
 
 def _step(rise: Floats, information: Floats, free: Bools) -> tuple[Floats, float]:

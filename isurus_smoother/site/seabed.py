@@ -1,5 +1,6 @@
 """The seabed as it is handed over: the surface, with all that its soundings may be wrong by together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from isurus_core.arrays import Floats
 from isurus_core.chart import Chart
 from isurus_smoother.site.levelling import Levels
 from isurus_smoother.site.points import Points
+from isurus_smoother.site.stretches import Stretch
 from isurus_smoother.site.surface import cell_for_m, surface, usual_cell_m
 
 _NEAREST = 8
@@ -38,7 +40,20 @@ def seabed(levels: Levels, cell_m: float | None = None, widened_by: float = 1.0)
     shared_m2 = np.full(known.shape, np.nan)
     shared_m2[known] = _stated_m2(points.averaged(3 * cell_m), chart.first_m + cell_m * np.argwhere(known), cell_m)
     assert chart.sigma_m is not None
-    return Seabed(chart, 1.96 * np.sqrt(chart.sigma_m**2 + shared_m2), points)
+    uncertainty_m = 1.96 * np.sqrt(chart.sigma_m**2 + shared_m2)
+    return Seabed(chart, uncertainty_m + _rises_m(chart, levels.shoals), points)
+
+
+def _rises_m(chart: Chart, shoals: Sequence[Stretch]) -> Floats:
+    """One pass cannot tell fish from a wreck, so the uncertainty there covers both."""
+    rises_m = np.zeros_like(chart.depth_m)
+    for shoal in shoals:
+        middle, reach = (shoal.middle_m - chart.first_m) / chart.cell_m, shoal.reach_m / chart.cell_m + 1
+        first, last = np.clip([middle - reach, middle + reach + 1], 0, rises_m.shape).astype(int)
+        rows, columns = np.mgrid[first[0] : last[0], first[1] : last[1]]
+        within = np.hypot(rows - middle[0], columns - middle[1]) <= reach
+        rises_m[rows, columns] = np.maximum(rises_m[rows, columns], shoal.rise_m * within)
+    return rises_m
 
 
 def _stated_m2(points: Points, places_m: Floats, cell_m: float) -> Floats:

@@ -39,6 +39,8 @@ def merged_soundings(made: Product) -> Table:
         depth_m = table["depth"] - excess_m
         tvu_m = np.hypot(made.widened_by * table["depth_uncertainty_95"], 1.96 * sigma_m)
         in_map = np.isfinite(table["north"] + depth_m + tvu_m) & ~table["suspect"] & (index not in made.unmapped)
+        for stretch in made.levels.stretches:
+            in_map &= ~stretch.holds(index, table["time"])
         order = s44.order_of_each(depth_m, made.widened_by * table["uncertainty_95"], tvu_m)
         own = {
             "depth": depth_m,

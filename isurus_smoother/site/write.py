@@ -110,12 +110,14 @@ def _to_fly(made: Product) -> list[tuple[Floats, dict[str, Any]]]:
         (gap.ends_ne_m, {"kind": "gap", "number": number, "area": gap.area_m2})
         for number, gap in enumerate(made.coverage.gaps, 1)
     ]
-    return gaps + [
+    shoals = [(shoal.ends_ne_m, {"kind": "shoal", "rise": round(shoal.rise_m, 2)}) for shoal in made.levels.shoals]
+    again = [
         (judged.line.ends_ne_m, {"kind": "line", "number": judged.line.number, "dive": dive.name, "why": judged.fault})
         for dive in made.site.dives
         for judged in dive.after.verdict.lines
         if judged.kind and not dive.after.only_uncertain
     ]
+    return gaps + shoals + again
 
 
 def _write_lines(

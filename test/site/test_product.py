@@ -229,3 +229,20 @@ def test_what_cannot_be_made_is_said_to_be_missing(tmp_path, monkeypatch):
     monkeypatch.setattr(write, "find_spec", lambda name: None)
     assert "rasterio" in written(tmp_path, site_of([dive]))["findings"][0]["message"]
     assert (tmp_path / "contours.geojson").exists() and not (tmp_path / "bathymetry.tif").exists()
+
+
+@pytest.mark.parametrize(("off_m", "found"), [(-6.0, ["shoal_unconfirmed"]), (20.0, [])])
+def test_a_run_of_false_echoes_stays_out_of_the_map_and_a_shoal_is_named(tmp_path, off_m, found):
+    summary = written(tmp_path, site_of(dives({"level_m": lambda time_s: off_m * (abs(time_s - 365) < 10)}, {})))
+    error_m, uncertainty_m, _ = against_truth(tmp_path)
+    assert codes(summary) == found and rms(error_m) < 0.15 and (uncertainty_m.max() > 6) == bool(found)
+    table = pd.read_csv(tmp_path / "samples/soundings.csv").query("dive == 'day0'")
+    assert not table.in_map[abs(table.time - START_S - 365) < 10].any() and table.in_map.mean() > 0.9
+
+
+def test_a_wreck_that_two_passes_saw_is_in_the_map():
+    def bed(north_m, east_m):
+        return BED(north_m, east_m) - 5.0 * (abs(north_m - 60) < 6) * (abs(east_m - 50) < 12)
+
+    made = product(site_of([flown(bed, PLANS[day], day) for day in (0, 1)]))
+    assert not made.levels.stretches and made.seabed.chart.at(60, 50) == pytest.approx(BED(60.0, 50.0) - 5, abs=0.5)

@@ -78,3 +78,18 @@ def test_soundings_that_agree_under_a_tide_table_are_left_as_they_are():
     stepped = replace(points, depth_m=points.depth_m + 0.5 * points.dive)
     first_m, second_m = map(np.mean, level(stepped, has_tide=True).excess_m)
     assert second_m - first_m == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_seabed_ten_times_as_wide_and_thirty_times_as_high_is_learnt_as_well():
+    small = seabed()
+
+    def bed(north_m, east_m):
+        return 30 * small(north_m / 10, east_m / 10)
+
+    share, rms_m, held = scored(surface(points_of(flown(bed, lawn(200, 800), false_share=0)), 8.0), bed, 800)
+    assert share > 0.95 and rms_m < 3 and held > 0.85
+
+
+def test_a_quarter_of_the_echoes_may_be_false():
+    bed = seabed()
+    assert scored(surface(level(points_of(flown(bed, lawn(20), false_share=0.25))).points), bed)[1] < 0.12
