@@ -111,8 +111,13 @@ def _spikes_and_scatter(depth_m: Floats) -> tuple[Bools, float]:
         return np.zeros(len(depth_m), bool), 0.0
     # A spike spoils three second differences, so the scatter is first judged by the quietest quarter of them.
     quiet_m = 3.138 * float(np.quantile(np.abs(np.diff(depth_m, 2)), 0.25)) / np.sqrt(6)
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(depth_m, _WINDOW // 2, "reflect"), _WINDOW)
-    spikes = np.abs(depth_m - np.median(windows, axis=1)) > max(6 * quiet_m, 0.5)
+    spikes = np.zeros(len(depth_m), bool)
+    for _ in range(2):  # in a burst of them, the median is one too
+        left_m = depth_m[~spikes]
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(left_m, _WINDOW // 2, "reflect"), _WINDOW)
+        spikes[~spikes] = np.abs(left_m - np.median(windows, axis=1)) > max(6 * quiet_m, 0.5)
+        if spikes.all():
+            break
     bends_m = np.diff(depth_m[~spikes], 2)
     return spikes, 1.4826 * float(np.median(np.abs(bends_m))) / np.sqrt(6) if len(bends_m) else quiet_m
 

@@ -93,6 +93,8 @@ def _reasons(made: Product) -> Iterator[str]:
             f" RMS, and {percent(checked['within_95'])} are within their uncertainty."
             + (" That is before the dives were levelled." if made.levels.knots_s else "")
         )
+    if placed := [dive.name for index, dive in enumerate(site.dives) if dive.placed_by and index not in made.unmapped]:
+        yield f"The seabed placed {_named(placed)}, whose crossings with the dives that sounded it are no check."
     yield order_sentence(made)
 
 
@@ -101,7 +103,10 @@ def order_sentence(made: Product) -> str:
         return "No order of IHO S-44 applies, since the depths are not reduced for the tide."
     if not made.order:
         return "The soundings' uncertainty meets no order of IHO S-44."
-    return f"The soundings' uncertainty meets {made.order.name} of IHO S-44, but a single beam makes no feature search."
+    return (
+        f"The soundings' uncertainty is within the limits of {made.order.name} of IHO S-44. "
+        "A single beam makes no feature search, so no survey with one is above Order 1b."
+    )
 
 
 def _unmapped(made: Product) -> Iterator[Finding]:
@@ -189,7 +194,7 @@ def _to_do(made: Product) -> Iterator[str]:
     unchecked = [
         dive.name
         for index, dive in enumerate(site.dives)
-        if index not in made.unmapped and not (made.checks & involving(made.crossings, [index])).any()
+        if not (index in made.unmapped or dive.placed_by or (made.checks & involving(made.crossings, [index])).any())
     ]
     if unchecked:
         yield (

@@ -92,7 +92,9 @@ def _grid(bed: Seabed, plane: TangentPlane | None, options: MapOptions, findings
     except InputError as error:
         grid = raster(bed, plane, None, None)
         message = f"The grid is in {grid.crs_name}, with cells of {grid.cell_m:g} m, since {error}."
-        findings.append(Finding("map_option_unused", "warning", message, ""))
+        findings.append(
+            Finding("map_option_unused", "warning", message, "Choose another `--crs`, or a larger `--cell`.")
+        )
         return grid
 
 
@@ -101,7 +103,8 @@ def _contours(bed: Seabed, options: MapOptions, findings: list[Finding]) -> tupl
     try:
         return options.contour_m or usual_m, contours(bed, options.contour_m or usual_m)
     except InputError as error:
-        findings.append(Finding("map_option_unused", "warning", f"The contours are {usual_m:g} m apart: {error}.", ""))
+        message = f"The contours are {usual_m:g} m apart, since {error}."
+        findings.append(Finding("map_option_unused", "warning", message, "Choose a larger `--contours`."))
         return usual_m, contours(bed, usual_m)
 
 
