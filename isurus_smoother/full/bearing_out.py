@@ -74,6 +74,7 @@ class Witness:
         slope = np.abs(relief.slope(place_m))
         least = _running(unshared**2, self._window) / BORNE_OUT
         borne = self._sure & np.isfinite(unshared + slope) & (least < _running(slope**2, self._window) / 2)
+        borne &= least < _running(slope**2, self._memory)  # or a plain would borrow the relief of the hills beside it
         if not borne.any():
             return Agreement(borne, borne, np.ones(len(borne)), least)
 
