@@ -17,6 +17,7 @@ from isurus_nav.models.measurements.soundings import ALTITUDE, MISS
 
 USUAL_SIGMA_M = 0.06  # of a good chart's depths, over some metres
 FINEST_SLOPE_M = 1.5  # a slope is taken over no less than this, since the vehicle is placed no better
+SPACING_M = 0.7  # closer soundings meet the same errors of the chart
 GRAIN_M = 70.0  # the lie of the land is judged over so far
 
 

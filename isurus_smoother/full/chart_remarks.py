@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from isurus_core.findings import Finding
+from isurus_nav.terrain.locking import LOCKED_LOG_ODDS, SHIFTED_M
 from isurus_smoother.full.charting import FEWEST, Charting
-from isurus_smoother.full.locking import LOCKED_LOG_ODDS, SHIFTED_M
 from isurus_smoother.full.wording import runs_s, spans, towards
 
 _AT_ODDS_S = 30.0

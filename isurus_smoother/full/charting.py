@@ -10,23 +10,21 @@ from isurus_core.arrays import Floats, Ints
 from isurus_core.beacon_tracks import Vectors
 from isurus_core.chart import Chart
 from isurus_core.track import COVERING_SHARE
+from isurus_nav.models.blocks.seabed import SHIFT_SHARES, SHIFTS_M
 from isurus_nav.models.inputs import SURFACE_M
 from isurus_nav.models.measurements.soundings import DOUBT
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
-from isurus_nav.terrain.relief import Relief, around, footprints, moved
+from isurus_nav.terrain.bearing_out import Agreement, Witness
+from isurus_nav.terrain.locking import SHIFTED_M, Lock, Sounded, search
+from isurus_nav.terrain.relief import SPACING_M, Relief, around, footprints, moved
 from isurus_smoother.full import linear
-from isurus_smoother.full.bearing_out import Agreement, Witness
 from isurus_smoother.full.fill import position_covs
 from isurus_smoother.full.fit import Fit
-from isurus_smoother.full.locking import SHIFTED_M, Lock, Sounded, search
 from isurus_smoother.full.screening import lasting_gain
 
 FEWEST = 30  # soundings
-SPACING_M = 0.7  # closer soundings meet the same errors of the chart
 ROUNDS = 5
-# By how much charts lie off, as one sigma, and how often: placed by a corrected GNSS, by a plain one, in another datum.
-SHIFTS_M, SHIFT_SHARES = np.array([0.3, 2.5, 30.0]), np.array([0.87, 0.10, 0.03])
 LIKELY_SHARE = 0.2
 
 

@@ -21,7 +21,7 @@ from isurus_nav.models.north import doubted_declination_rad
 from isurus_smoother.depths import AFLOAT_M
 from isurus_smoother.full import check
 from isurus_smoother.full.amendments import AMENDED, Amendments, cell_offset_m
-from isurus_smoother.full.calibration import calibration_of, current_of, dive_currents
+from isurus_smoother.full.calibration import calibration_of, current_of
 from isurus_smoother.full.causes import SURE_SWING_LOG_ODDS, causes
 from isurus_smoother.full.chart_remarks import chart_remarks
 from isurus_smoother.full.charting import Charting, with_chart
@@ -42,6 +42,7 @@ from isurus_smoother.full.sea_level import with_sea_level
 from isurus_smoother.full.shared import COMPASS
 from isurus_smoother.full.spells import spell_remarks
 from isurus_smoother.full.spots import Spotted, with_spots
+from isurus_smoother.glider.currents import dive_currents
 from isurus_smoother.inputs import residuals_of
 from isurus_smoother.replay import replay
 from isurus_smoother.solution import Solution

@@ -1,6 +1,11 @@
 """The states and noise levels by which soundings are held against a chart, and the vehicle against a spot."""
 
+import numpy as np
+
 from isurus_nav.models.declaration import HOUR_S, Block, Decay, Feed, Level, uses
+
+# By how much charts lie off, as one sigma, and how often: placed by a corrected GNSS, by a plain one, in another datum.
+SHIFTS_M, SHIFT_SHARES = np.array([0.3, 2.5, 30.0]), np.array([0.87, 0.10, 0.03])
 
 _sounded = uses("sounding")
 
