@@ -94,7 +94,7 @@ def flown(scenario: Scenario, seed: int, afterwards_s: float = AFTERWARDS_S) -> 
         dynamics.step(tick.actuators)
         tick = survey.tick()
         deepest_m = max(deepest_m, tick.truth.depth_m)
-        turned |= tick.actuators.rpm != 0
+        turned |= tick.actuators.drives
     failsafe = next(each for each in healths(pilot, survey.mission, tick.actuators) if each.name == "failsafe")
     faults = dynamics.world.faults
     return Ending(

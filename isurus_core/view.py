@@ -151,6 +151,7 @@ def _live() -> Iterable[dict[str, Any]]:
 
 
 def _smoothed() -> Iterable[dict[str, Any]]:
+    yield _display("MarkerArray", "Chart", topics.CHART)
     yield _display("MarkerArray", "Uncertainty", topics.UNCERTAINTY)
     yield _display("MarkerArray", "Replay", topics.REPLAY)
     yield _display("Path", "Real-time path", topics.REALTIME_PATH, Color="255; 150; 40", Alpha=0.6)

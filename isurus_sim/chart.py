@@ -11,8 +11,9 @@ import numpy as np
 from isurus_core.arrays import Floats
 from isurus_core.mission import Mission
 from isurus_core.mission.control import Geofence
+from isurus_core.shapes import Shape
 from isurus_core.view import THIN_M, clearing_m
-from isurus_sim.drawing import Shape, fins, hull, plan_m
+from isurus_sim.drawing import fins, hull, plan_m
 from isurus_sim.vehicle.geometry import Geometry
 
 _PLAN, _TRAIL, _FENCE = (0.75, 0.85, 1.0, 1.0), (1.0, 0.8, 0.1, 1.0), (1.0, 0.35, 0.3, 1.0)
@@ -40,6 +41,7 @@ class Chart:
         self, mission: Mission, start_m: Sequence[Sequence[float]], geometry: Geometry, pixel_m: float
     ) -> None:
         self._failsafe, self._geometry, self._pixel_m = mission.failsafe, geometry, pixel_m
+        self._platform = mission.platform
         self._plan_m = plan_m(mission, start_m)
         self._clearing_m = clearing_m(pixel_m)
         self._drawn_at_m: Sequence[float] | None = None
@@ -58,7 +60,7 @@ class Chart:
 
     def pointer(self) -> Shape:
         """The vehicle, magnified and made stouter, to fly above the real one."""
-        parts = hull(self._geometry), *fins(self._geometry, 0.0, 0.0)
+        parts = hull(self._geometry, self._platform), *fins(self._geometry, 0.0, 0.0)
         times = _POINTER_PIXELS * self._pixel_m / self._geometry.length_m * np.array([1.0, 1.7, 1.7])
         points_m, rgba = (np.concatenate([getattr(part, name) for part in parts]) for name in ("points_m", "rgba"))
         return Shape("pointer", "triangles", points_m * times, rgba)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from isurus_core.arrays import Floats
+from isurus_core.chart import Chart
 from isurus_core.mission import Mission
 from isurus_core.mounting import beam_body
+from isurus_core.shapes import Shape, area, chart_shape, lit, relief, shade, stack, triangles
 from isurus_core.view import CRAFT_COLOUR, Extent
 from isurus_sim.craft import Craft
 from isurus_sim.ocean import Point, ScalarField
@@ -24,25 +25,34 @@ _VOLUME_COLOURS = {"calanus": (0.45, 0.95, 0.35), "cod": (0.95, 0.45, 0.90)}
 _OTHER_VOLUME = (0.9, 0.9, 0.9)
 _ASIDE_M = 20.0
 _SPECKS = 1500
-_SUN = np.array([0.45, -0.35, -0.82])
 _ROUND = np.linspace(0, math.tau, 17)
 
 
-class Shape(NamedTuple):
-    name: str
-    kind: Literal["triangles", "line", "lines", "points"]
-    points_m: Floats  # (n, 3): north, east, down for the world; forward, starboard, down for the vehicle
-    rgba: Sequence[float] | Floats  # one colour, or one for each point
-    size_m: Sequence[float] = (1.0, 1.0, 1.0)  # a line's width, or a point's width and height
+def hull(geometry: Geometry, platform: str = "torpedo") -> Shape:
+    points_m = _box(geometry) if platform == "hovering" else _spindle(geometry)
+    if platform == "glider":
+        points_m = np.concatenate([points_m, _wings(geometry)])
+    return Shape("hull", "triangles", points_m, lit(points_m, np.array([1.0, 0.8, 0.1, 1.0]), 0.55))
 
 
-def hull(geometry: Geometry) -> Shape:
+def _box(geometry: Geometry) -> Floats:
+    """It narrows at the bow, to show which way it faces."""
+    x_m = geometry.length_m * np.array([-0.5, -0.5, 0.3, 0.5, 0.5])[:, None]
+    half_m = geometry.diameter_m / 2 * np.array([0.0, 1.0, 1.0, 0.6, 0.0])[:, None]
+    return triangles(stack(x_m, 1.35 * half_m * np.array([1, 1, -1, -1, 1]), half_m * np.array([-1, 1, 1, -1, -1])))
+
+
+def _wings(geometry: Geometry) -> Floats:
+    out_m = geometry.length_m / 3 * np.array([[-1.0], [0.0], [1.0]])
+    return triangles(stack(np.array([0.1, -0.05]) - 0.7 * np.abs(out_m), out_m, 0 * out_m))
+
+
+def _spindle(geometry: Geometry) -> Floats:
     # Closer stations at the ends, where the outline bends.
     x_m = geometry.tail_x_m + geometry.length_m * (1 - np.cos(np.linspace(0, math.pi, 21))) / 2
     radius_m = np.r_[0.0, geometry.radius_m(x_m)][:, None]
-    skin = _stack(np.r_[x_m[0], x_m][:, None], radius_m * np.cos(_ROUND), radius_m * np.sin(_ROUND))
-    points_m = _triangles(skin)
-    return Shape("hull", "triangles", points_m, _lit(points_m, np.array([1.0, 0.8, 0.1, 1.0]), 0.55))
+    skin = stack(np.r_[x_m[0], x_m][:, None], radius_m * np.cos(_ROUND), radius_m * np.sin(_ROUND))
+    return triangles(skin)
 
 
 def fins(geometry: Geometry, rudder_rad: float, dive_rad: float) -> list[Shape]:
@@ -54,9 +64,9 @@ def fins(geometry: Geometry, rudder_rad: float, dive_rad: float) -> list[Shape]:
 
     def pair(name: str, angle_rad: float, axes: list[int]) -> Shape:
         x_m, swing_m = geometry.fin_x_m - aft_m * math.cos(angle_rad), aft_m * math.sin(angle_rad)
-        blades = [_triangles(_stack(x_m, swing_m, side * out_m)[..., axes]) for side in (1, -1)]
+        blades = [triangles(stack(x_m, swing_m, side * out_m)[..., axes]) for side in (1, -1)]
         points_m = np.concatenate(blades)
-        return Shape(name, "triangles", points_m, _lit(points_m, np.array([1.0, 0.25, 0.15, 1.0]), 0.6))
+        return Shape(name, "triangles", points_m, lit(points_m, np.array([1.0, 0.25, 0.15, 1.0]), 0.6))
 
     return [pair("rudder", rudder_rad, [0, 1, 2]), pair("dive planes", dive_rad, [0, 2, 1])]
 
@@ -76,7 +86,7 @@ def beams(scenario: Scenario, down_m: float = math.nan, up_m: float = math.nan) 
         if most_m:
             mouth = np.fmin(echo_m, most_m) * (sign * axis + rim)
             skin = np.stack([np.zeros_like(mouth), mouth]) + mount.lever_body_m
-            cones.append(Shape(f"beam {name}", "triangles", _triangles(skin), (0.4, 0.85, 1.0, 0.25)))
+            cones.append(Shape(f"beam {name}", "triangles", triangles(skin), (0.4, 0.85, 1.0, 0.25)))
     return cones
 
 
@@ -90,14 +100,14 @@ def craft(name: str, length_m: float, has_heading: bool) -> Shape:
     """A boat with its origin on the waterline, or a buoy if nobody knows where its bow is."""
     if has_heading:
         x_m, half_m = length_m * np.array([[-0.5, -0.5, 0.1, 0.35, 0.5], [0.0, 0.14, 0.17, 0.11, 0.0]])[..., None]
-        skin = _stack(x_m, half_m * np.array([0, 1, 1, -1, -1, 0]), half_m * np.array([0.4, 0, -0.7, -0.7, 0, 0.4]))
+        skin = stack(x_m, half_m * np.array([0, 1, 1, -1, -1, 0]), half_m * np.array([0.4, 0, -0.7, -0.7, 0, 0.4]))
     else:
         radius_m, down_m = (
             length_m * np.array([[0.0, 0.2, 0.2, 0.04, 0.0], [0.05, 0.05, -0.08, -0.12, -0.5]])[..., None]
         )
-        skin = _stack(radius_m * np.cos(_ROUND), radius_m * np.sin(_ROUND), down_m)
-    points_m = _triangles(skin)
-    return Shape(f"craft {name}", "triangles", points_m, _lit(points_m, np.array(CRAFT_COLOUR), 0.5))
+        skin = stack(radius_m * np.cos(_ROUND), radius_m * np.sin(_ROUND), down_m)
+    points_m = triangles(skin)
+    return Shape(f"craft {name}", "triangles", points_m, lit(points_m, np.array(CRAFT_COLOUR), 0.5))
 
 
 def extent_of(scenario: Scenario) -> Extent:
@@ -123,9 +133,16 @@ def _craft_reach_m(scenario: Scenario) -> list[Point]:
     return [(place_m.real, place_m.imag, 0.0) for place_m in places_m]
 
 
-def world_shapes(scenario: Scenario, world: World) -> list[Shape]:
+def world_shapes(scenario: Scenario, world: World, chart: Chart | None = None) -> list[Shape]:
+    """A chart is drawn in the seabed's place, and at its level."""
     plan, extent = plan_m(scenario, [world.start_ned_m]), extent_of(scenario)
-    shapes = [_seabed(world, np.array([*plan, *world.beacons_ned_m.values(), *_craft_reach_m(scenario)]))]
+    around_m = np.array([*plan, *world.beacons_ned_m.values(), *_craft_reach_m(scenario)])
+    shapes = [_seabed(world, around_m)]
+    if chart:
+        north_m, east_m, depth_m = shapes[0].points_m.T
+        datums_m = depth_m - chart.at(north_m, east_m)
+        if np.isfinite(datums_m).any():
+            shapes = [chart_shape(chart, around_m, float(np.nanmedian(datums_m)))]
     fields = world.ocean.fields
     if "temperature" in fields:
         shapes.append(_section(world, plan, extent))
@@ -141,11 +158,9 @@ def _animals(scenario: Scenario) -> list[str]:
 
 
 def _seabed(world: World, around_m: Floats) -> Shape:
-    north_m, east_m = _area(around_m, 0.1, 3000)
+    north_m, east_m = area(around_m, 0.1, 3000)
     depth_m = world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m)
-    points_m = _triangles(_stack(north_m, east_m, depth_m))
-    # Slopes are shaded as if five times steeper, or a seabed would look flat.
-    return Shape("seabed", "triangles", points_m, _lit(points_m * [1, 1, 5], _shade(points_m[:, 2], _SEABED, 1.0), 0.3))
+    return relief("seabed", stack(north_m, east_m, depth_m), _SEABED)
 
 
 def _section(world: World, plan_m: Floats, extent: Extent) -> Shape:
@@ -154,14 +169,14 @@ def _section(world: World, plan_m: Floats, extent: Extent) -> Shape:
     corner_m = np.array([high_m[0], low_m[1]])
     north_m, east_m = np.linspace(corner_m, low_m if extent.faces_west else high_m, 60).T
     depth_m = np.outer(world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m), np.linspace(0, 1, 36))
-    points_m = _triangles(_stack(north_m[:, None], east_m[:, None], depth_m))
+    points_m = triangles(stack(north_m[:, None], east_m[:, None], depth_m))
     temperature_c = world.ocean.fields["temperature"](*points_m.T)
-    return Shape("temperature", "triangles", points_m, _shade(temperature_c, _COLD_TO_WARM, 1.0) * [0.7, 0.7, 0.7, 1])
+    return Shape("temperature", "triangles", points_m, shade(temperature_c, _COLD_TO_WARM, 1.0) * [0.7, 0.7, 0.7, 1])
 
 
 def _volume(name: str, field: ScalarField, world: World, plan_m: Floats, extent: Extent) -> list[Shape]:
     """Specks, as dense as the animals are where they pass a quarter of their greatest concentration."""
-    north_m, east_m = _area(plan_m, 0.15, 900)
+    north_m, east_m = area(plan_m, 0.15, 900)
     seabed_m = world.ocean.seabed(north_m, east_m) + np.zeros_like(north_m)
     low_m, high_m = (north_m.min(), east_m.min(), 0.0), (north_m.max(), east_m.max(), max(float(seabed_m.max()), 1.0))
     random = np.random.default_rng(0)
@@ -179,38 +194,3 @@ def _volume(name: str, field: ScalarField, world: World, plan_m: Floats, extent:
         Shape(name, "points", specks_m[~near], rgba, (size_m,) * 3),
         Shape(f"{name} on the way", "points", specks_m[near], rgba, (min(size_m, 0.3),) * 3),
     ]
-
-
-def _area(around_m: Floats, margin: float, nodes: int) -> tuple[Floats, Floats]:
-    """A grid of about so many nodes round the points, with a margin that is a share of their extent."""
-    low_m, high_m = around_m[:, :2].min(axis=0), around_m[:, :2].max(axis=0)
-    margin_m = max(margin * float((high_m - low_m).max()), 20.0)
-    low_m, high_m = low_m - margin_m, high_m + margin_m
-    counts = np.ceil((high_m - low_m) / math.sqrt(np.prod(high_m - low_m) / nodes)).astype(int) + 1
-    north_m, east_m = np.meshgrid(*map(np.linspace, low_m, high_m, counts), indexing="ij")
-    return north_m, east_m
-
-
-def _stack(x: Floats, y: Floats, z: Floats) -> Floats:
-    return np.stack(np.broadcast_arrays(x, y, z), axis=-1)
-
-
-def _triangles(grid_m: Floats) -> Floats:
-    """Two for each cell of a (rows, columns, 3) grid."""
-    a, b, c, d = grid_m[:-1, :-1], grid_m[:-1, 1:], grid_m[1:, 1:], grid_m[1:, :-1]
-    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3)
-
-
-def _lit(points_m: Floats, rgba: Floats, ambient: float) -> Floats:
-    """A colour for each corner of the triangles, darker where they are turned from the sun."""
-    a, b, c = points_m.reshape(-1, 3, 3).transpose(1, 0, 2)
-    normals = np.cross(b - a, c - a)
-    facing = np.abs(normals @ _SUN) / np.maximum(np.linalg.norm(normals, axis=1), 1e-12)
-    light = np.repeat(ambient + (1 - ambient) * facing, 3)[:, None]
-    return rgba * np.where([True, True, True, False], light, 1.0)
-
-
-def _shade(values: Floats, stops: Sequence[Sequence[float]], alpha: float) -> Floats:
-    share = (values - values.min()) / max(float(np.ptp(values)), 1e-9)
-    channels = [np.interp(share, np.linspace(0, 1, len(stops)), channel) for channel in np.transpose(stops)]
-    return np.column_stack([*channels, np.full_like(share, alpha)])

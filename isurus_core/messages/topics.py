@@ -61,6 +61,7 @@ REALTIME_PATH = Topic("smoother/realtime_path", "nav_msgs/msg/Path", "map", latc
 TRACK = Topic("smoother/track", "isurus/msg/Track", "map", latched=True)
 ELLIPSES = Topic("smoother/ellipses", "visualization_msgs/msg/MarkerArray", "map", latched=True)
 BEACONS = Topic("smoother/beacons", "visualization_msgs/msg/MarkerArray", "map", latched=True)
+CHART = Topic("smoother/chart", "visualization_msgs/msg/MarkerArray", "map", latched=True)
 UNCERTAINTY = Topic("smoother/uncertainty", "visualization_msgs/msg/MarkerArray", "map", latched=True)
 REPLAY = Topic("smoother/replay", "visualization_msgs/msg/MarkerArray", "map")
 GOAL = Topic("autopilot/goal", "visualization_msgs/msg/MarkerArray", "map", latched=True)

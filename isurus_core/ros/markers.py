@@ -12,9 +12,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from isurus_core.arrays import Floats
 from isurus_core.messages.convert import quaternion_of, swap_body, swap_world
 from isurus_core.mission import Mission
+from isurus_core.shapes import Shape
 from isurus_core.view import Extent
 
 WHITE = (1.0, 1.0, 1.0, 1.0)
+_KINDS = {"triangles": Marker.TRIANGLE_LIST, "line": Marker.LINE_STRIP, "lines": Marker.LINE_LIST}
+_KINDS["points"] = Marker.POINTS
 _TEXT_PIXELS, _MOST_RINGS = 20, 50
 
 
@@ -40,6 +43,19 @@ def marker(
 ) -> Marker:
     size = Vector3(x=float(scale[0]), y=float(scale[1]), z=float(scale[2]))
     return Marker(header=header, ns=name, id=number, type=kind, scale=size, color=colour(rgba), **fields)
+
+
+def shape_marker(header: Header, shape: Shape, on_body: bool = False) -> Marker:
+    rgba = np.asarray(shape.rgba)
+    overall = rgba if rgba.ndim == 1 else (1, 1, 1, rgba[:, 3].min(initial=1.0))
+    drawn = marker(header, shape.name, 0, _KINDS[shape.kind], shape.size_m, list(overall))
+    drawn.points = body_points(shape.points_m) if on_body else points(shape.points_m)
+    # RViz lights triangles of one colour itself, and leaves those that face away from its lamp black.
+    if rgba.ndim == 2 or shape.kind == "triangles":
+        drawn.colors = [colour(row) for row in np.broadcast_to(rgba, (len(drawn.points), 4)).tolist()]
+    if not drawn.points:
+        drawn.action = Marker.DELETE
+    return drawn
 
 
 def line(header: Header, name: str, ned_m: ArrayLike, width_m: float, rgba: Sequence[float], number: int = 0) -> Marker:

@@ -1,5 +1,6 @@
 """Records the graph as a rosbag2 folder."""
 
+import os
 import time
 from collections import Counter
 from functools import partial
@@ -64,6 +65,11 @@ class Logger(IsurusNode):
             return
         self.start_clock()
         mission = settle_inputs(self)
+        if mission.chart and (path := self.get_parameter("mission").value):
+            # The recording's mission lies in another folder than the user's.
+            chart = os.path.relpath(Path(path).expanduser().parent / mission.chart, self._out.resolve())
+            mission = mission.model_copy(update={"chart": chart})
+            text = dump_mission(mission)
         if mission.inputs != Inputs() or self.mission.inputs != Inputs():
             # With `record`, by which the readers know that each input is recorded under the name that `inputs` gives.
             text = dump_mission(mission.model_copy(update={"record": mission.record}))

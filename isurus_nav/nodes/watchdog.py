@@ -5,15 +5,17 @@ It has a process of its own, and needs neither the mission nor the filter, so th
 
 import math
 from collections import deque
+from functools import partial
 from statistics import median
 from typing import cast
 
 from isurus_core.messages import topics
+from isurus_core.messages.commands import COMMANDS, Commands
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level
 from isurus_core.ros.node import IsurusNode
 from isurus_core.ros.realm import Realm
-from isurus_core.vehicle import ActuatorSample, Phase
+from isurus_core.vehicle import Command, Phase
 from isurus_nav.nodes.reports import SILENT_AFTER_S, Reports
 from isurus_nav.nodes.rivals import WATCHDOG, is_watchdogs, other_publishers
 
@@ -32,7 +34,8 @@ class Watchdog(IsurusNode):
             "timeout", 1.0, "Seconds without a command after which the propeller is stopped. With 0 it never is."
         )
         self._watched = self.names("watch", "The nodes, between commas, whose silence on /diagnostics is an error.")
-        self._command: ActuatorSample | None = None
+        self._command: Command | None = None
+        self._kind = COMMANDS["torpedo"]  # of the last command
         self._commanded_s = -math.inf
         self._periods_s: deque[float] = deque(maxlen=9)
         self._stopped_it = False
@@ -41,9 +44,10 @@ class Watchdog(IsurusNode):
         self._realm.enter()
         self.start_clock()
         self._reports = Reports(self, self._watched)
-        if self._timeout_s:
-            self.advertise(self._realm.commands)
-        self.listen(self._realm.commands, self._on_command)
+        for kind in COMMANDS.values():
+            if self._timeout_s:
+                self.advertise(self._realm.topic_for(kind))
+            self.listen(self._realm.topic_for(kind), partial(self._on_command, kind))
         self.every(_PERIOD_S, self._watch)
         self.every(1.0, self._diagnose)
         self.spin()
@@ -54,16 +58,20 @@ class Watchdog(IsurusNode):
 
     def close(self) -> None:
         """An autopilot that has hung will not stop the propeller as the graph ends."""
-        if self._timeout_s and self._command and self._command.rpm:
+        if self._timeout_s and self._is_turning:
             ending_s = self.now_s()
             self.linger(_LAST_WATCH_S, until=lambda: not self._is_turning)
             if self._is_turning and self._commanded_s < ending_s + _LAST_WATCH_S / 2:
                 self._stop()
-                self.await_delivery(self._realm.commands)
+                self.await_delivery(self._topic)
+
+    @property
+    def _topic(self) -> topics.Topic:
+        return self._realm.topic_for(self._kind)
 
     @property
     def _is_turning(self) -> bool:
-        return self._command is not None and self._command.rpm != 0
+        return self._command is not None and self._command.drives
 
     @property
     def _silence_s(self) -> float:
@@ -72,12 +80,13 @@ class Watchdog(IsurusNode):
         silence_s = self.now_s() - self._commanded_s
         return silence_s if self._timeout_s and self._command and silence_s > max(self._timeout_s, usual_s) else 0.0
 
-    def _on_command(self, data: bytes) -> None:
+    def _on_command(self, kind: Commands, data: bytes) -> None:
         if not is_watchdogs(data):
             now_s = self.now_s()
             if self._command:
                 self._periods_s.append(now_s - self._commanded_s)
-            self._command = cast(ActuatorSample, self.decoder.decode(topics.ACTUATORS, data))
+            self._command = cast(Command, self.decoder.decode(kind.topic, data))
+            self._kind = kind
             self._commanded_s, self._stopped_it = now_s, False
 
     def _watch(self) -> None:
@@ -89,18 +98,18 @@ class Watchdog(IsurusNode):
 
     def _stop(self) -> None:
         assert self._command
-        stop = ActuatorSample(self.now_s(), 0.0, 0.0, 0.0, Phase.FLOATING, self._command.waypoint)
-        self.send(self._realm.commands, self.encoder.encode(stop)[0][1])
+        stop = self._kind.stop(self.now_s(), Phase.FLOATING, self._command.waypoint)
+        self.send(self._topic, self.encoder.encode(stop)[0][1])
 
     def _diagnose(self) -> None:
         self.report(self.now_s(), [self._commands_health(), *map(self._node_health, self._watched)])
 
     def _commands_health(self) -> Health:
-        name = self._realm.commands.name
+        name = self._topic.name
         if self._stopped_it:
             message = f"no command has come on {name} for {self._silence_s:.0f} s, so the propeller is stopped"
             return Health("actuators", Level.ERROR, message, {})
-        if len(publishers := other_publishers(self, self._realm.commands)) > 1:
+        if len(publishers := other_publishers(self, self._topic)) > 1:
             return Health("actuators", Level.ERROR, f"{' and '.join(publishers)} each publish {name}", {})
         return Health("actuators", Level.OK, "watching", {})
 

@@ -10,40 +10,33 @@ import numpy as np
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from isurus_core.arrays import Floats
+from isurus_core.chart import read_chart
 from isurus_core.messages import topics
 from isurus_core.messages.convert import quaternion_of
 from isurus_core.messages.topics import Topic
 from isurus_core.mission import load_mission
 from isurus_core.payload import AltitudeSample, HeadroomSample
 from isurus_core.ros import markers, qos
+from isurus_core.ros.markers import shape_marker
 from isurus_core.ros.node import IsurusNode
 from isurus_core.samples import BeaconSample, FixSample, NavEstimate, UsblSample
+from isurus_core.shapes import Shape, area, chart_shape
 from isurus_core.vehicle import TruthSample
 from isurus_core.view import Extent
 from isurus_sim import chart, drawing
 from isurus_sim.craft_chart import CraftChart
 from isurus_sim.scenario import Scenario, load_scenario
+from isurus_sim.users_chart import chart_of
 from isurus_sim.vehicle.geometry import Geometry
+from isurus_sim.vehicle.glider import Glider
+from isurus_sim.vehicle.rov import Rov
 from isurus_sim.world import draw_world
 
-_KINDS = {"triangles": Marker.TRIANGLE_LIST, "line": Marker.LINE_STRIP, "lines": Marker.LINE_LIST}
-_KINDS["points"] = Marker.POINTS
 _FRAME_PERIOD_S = 0.05
 _FRAMES_PER_TRAIL = 5
 _ANY_TORPEDO = Geometry(1.6, 0.19, 1.48, 0.007, 2.0)  # a mission does not say what its vehicle looks like
-
-
-def shape_marker(header: Header, shape: drawing.Shape, on_body: bool = False) -> Marker:
-    rgba = np.asarray(shape.rgba)
-    overall = rgba if rgba.ndim == 1 else (1, 1, 1, rgba[:, 3].min(initial=1.0))
-    marker = markers.marker(header, shape.name, 0, _KINDS[shape.kind], shape.size_m, list(overall))
-    marker.points = markers.body_points(shape.points_m) if on_body else markers.points(shape.points_m)
-    # RViz lights triangles of one colour itself, and leaves those that face away from its lamp black.
-    if rgba.ndim == 2 or shape.kind == "triangles":
-        marker.colors = [markers.colour(row) for row in np.broadcast_to(rgba, (len(marker.points), 4)).tolist()]
-    if not marker.points:
-        marker.action = Marker.DELETE
-    return marker
+_USUAL = {"glider": Glider.geometry, "hovering": Rov.geometry}
 
 
 class View(IsurusNode):
@@ -60,21 +53,25 @@ class View(IsurusNode):
     def work(self) -> None:
         if self._mission_path:
             self.mission = mission = load_mission(Path(self._mission_path).expanduser())
-            self._geometry, self._source, shapes = _ANY_TORPEDO, topics.NAV_STATE, []
+            self._geometry, self._source = _USUAL.get(mission.platform, _ANY_TORPEDO), topics.NAV_STATE
             start_m = [(mission.start.north, mission.start.east, 0.0)] if mission.start else []
+            shapes = self._charted(drawing.plan_m(mission, start_m))
             beacons_m = {beacon.id: mission.beacon_ned_m(beacon) for beacon in mission.fixed_beacons}
             self._pixel_m = Extent.of(mission).pixel_m
         else:
             self._scenario = load_scenario(self._name)
             self.mission, world = self._scenario.mission, draw_world(self._scenario, self._seed)
             self._geometry, self._source = world.vehicle.geometry, topics.TRUTH
-            shapes, start_m = drawing.world_shapes(self._scenario, world), [world.start_ned_m]
+            shapes, start_m = (
+                drawing.world_shapes(self._scenario, world, chart_of(self._scenario, self._seed)),
+                [world.start_ned_m],
+            )
             beacons_m, self._pixel_m = dict(world.beacons_ned_m), drawing.extent_of(self._scenario).pixel_m
         self.set_epoch(0)
         self._craft = CraftChart(self.mission, self._pixel_m)
         self._chart = chart.Chart(self.mission, start_m, self._geometry, self._pixel_m)
         self._header = header = Header(frame_id=topics.prefixed(self.get_namespace(), "map"))
-        self._hull = self._on_body(drawing.hull(self._geometry))
+        self._hull = self._on_body(drawing.hull(self._geometry, self.mission.platform))
         self._pointer = shape_marker(header, self._chart.pointer(), on_body=True)
         scene = [shape_marker(header, shape) for shape in (*shapes, *self._chart.fixed()) if len(shape.points_m)]
         self.advertise(topics.VIEW_WORLD, topics.VIEW_VEHICLE)
@@ -91,7 +88,16 @@ class View(IsurusNode):
         self.every(_FRAME_PERIOD_S, self._draw)
         self.spin()
 
-    def _on_body(self, shape: drawing.Shape) -> Marker:
+    def _charted(self, plan_m: Floats) -> list[Shape]:
+        if not self.mission.chart:
+            return []
+        path = Path(self._mission_path).expanduser().parent / self.mission.chart
+        way_m = plan_m if len(plan_m) else np.zeros((1, 3))
+        north_m, east_m = area(way_m, 0.5, 4)
+        bounds_m = north_m.min(), north_m.max(), east_m.min(), east_m.max()
+        return [chart_shape(read_chart(path, self.mission.plane, bounds_m), way_m)]
+
+    def _on_body(self, shape: Shape) -> Marker:
         """Locked to the frame that the camera follows, so that it stays in the picture however RViz lags."""
         marker = shape_marker(Header(frame_id=self.encoder.frame(topics.VIEWED_FRAME)), shape, on_body=True)
         marker.frame_locked = True

@@ -24,6 +24,7 @@ from isurus_core.messages.convert import pose_covariance, quaternion_of
 from isurus_core.mission.schema import Method
 from isurus_core.ros import markers
 from isurus_core.ros.node import IsurusNode
+from isurus_core.shapes import chart_shape
 from isurus_core.track import Track
 from isurus_core.view import CRAFT_COLOUR, Extent, rviz_config
 from isurus_smoother.nodes.uncertainty import Picture, ellipses, positions_m
@@ -131,6 +132,11 @@ class SmootherNode(IsurusNode):
         else:
             drawn += _craft_markers(timeless, paths_m, extent)
         self.send(topics.BEACONS, MarkerArray(markers=drawn))
+        chart = solution.chart or dive.log.chart
+        if chart and len(smoothed) and not self._extent:  # the view of the dive has its own
+            shape = chart_shape(chart, positions_m(smoothed), 0.0 if solution.chart else None)
+            self.advertise(topics.CHART)
+            self.send(topics.CHART, MarkerArray(markers=[markers.shape_marker(timeless, shape)]))
         if len(smoothed):
             picture = Picture(timeless, smoothed, realtime, extent)
             self.send(topics.UNCERTAINTY, MarkerArray(markers=picture.overview(verdict.headline, bool(self._extent))))
