@@ -7,11 +7,12 @@ from typing import Any
 from isurus_core.mission import Mission
 from isurus_core.samples import AttitudeSample, DepthSample, NavInput, PropellerSample, ThrustSample, VelocitySample
 from isurus_nav.lock import has_lock
-from isurus_nav.models.inputs import FRESH_S, MAX_DEPTH_M, MAX_RPM, MAX_THRUST, NEVER_S, SURFACE_M
+from isurus_nav.models.inputs import MAX_DEPTH_M, MAX_RPM, MAX_THRUST, NEVER_S, SURFACE_M
 
 MAX_LATE_S = 30.0  # an older sample is of no use
 KEEP_S = 60.0  # a late reply needs the motion since its ping
 MAX_SAMPLES = 30_000
+_SILENT_S = 12.0  # a glider's compass may be this slow, and still be reporting
 
 
 class Series:
@@ -50,20 +51,20 @@ class InputHistory:
         self.attitude, self._propeller, self._velocity, self._depth = Series(), Series(), Series(), Series()
         self._thrust = Series()
         self._is_glider = mission.platform == "glider"
-        self._attitude_s = -math.inf  # of the last that was measured
+        self._awaited_since_s = math.inf  # the last attitude that was measured, or else the first depth
 
     def add(self, sample: NavInput) -> bool:
         """False if the sample is a repeat, or holds no usable value."""
         if type(sample) is AttitudeSample:
             is_new = math.isfinite(sum(sample)) and self.attitude.insert(sample)
             if is_new:
-                self._attitude_s = sample.time_s
+                self._awaited_since_s = sample.time_s
             return is_new
         if type(sample) is PropellerSample:
             return abs(sample.rpm) < MAX_RPM and self._propeller.insert(sample)
         if type(sample) is DepthSample:
             is_new = abs(sample.depth_m) < MAX_DEPTH_M and self._depth.insert(sample)
-            if is_new and self._is_glider and sample.depth_m < SURFACE_M and sample.time_s > self._attitude_s + FRESH_S:
+            if is_new and self._is_glider and sample.depth_m < SURFACE_M:
                 self._lie_level(sample.time_s)
             return is_new
         if type(sample) is VelocitySample:
@@ -75,8 +76,10 @@ class InputHistory:
 
     def _lie_level(self, time_s: float) -> None:
         """A glider gives no attitude afloat. It has no way on then, so that its heading moves it nowhere."""
-        last = self.attitude.held(time_s)
-        self.attitude.insert(AttitudeSample(time_s, last.heading_rad if last else 0.0, 0.0, 0.0))
+        self._awaited_since_s = min(self._awaited_since_s, time_s)
+        if time_s > self._awaited_since_s + _SILENT_S:
+            last = self.attitude.held(time_s)
+            self.attitude.insert(AttitudeSample(time_s, last.heading_rad if last else 0.0, 0.0, 0.0))
 
     def latest(self) -> list[NavInput]:
         """Of each instrument."""

@@ -4,8 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from isurus_core.chart import Chart
+from isurus_core.shapes import chart_shape
 from isurus_sim import chart, drawing
 from isurus_sim.scenario import BUILTIN, load_scenario
+from isurus_sim.users_chart import chart_of
 from isurus_sim.vehicle.geometry import Geometry
 from isurus_sim.world import draw_world
 
@@ -52,6 +55,25 @@ def test_every_built_in_world_is_finite_and_small_enough_to_publish(name):
     scenario = load_scenario(name)
     for shape in drawing.world_shapes(scenario, draw_world(scenario, 1)):
         assert np.isfinite(shape.points_m).all() and np.isfinite(shape.rgba).all() and len(shape.points_m) < 30000
+
+
+def test_the_chart_is_drawn_at_the_seabeds_level():
+    scenario = load_scenario("charted")
+    world = draw_world(scenario, 1)
+    (shape,) = drawing.world_shapes(scenario, world, chart_of(scenario, 1))
+    north, east, depth = shape.points_m.T
+    assert shape.name == "chart" and len(depth) < 30000
+    assert 0.02 < np.sqrt(np.mean((depth - world.ocean.seabed(north, east)) ** 2)) < 0.15
+
+
+def test_a_chart_on_an_unknown_datum_lies_under_the_track_and_keeps_its_holes():
+    depth_m = np.full((21, 21), 2.0)
+    depth_m[8:13, 8:13] = np.nan
+    way_m = np.array([(20, 20, 5), (100, 100, 30), (180, 180, 9)], float)
+    points_m = chart_shape(Chart("", (0.0, 0.0), 10.0, depth_m), way_m).points_m
+    assert points_m[:, 2] == pytest.approx(10)
+    assert np.abs(points_m[:, :2] - 100).max(axis=1).min() > 29
+    assert not len(chart_shape(Chart("", (900.0, 0.0), 10.0, depth_m), way_m).points_m)
 
 
 def test_wide_lines_keep_clear_of_the_vehicle():

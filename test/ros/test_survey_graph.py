@@ -273,3 +273,30 @@ def test_rviz_is_started_only_where_it_can_run(tmp_path, monkeypatch, installed,
     if not installed:
         with pytest.raises(InputError, match="rviz2 is not installed"):
             require_rviz(SMOOTH.nodes(bag=tmp_path, rviz=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "compared", "drawn"),
+    [
+        ("rov", {"simulation.duration": 20}, [topics.HOVER_ACTUATORS, topics.THRUST], "seabed"),
+        ("glider", {"simulation.duration": 150, "surfacing.stay": 10}, [topics.GLIDER_ACTUATORS], "seabed"),
+        ("charted", {"simulation.duration": 40}, [topics.ACTUATORS, topics.ALTITUDE], "chart"),
+    ],
+    ids=["rov", "glider", "charted"],
+)
+def test_the_graph_flies_it_as_simulate_does(tmp_path, name, changes, compared, drawn):
+    scenario = scenario_file(tmp_path, name, changes)
+    (tmp_path / "plain").mkdir()
+    record(load_scenario(scenario), 3, tmp_path / "plain")
+    rows = SURVEY.nodes(scenario=scenario, seed=3, out=tmp_path / "graph", speed=0, namespace=NAMESPACE, rviz=True)
+    with running([row for row in rows if row.package != "rviz2"], tmp_path, NAMESPACE) as graph:
+        world = graph.probe.collect(topics.VIEW_WORLD)
+        graph.until(lambda: world)
+        assert set(graph.wait().values()) == {0}
+    assert drawn in [marker.ns for marker in world[0].markers]
+    plain, flown = (bag_messages(tmp_path / side / "bag") for side in ("plain", "graph"))
+    for topic in topics.TRUTH, topics.NAV_STATE, *compared:
+        assert_same(topic, plain, flown)
+    assert flown[topics.TRUTH.resolve(NAMESPACE)][-1].position.z < -2
+    charts = [path.read_bytes() for path in tmp_path.glob("*/chart.tif")]
+    assert (len(charts), len(set(charts))) == ((2, 1) if drawn == "chart" else (0, 0))
