@@ -15,6 +15,7 @@ from isurus_core.output import Claim, result_folder
 from isurus_sim.scenario import Scenario
 from isurus_sim.schema import with_grids_from
 from isurus_smoother.exports.maps import feature
+from isurus_smoother.results.folders import as_seen_from
 from isurus_smoother.results.summary import plain
 from isurus_smoother.results.verdict import default_accuracy_m
 from isurus_tools.outcome import Outcome
@@ -39,6 +40,9 @@ def route(area_path: Path, mission_path: Path | None, request: Request, out: Pat
     base = base_scenario(keys, source, plane, request.depth_m)
     if mission_path and "simulation" in base.model_fields_set:
         base = base.model_copy(update={"simulation": with_grids_from(base.simulation, mission_path.resolve().parent)})
+    if mission_path and base.chart:  # it must still be found from the new mission's folder
+        chart = str(mission_path.resolve().parent / base.chart)
+        base = base.model_copy(update=as_seen_from(out, {"chart": chart}))
 
     names = "mission.yaml", "route.geojson", "route.plan", "report.html"
     claim = Claim(names, likely=["beacons.geojson"], identity=[str(area_path.resolve())], replace=replace)

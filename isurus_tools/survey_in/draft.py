@@ -66,6 +66,8 @@ def read_draft(path: Path) -> Draft:
     own: dict[str, Any] = {key: getattr(read, key) for key in read.model_fields_set - {"simulation"}}
     if read.message_files:
         own["message_files"] = [str(home / name) for name in read.message_files]
+    if read.chart:
+        own["chart"] = str(home / read.chart)
     simulation = with_grids_from(read.simulation, home) if read.simulation else None
     ids = frozenset(beacon.id for beacon, placed in zip(read.beacons, guessed, strict=True) if placed)
     return Draft(Mission(**own), ids, simulation, lacks_origin, bool(geodetic))

@@ -148,6 +148,8 @@ def test_a_track_in_memory_is_compared(smoothed):
 
 def test_a_route_is_made_and_planned_as_the_commands_do_it(tmp_path, capsys):
     made = api.route(SQUARE, spacing=20, depth=4, mission={"cruise_speed": 1.2}, out=tmp_path / "route")
+    charted = api.route(SQUARE, spacing=20, depth=4, mission={"chart": tmp_path / "bed.tif"}, out=tmp_path / "charted")
+    assert charted.summary["mission"]["chart"] == "../bed.tif"
     outlook = api.plan(made.summary["mission"], accuracy=50)
     assert made.summary["mission"]["cruise_speed"] == 1.2 and outlook.folder is None
     assert isurus("plan", made.folder / "mission.yaml", "--accuracy", 50, "--out", tmp_path / "plan") == 0
@@ -156,15 +158,18 @@ def test_a_route_is_made_and_planned_as_the_commands_do_it(tmp_path, capsys):
     assert np.allclose(pd.read_csv(tmp_path / "plan" / "route.csv").smoothed_95, outlook.to_pandas("route").smoothed_95)
 
 
-def test_beacons_are_surveyed_in_from_a_frame(tmp_path):
+def test_beacons_are_surveyed_in_from_a_frame(tmp_path, monkeypatch):
     write_pings(tmp_path / "pings.csv", Trip(), 1500, 1)
     keys = {"origin": {"latitude": 40.64, "longitude": -8.79}, "beacons": [{"id": "B1", "turnaround": 0.05}]}
+    monkeypatch.chdir(tmp_path)
+    keys["chart"] = "bed.tif"
     (tmp_path / "site.yaml").write_text(yaml.safe_dump(keys))
     assert (
         isurus("survey-in", tmp_path / "pings.csv", "--mission", tmp_path / "site.yaml", "--out", tmp_path / "a") == 0
     )
     found = api.survey_in(pd.read_csv(tmp_path / "pings.csv"), mission=keys, out=tmp_path / "b")
     assert (found.folder / "mission.yaml").read_text() == (tmp_path / "a" / "mission.yaml").read_text()
+    assert "chart: ../bed.tif" in (found.folder / "mission.yaml").read_text()
     assert len(found.to_pandas("residuals")) == len(pd.read_csv(tmp_path / "pings.csv"))
 
 
