@@ -15,6 +15,10 @@ MAX_SAMPLES = 30_000
 _SILENT_S = 12.0  # a glider's compass may be this slow, and still be reporting
 
 
+class _Level(AttitudeSample):
+    """Stands in for an attitude, and gives way to a measured one."""
+
+
 class Series:
     def __init__(self) -> None:
         self.times_s: list[float] = []
@@ -56,10 +60,14 @@ class InputHistory:
     def add(self, sample: NavInput) -> bool:
         """False if the sample is a repeat, or holds no usable value."""
         if type(sample) is AttitudeSample:
-            is_new = math.isfinite(sum(sample)) and self.attitude.insert(sample)
-            if is_new:
-                self._awaited_since_s = sample.time_s
-            return is_new
+            if not math.isfinite(sum(sample)):
+                return False
+            if type(held := self.attitude.held(sample.time_s)) is _Level and held.time_s == sample.time_s:
+                self.attitude.samples[self.attitude.times_s.index(sample.time_s)] = sample
+            elif not self.attitude.insert(sample):
+                return False
+            self._awaited_since_s = sample.time_s
+            return True
         if type(sample) is PropellerSample:
             return abs(sample.rpm) < MAX_RPM and self._propeller.insert(sample)
         if type(sample) is DepthSample:
@@ -79,7 +87,7 @@ class InputHistory:
         self._awaited_since_s = min(self._awaited_since_s, time_s)
         if time_s > self._awaited_since_s + _SILENT_S:
             last = self.attitude.held(time_s)
-            self.attitude.insert(AttitudeSample(time_s, last.heading_rad if last else 0.0, 0.0, 0.0))
+            self.attitude.insert(_Level(time_s, last.heading_rad if last else 0.0, 0.0, 0.0))
 
     def latest(self) -> list[NavInput]:
         """Of each instrument."""

@@ -279,7 +279,12 @@ def test_rviz_is_started_only_where_it_can_run(tmp_path, monkeypatch, installed,
     ("name", "changes", "compared", "drawn"),
     [
         ("rov", {"simulation.duration": 20}, [topics.HOVER_ACTUATORS, topics.THRUST], "seabed"),
-        ("glider", {"simulation.duration": 150, "surfacing.stay": 10}, [topics.GLIDER_ACTUATORS], "seabed"),
+        (
+            "glider",
+            {"simulation.duration": 130, "simulation.step": 1, "surfacing.stay": 10},
+            [topics.GLIDER_ACTUATORS],
+            "seabed",
+        ),
         ("charted", {"simulation.duration": 40}, [topics.ACTUATORS, topics.ALTITUDE], "chart"),
     ],
     ids=["rov", "glider", "charted"],

@@ -10,9 +10,11 @@ from isurus_core.messages.commands import COMMANDS
 from isurus_core.messages.definitions import typestore
 from isurus_core.messages.encode import Encoder
 from isurus_core.mission import Mission
+from isurus_core.samples import AttitudeSample, DepthSample
 from isurus_core.vehicle import GliderCommand, HoverCommand, Phase, TruthSample
 from isurus_nav.control import Autopilot
 from isurus_nav.control.limits import Limits
+from isurus_nav.history import InputHistory
 from isurus_sim.dynamics import Dynamics, Outcome
 from isurus_sim.flight import fly
 from isurus_sim.scenario import load_scenario
@@ -175,3 +177,12 @@ def test_what_an_rov_cannot_have_is_refused(changes, words):
 def test_a_torpedo_refuses_a_plan_that_it_would_have_to_hover_for():
     mission = Mission(plan=[{"north": 50, "east": 0, "hold": 10}])
     assert "only platform: hovering" in Limits(mission).doubt_of_plan((0, 0))
+
+
+def test_a_measured_attitude_displaces_the_level_one_of_a_glider_afloat():
+    history = InputHistory(Mission(platform="glider"))
+    for time_s in range(21):
+        history.add(DepthSample(float(time_s), 0.1))
+    assert history.attitudes(18.0, 20.0) == [(19.0, 0.0, 0.0, 0.0), (20.0, 0.0, 0.0, 0.0)]
+    assert history.add(AttitudeSample(20.0, 1.0, -0.2, 0.0))
+    assert history.attitudes(19.0, 20.0) == [(20.0, 1.0, -0.2, 0.0)]
