@@ -59,7 +59,7 @@ def _surveyed(scenario: Scenario, seed: int) -> Chart:
     depth_m = sum(seabed(true_north_m + north, true_east_m + east) for north, east in offsets_m) / len(offsets_m)
     datum_m = keys.datum if keys.datum is not None else 2.0 + Noise(seed, "chart/datum").uniform(1.0)
     noise_m = keys.noise * stream(seed, "chart").standard_normal(true_north_m.shape) if seed else 0.0
-    return Chart(CHART_FILE, (south_m, west_m), cell_m, depth_m - datum_m + noise_m)
+    return Chart(CHART_FILE, (south_m, west_m), cell_m, np.asarray(depth_m - datum_m + noise_m))
 
 
 def _geotiff(scenario: Scenario, seed: int) -> bytes:

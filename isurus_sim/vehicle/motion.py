@@ -54,7 +54,8 @@ class Motion:
         self.drive(duration_s, (rudder_rad, dive_rad, rpm), current_mps)
 
     def drive(self, duration_s: float, efforts: Sequence[float], flow_mps: tuple[float, float]) -> None:
-        self._advance(self.state, *self._model, duration_s, *efforts, *flow_mps)
+        rudder_rad, dive_rad, rpm = efforts
+        self._advance(self.state, *self._model, duration_s, rudder_rad, dive_rad, rpm, *flow_mps)
 
     def set_afloat(self, position_ned_m: tuple[float, float, float], heading_rad: float) -> None:
         self.state[:QX] = position_ned_m
