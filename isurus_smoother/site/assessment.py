@@ -142,8 +142,8 @@ def _levels(made: Product) -> Iterator[Finding]:
         message = f"Some of the tide seems to be left in the soundings: {said}. {done}"
         yield Finding("step_like_tide", "warning", message, cure, size=size_m)
     elif seen:
-        cure = "Check the mounts of the depth cell and the altimeter, the depth cell's zero, and the tide table."
-        message = f"There is a steady step, as a wrong draft makes: {said}. {done}"
+        cure = "Check the mounts of the depth cell and the altimeter, the cell's zero, and the tide table's times."
+        message = f"There is a steady step, as from a wrong draft, or a wrong tide in short dives: {said}. {done}"
         yield Finding("step_like_draft", "warning", message, cure, size=size_m)
 
 
