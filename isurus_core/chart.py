@@ -101,7 +101,7 @@ def _resampled(path: Path, raster: Any, plane: TangentPlane, bounds_m: Bounds) -
     first = np.maximum(np.floor(corners.min(axis=1)) - 2, 0)
     size = np.minimum(np.ceil(corners.max(axis=1)) + 2, raster.shape) - first
     if not (np.isfinite(corners).all() and (size > 1).all()):
-        return Chart(path.name, (south_m, west_m), max(north_m - south_m, east_m - west_m), np.full((2, 2), np.nan))
+        return Chart(path.name, (south_m, west_m), 1.0, np.full((2, 2), np.nan))
 
     area_m2 = (north_m - south_m) * (east_m - west_m)
     pixel_m = math.sqrt(area_m2 / abs(np.linalg.det(corners[:, 1:3] - corners[:, :1])))

@@ -101,7 +101,7 @@ class Flown:
             "depth": ("depth", log.depth, log.depth.depth_m),
             "altitude": ("altitude", altitude, altitude.altitude_m),
             "gnss": ("latitude,longitude", log.gnss, log.gnss.latitude_deg, log.gnss.longitude_deg),
-            "ranges": ("beacon,two_way_time", log.ranges, log.ranges.beacon, log.ranges.value),
+            "ranges": ("beacon,travel_time", log.ranges, log.ranges.beacon, log.ranges.value),
         }
         folder.mkdir(parents=True)
         for name, (titles, stream, *columns) in tables.items():

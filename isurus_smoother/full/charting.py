@@ -12,7 +12,7 @@ from isurus_core.chart import Chart
 from isurus_core.track import COVERING_SHARE
 from isurus_nav.models.blocks.seabed import SHIFT_SHARES, SHIFTS_M
 from isurus_nav.models.inputs import SURFACE_M
-from isurus_nav.models.measurements.soundings import DOUBT
+from isurus_nav.models.measurements.soundings import ALTITUDE, DOUBT
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_nav.terrain.bearing_out import Agreement, Witness
@@ -128,7 +128,8 @@ def with_chart(fit: Fit, given: Chart) -> tuple[Fit, Charting]:
     if (found := _tied(fit, epochs, witness, lock)) is None:
         return fit, outcome
     agreement, (tied, shift_m, rivals) = found[1], _settle_shift(found[0], chart)
-    datum_m = float(tied.states[epochs, tied.layout.at.chart_datum].mean())
+    at, altitude_m = tied.layout.at, tied.dive.epochs["values"][epochs, ALTITUDE]
+    datum_m = float(np.mean(tied.states[epochs, at.chart_datum] + tied.states[epochs, at.sounding_gain] * altitude_m))
     under_water = fit.dive.epochs["now"]["sums"]["depth_m"][epochs] > SURFACE_M
     return tied, replace(
         outcome,
