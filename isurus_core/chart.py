@@ -94,7 +94,7 @@ def _resampled(path: Path, raster: Any, plane: TangentPlane, bounds_m: Bounds) -
         if raster.crs.is_geographic and raster.bounds.right > 180:
             longitude_deg = longitude_deg % 360
         x, y = to_crs.transform(longitude_deg, latitude_deg)
-        return np.array(~raster.transform * (x, y))[::-1]
+        return np.tensordot(np.reshape(~raster.transform, (3, 3))[1::-1], [x, y, np.ones_like(x)], 1)
 
     south_m, north_m, west_m, east_m = bounds_m
     corners = pixels(np.array([south_m, north_m, south_m, north_m]), np.array([west_m, west_m, east_m, east_m]))

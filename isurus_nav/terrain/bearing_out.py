@@ -73,6 +73,8 @@ class Witness:
         unshared = np.gradient(sounded_m - relief.coarse.at(place_m.real, place_m.imag)) / self._step_m
         slope = np.abs(relief.slope(place_m))
         least = _running(unshared**2, self._window) / BORNE_OUT
+        if self.chart.sigma_m is not None:  # it is an estimate, whose slopes have already been shrunk by their doubt
+            least = np.zeros(len(least))
         borne = self._sure & np.isfinite(unshared + slope) & (least < _running(slope**2, self._window) / 2)
         borne &= least < _running(slope**2, self._memory)  # or a plain would borrow the relief of the hills beside it
         if not borne.any():

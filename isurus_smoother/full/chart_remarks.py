@@ -51,6 +51,8 @@ def chart_remarks(charting: Charting | None) -> Iterator[Finding]:
             "Check the chart's CRS and horizontal datum, and that the fixes and the beacons are in WGS 84.",
             size=abs(charting.shift_m),
         )
+    if charting.given.sigma_m is not None:  # between the lines of other dives, it is only a guess
+        return
     at_odds_s = runs_s(charting.unused_s, np.ones(len(charting.unused_s), bool), _AT_ODDS_S)
     if long_s := [span_s for span_s in at_odds_s if span_s[1] - span_s[0] > _AT_ODDS_S]:
         yield Finding(

@@ -14,7 +14,7 @@ from isurus_core.log import Log
 from isurus_core.samples import RangeKind
 from isurus_core.track import COVERING_SHARE
 from isurus_nav.models.algebra import value
-from isurus_nav.models.blocks import DEG, HOUR_S
+from isurus_nav.models.blocks import DEG, HOUR_S, LEVEL
 from isurus_nav.models.inputs import SURFACE_M
 from isurus_nav.models.sources import ACOUSTIC_FIX, FIX, RANGE
 from isurus_smoother.full import linear
@@ -38,6 +38,7 @@ USUAL_OF_FIXES = {"fix_turn": 1 * DEG, "fix_stretch": 0.003}
 # A hull flies otherwise under water than afloat, and no wind pushes it there. So these step as it dives or surfaces.
 AT_THE_SURFACE = {"heading_offset": 4.5 * DEG, "speed_gain": 0.03, "current": 0.04}
 SHARED_SURVEY = 0.25  # of the variance of the beacons' places: one receiver put them all there
+CHART_ERRORS_MET = 2.5  # times: a track runs beside the lines that a chart was made of, and beside itself
 USUAL_LEAD_S = 1.5  # of the course over the heading, either way
 AGREEING_SIGMAS = 3.0
 
@@ -69,6 +70,7 @@ def considered(fit: Fit, log: Log) -> Considered:
     wide = fit.carrying(frozenset(usual))
     layout = wide.layout
     wide.roughness = fit.roughness.allowed_for()
+    wide.levels = fit.levels * np.where(np.arange(LEVEL.size) == LEVEL.chart_slow, CHART_ERRORS_MET, 1.0)
     problem = wide.problem()
     for block, sigma in usual.items():
         problem.first_cov[layout[block], layout[block]] += sigma**2

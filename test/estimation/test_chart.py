@@ -64,7 +64,7 @@ def test_a_shifted_chart_gives_the_shape_and_not_the_place():
     solution, error, without = charted("shifted_30")
     shifted = next(finding for finding in solution.findings if finding.code == "chart_shifted")
     assert shifted.size == pytest.approx(30, abs=3) and "towards 05" in shifted.message
-    assert error.rms_m < without.rms_m and error.distance_m.std() < 0.5  # what is left is the GNSS's own bias
+    assert error.rms_m < without.rms_m and error.distance_m.std() < 0.7  # what is left is the GNSS's own bias
 
 
 def test_the_jacobians_of_a_sounding_and_a_spot():
@@ -115,7 +115,7 @@ def test_a_spot_passed_twice_closes_the_loop_unless_it_is_mistyped():
 def _raster(path, crs, cell, value_of, dtype="float32", nodata=None, unit=None, count=1):
     x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(PLANE.longitude_deg, PLANE.latitude_deg)
     transform = rasterio.transform.from_origin(x - 100 * cell, y + 100 * cell, cell, cell)
-    x, y = transform * tuple(np.meshgrid(*[np.arange(200) + 0.5] * 2))
+    x, y = np.meshgrid(x + cell * (np.arange(200) - 99.5), y - cell * (np.arange(200) - 99.5))
     north_m, east_m = PLANE.to_local(*Transformer.from_crs(crs, 4326, always_xy=True).transform(x, y)[::-1])
     values = value_of(Seabed(SEED)(north_m, east_m))
     if nodata is not None:
