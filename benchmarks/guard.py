@@ -1,7 +1,9 @@
 """Runs every real log beside its peers, and says what got worse. Run it before any change to the estimator lands.
 
 FOLDER holds the logs, each as `log/` beside `truth.csv` or `withheld.csv`; a log with neither is scored on fixes that
-are left out. The peers' scores do not change, so they are measured only where `guard.yaml` lacks them.
+are left out. A glider's folder holds its own files, and its score is the median miss at every other surfacing, left out
+in turn. Its "live" and "own" are the median miss at the end of a dive, of our live filter and of the vehicle's
+own dead reckoning. The peers' scores do not change, so they are measured only where `guard.yaml` lacks them.
 """
 
 import argparse
@@ -21,14 +23,22 @@ from benchmarks.peers.plain import plain_filter
 from benchmarks.peers.reckoned import reckon
 from benchmarks.peers.sighted import sight
 from benchmarks.recorded import EVERY, STRETCH_S, SURFACING_GAP_S
+from benchmarks.surfacings import every_other
 from isurus_core.beacon_tracks import local_m
+from isurus_core.readers import read_log
 from isurus_smoother.estimate import estimate
 from isurus_smoother.results.accuracy import SETTLING_S
+from isurus_smoother.results.dive import Dive
+from isurus_smoother.results.dives import dive_table
 from isurus_smoother.solution import Solution
 
 RECORDED = Path(__file__).with_suffix(".yaml")
 REAL = "plaza1", "goats14", *(f"real/{name}" for name in ("goats15", "charles", "iver", "snapir", "bluerov", "slocum"))
-OURS, PEERS = ("smoothed", "live"), ("GTSAM", "plain", "line")
+GLIDERS = tuple(
+    f"native/{name}" for name in ("slocum_maria", "slocum_rosie", "seaglider_005", "seaexplorer_035", "seaexplorer_046")
+)
+OURS, PEERS = ("smoothed", "live"), ("GTSAM", "plain", "line", "own")
+LEAST_INSIDE = 0.85
 WORSE = 1.03
 FAR_SIGMAS = 5.0
 
@@ -89,30 +99,50 @@ def _peers_m(case: Case, guess: Answer) -> dict[str, float]:
     return scores_m
 
 
+def _scored(folder: Path, before: dict[str, float]) -> tuple[dict[str, float], Solution]:
+    case = logs.recorded(folder)
+    if case.truth is None and case.withheld is None:
+        case = _with_fixes_as_truth(case)
+    solution = estimate(case.log, case.mission)
+    smoothed = Answer.of(solution.smoothed, solution)
+    now = {"smoothed": case.score_m(smoothed), "live": case.score_m(Answer.of(solution.realtime, solution), SETTLING_S)}
+    now |= {peer: before[peer] for peer in PEERS if peer in before} or _peers_m(_mended(case, solution), smoothed)
+    return now, solution
+
+
+def _scored_glider(folder: Path) -> tuple[dict[str, float], Solution]:
+    log, mission = read_log(folder, None)
+    solution, misses = estimate(log, mission), every_other(log, mission)
+    now = {"smoothed": float(np.median(misses.ours)), "line": float(np.median(misses.line))}
+    dives = dive_table(Dive(folder.name, log, mission, solution))
+    if "own_miss" in dives:
+        now |= {"live": float(np.nanmedian(dives["realtime_miss"])), "own": float(np.nanmedian(dives["own_miss"]))}
+    return now | {"surfacings": len(misses.ours), "inside": int(misses.inside.sum())}, solution
+
+
+def _over_gliders(scores: list[dict[str, float]]) -> list[str]:
+    """Prints their common figures, and says if the ellipses are too small."""
+    ratio = math.exp(np.mean([math.log(one["smoothed"] / one["line"]) for one in scores]))
+    inside, count = (sum(one[key] for one in scores) for key in ("inside", "surfacings"))
+    print(f"Gliders: {ratio:.2f} of a line's miss, and {inside} of {count} surfacings inside the 95 % ellipse.")
+    return ["gliders: too few surfacings lie inside the ellipse"] if inside < LEAST_INSIDE * count else []
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("logs", nargs="*", default=REAL, metavar="LOG", help="below FOLDER")
+    parser.add_argument("logs", nargs="*", default=(*REAL, *GLIDERS), metavar="LOG", help="below FOLDER")
     parser.add_argument("--record", action="store_true", help="keep these figures as those to compare with")
     options = parser.parse_args()
     recorded = yaml.safe_load(RECORDED.read_text())
     worse = []
-    print(f"{'error, m':14}", *(f"{name:>9}" for name in (*OURS, *PEERS)), " warnings")
+    print(f"{'error, m':22}", *(f"{name:>9}" for name in (*OURS, *PEERS)), " warnings")
     for name in options.logs:
-        case = logs.recorded(options.folder / name)
-        if case.truth is None and case.withheld is None:
-            case = _with_fixes_as_truth(case)
-        solution = estimate(case.log, case.mission)
-        smoothed = Answer.of(solution.smoothed, solution)
-        before = recorded.get(name, {})
-        now = {
-            "smoothed": case.score_m(smoothed),
-            "live": case.score_m(Answer.of(solution.realtime, solution), SETTLING_S),
-        }
-        now |= {peer: before[peer] for peer in PEERS if peer in before} or _peers_m(_mended(case, solution), smoothed)
+        folder, before = options.folder / name, recorded.get(name, {})
+        now, solution = _scored(folder, before) if (folder / "log").is_dir() else _scored_glider(folder)
         warnings = sorted({finding.code for finding in solution.findings if finding.severity != "info"})
         columns = (f"{now.get(method, math.nan):9.2f}".replace("nan", "   ") for method in (*OURS, *PEERS))
-        print(f"{name:14}", *columns, "", *warnings, flush=True)
+        print(f"{name:22}", *columns, "", *warnings, flush=True)
         worse += [
             f"{name}, {method}: from {before[method]:.2f} m to {now[method]:.2f} m"
             for method in OURS
@@ -120,6 +150,8 @@ def main() -> None:
         ]
         worse += [f"{name}: now warns of {code}" for code in warnings if code not in before.get("warnings", warnings)]
         recorded[name] = {method: round(score_m, 3) for method, score_m in now.items()} | {"warnings": warnings}
+    if gliders := [recorded[name] for name in options.logs if "surfacings" in recorded[name]]:
+        worse += _over_gliders(gliders)
     print("Worse than recorded:" if worse else "Nothing is worse than recorded.", *worse, sep="\n  ")
     if options.record:
         RECORDED.write_text(yaml.safe_dump(recorded, default_flow_style=None, sort_keys=False, width=120))

@@ -16,6 +16,7 @@ from isurus_smoother.time_axis import LONGEST_REACH_S, Bridged
 USUAL_PITCH_RAD = math.radians(22.0)  # Slocums fly at 26 degrees, and the others at 15 to 22
 ASSUMED_PITCH_SHARE = 0.2  # one sigma of the speed that follows from it
 _CLOSEST_S = 4.0  # between the depths that are given a row
+_SHARP_TURN_S = 15.0  # closer samples show a turn as it was
 _WIDEST_S = 30.0
 _LONGEST_BRIDGE_S = 3600.0
 _GLIDING_RAD = math.radians(8.0)
@@ -29,6 +30,23 @@ NO_PITCH = Finding(
     "Log the pitch, or add it to the sensors that are sent ashore.",
     stream="attitude",
 )
+
+
+def _with_turns(depth: Depth) -> Depth:
+    """Sparse samples cut off the tip of each turn, and the flight in it. It lies where the legs on either side meet."""
+    time_s, depth_m = depth.time_s, depth.depth_m
+    rate_mps, step_s = np.diff(depth_m) / np.diff(time_s), np.diff(time_s)[1:-1]
+    before_mps, within_mps, after_mps = rate_mps[:-2], rate_mps[1:-1], rate_mps[2:]
+    turns = (before_mps * after_mps < 0) & (np.abs(within_mps) < np.minimum(np.abs(before_mps), np.abs(after_mps)))
+    turns &= (
+        (step_s > _SHARP_TURN_S)
+        & (step_s < GLIDER_LOST_S)
+        & (np.minimum(depth_m[1:-2], depth_m[2:-1]) > GLIDER_AFLOAT_M)
+    )
+    at = np.flatnonzero(turns)
+    until_s = step_s[at] * (within_mps[at] - after_mps[at]) / (before_mps[at] - after_mps[at])
+    tip_m = np.maximum(depth_m[at + 1] + before_mps[at] * until_s, GLIDER_AFLOAT_M)
+    return Depth(np.insert(time_s, at + 2, time_s[at + 1] + until_s), np.insert(depth_m, at + 2, tip_m))
 
 
 def _lost_s(depth: Depth) -> Floats:
@@ -80,10 +98,11 @@ def _steady_pitch_rad(known: Attitude, depth: Depth, time_s: Floats) -> Floats |
     pitch_rad = np.empty(len(time_s))
     for climbing in False, True:
         alike = steep & (climbs(known.time_s) == climbing)
-        its = known.take(alike if alike.any() else steep)
+        its, sign = (known.take(alike), 1) if alike.any() else (known.take(steep), -1)
         steady_rad = median_filter(np.abs(its.pitch_rad), _STEADY_OF, mode="mirror")
+        steady_rad *= sign * np.sign(its.pitch_rad.sum())
         rows = climbs(time_s) == climbing
-        pitch_rad[rows] = np.interp(time_s[rows], its.time_s, steady_rad if climbing else -steady_rad)
+        pitch_rad[rows] = np.interp(time_s[rows], its.time_s, steady_rad)
     return pitch_rad
 
 
@@ -97,6 +116,7 @@ def _silences_s(clock_s: Floats, known_s: Floats) -> Floats:
 
 def with_rows(log: Log) -> tuple[Log, list[Finding]]:
     """A log whose attitude is `Bridged`. Without any heading it is level throughout, and so goes nowhere by itself."""
+    log = replace(log, depth=_with_turns(log.depth))
     depth, time_s = log.depth, _times_s(log)
     known = log.attitude.take(np.isin(log.attitude.time_s, time_s))
     if not len(known):

@@ -70,6 +70,10 @@ def test_a_tidal_stream_is_followed_within_each_dive():
     solved(deployment(dives=8, deepest_m=40, yos=14, tide_mps=0.6, depth_every_s=20), 70, 0.04)
 
 
+def test_sparse_depths_lose_no_flight_in_the_turns():
+    solved(deployment(deepest_m=26, yos=10, depth_every_s=60), 40, 0.035)
+
+
 def test_drift_afloat_is_not_the_current_below():
     solved(deployment(wind_mps=0.5), 40, 0.03)
 

@@ -61,8 +61,8 @@ TOTALS = tuple(f"{flow.name}_s" for flow in FLOWS)  # each weight, summed over t
 # Tidal streams run from centimetres a second in the open ocean to a metre a second on a shelf. Surfacings say little
 # of the layers and one says nothing of the wind, so their priors are firmer.
 LEVELS = (
-    Level("eddies", "eddies_mps", 0.035, 0.01, live=False, log_variance=3.0),
-    Level("half_daily", "half_daily_tide_mps", 0.12, 0.01, live=False, log_variance=5.0),
+    Level("eddies", "eddies_mps", 0.035, 0.01, log_variance=3.0),
+    Level("half_daily", "half_daily_tide_mps", 0.12, 0.01, log_variance=5.0),
     Level("daily", "daily_tide_mps", 0.04, 0.005, live=False, log_variance=3.0),
     Level("upper_layer", "upper_layer_mps", 0.05, 0.005, live=False, log_variance=1.5),
     Level("middle_layer", "middle_layer_mps", 0.06, 0.005, live=False, log_variance=1.5),

@@ -159,6 +159,7 @@ BLOCKS = (
         decay=Decay(900.0, "current_rate"),
         feeds=(Feed("current", "time_s"),),
     ),
+    *flows.BLOCKS,
     # With no speed sensor, the velocity is the sum of these three and of what the thrusters give.
     Block("hover_brief", size=2, when=_hovers, moves_vehicle=True, decay=Decay(15.0, "hover_brief")),
     Block("hover_lasting", size=2, when=_hovers, moves_vehicle=True, decay=Decay(200.0, "hover_lasting")),
@@ -225,7 +226,6 @@ BLOCKS = (
     # A share of its flight, along it and across it: ballast, fouling and rising water change how it flies.
     Block("trim", 0.025, size=2, when=_glides, gain=True, decay=Decay(12 * HOUR_S)),
     Block("dive_drift", size=2, when=_glides, decay=Decay(1e-6, clock="surfaced_s")),  # since it left the surface
-    *flows.BLOCKS,
     # The DVL.
     Block(
         "dvl_gain",

@@ -33,6 +33,16 @@ def _is_afloat(step: Step, vehicle: Record) -> bool:
 
 
 @kernel
+def _broached_m(sums: Record, step: Step) -> complex:
+    """It may fly on just under the surface and dive again. With its sign, the depth rate of waves comes to nothing."""
+    pitch_rad = (step.before[inputs.PITCH] + step.row[inputs.PITCH]) / 2
+    if sums.afloat_s > _BROACHING_S or abs(pitch_rad) < _STEEP_RAD:
+        return 0j
+    glide_rad = pitch_rad + math.copysign(USUAL_ATTACK_RAD, pitch_rad)
+    return -step.facing * step.step_s * float(sums.sinking_mps) / math.tan(glide_rad)
+
+
+@kernel
 def integrate(sums: Record, step: Step, vehicle: Record) -> complex:
     step_s = step.step_s
     sums.motion.wet_s += step_s
@@ -40,7 +50,7 @@ def integrate(sums: Record, step: Step, vehicle: Record) -> complex:
     if _is_afloat(step, vehicle):
         sums.glide_mps = 0.0
         sums.totals[TOTAL.surface_s] += step_s
-        return 0j
+        return _broached_m(sums, step)
 
     pitch_rad = abs(step.before[inputs.PITCH] + step.row[inputs.PITCH]) / 2
     steep = min(max((pitch_rad - _FLAT_RAD) / (_STEEP_RAD - _FLAT_RAD), 0.0), 1.0)
