@@ -13,6 +13,7 @@ from isurus_core.mission import Mission
 _AROUND_S = 300.0  # of a fix, in which the glider was surely afloat at some time
 _WAVES_M = 0.5
 _RESTING = 4  # samples at one depth, which no turn of a dive gives
+_RESTING_S = 30.0
 _WORTH_MENDING_M = 1.0
 _LEAST_DIVE_M = 3.0
 
@@ -25,9 +26,11 @@ def _readings_afloat(log: Log) -> tuple[Floats, Floats]:
     for each_s in np.split(fix_s, np.flatnonzero(np.diff(fix_s) > 2 * _AROUND_S) + 1) if len(fix_s) else ():
         first, last = np.searchsorted(depth.time_s, [each_s[0] - _AROUND_S, each_s[-1] + _AROUND_S])
         depth_m = depth.depth_m[first:last]
-        resting_m = depth_m[depth_m <= depth_m.min(initial=np.inf) + 2 * _WAVES_M]
-        if len(resting_m) >= _RESTING:
-            found.append((each_s.mean(), np.median(resting_m)))
+        resting = depth_m <= depth_m.min(initial=np.inf) + 2 * _WAVES_M
+        # The longest step may be a surfacing that was not logged, between a climb and a dive through this depth.
+        steps_s = np.sort(np.diff(depth.time_s[first:last][resting]))[:-1]
+        if resting.sum() >= _RESTING and steps_s.sum() >= _RESTING_S:
+            found.append((each_s.mean(), np.median(depth_m[resting])))
     time_s, afloat_m = np.reshape(found, (-1, 2)).T
     return time_s, afloat_m
 

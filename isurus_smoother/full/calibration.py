@@ -15,7 +15,6 @@ from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_smoother.full.amendments import Amendments
 from isurus_smoother.full.fit import Fit
 from isurus_smoother.full.spells import added_mps
-from isurus_smoother.glider.currents import dive_currents as dive_currents
 from isurus_smoother.glider.currents import with_flows
 from isurus_smoother.solution import BeaconEstimate, Calibration, Current, DeviationCurve, Parameter
 

@@ -15,7 +15,7 @@ from isurus_smoother.depths import AFLOAT_M
 DIVED_M = 4.0
 _USUAL_RISE_MPS, _FASTEST_RISE_MPS = 0.15, 0.3
 _UNLOGGED_SURFACING_S = 120.0
-_SHALLOW_M = 15.0
+SHALLOW_M = 15.0  # a long silence between two depths less than this is a surfacing
 _LATEST_STAMP_S = 300.0
 _DRIFT_MPS = 0.3
 _FASTEST_DRIFT_MPS = 2.0
@@ -43,12 +43,12 @@ def _with_unlogged_surfacings(depth: Depth, fix_s: Floats, afloat_m: float) -> D
         reached &= below_m[side] < _FASTEST_RISE_MPS * np.abs(fix_s - time_s[side])
     silent_s, way_m = np.diff(time_s), below_m[:-1] + below_m[1:]
     paused = silent_s > np.maximum(max(_UNLOGGED_SURFACING_S, 4 * np.median(silent_s)), 2 * way_m / _USUAL_RISE_MPS)
-    paused = np.flatnonzero(paused & (np.maximum(below_m[:-1], below_m[1:]) < _SHALLOW_M))
+    paused = np.flatnonzero(paused & (np.maximum(below_m[:-1], below_m[1:]) < SHALLOW_M))
     up_s = time_s[paused] + below_m[paused] / _USUAL_RISE_MPS
     down_s = time_s[paused + 1] - below_m[paused + 1] / _USUAL_RISE_MPS
     ends_s = time_s[[0, -1]] + np.array([-1, 1]) * below_m[[0, -1]] / _USUAL_RISE_MPS
     fixed = [np.any(fix_s < time_s[0] + _LATEST_STAMP_S), np.any(fix_s > time_s[-1])]
-    ends_s = ends_s[(below_m[[0, -1]] < _SHALLOW_M) & fixed]
+    ends_s = ends_s[(below_m[[0, -1]] < SHALLOW_M) & fixed]
     added_s = np.setdiff1d(np.r_[fix_s[reached], up_s, down_s, ends_s], time_s)
     added_s = added_s[np.interp(added_s, time_s, below_m) > SURFACE_M - AFLOAT_M]
     at = np.searchsorted(time_s, added_s)

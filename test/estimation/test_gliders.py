@@ -10,6 +10,7 @@ from deployments import deployment
 from benchmarks.surfacings import every_other, left_out
 from isurus_core.declination import declination_deg
 from isurus_core.geodesy import TangentPlane
+from isurus_core.ingest.surfacings import zeroed_afloat
 from isurus_core.log import Attitude
 from isurus_core.mission.schema import Origin
 from isurus_core.readers import read_log
@@ -60,6 +61,11 @@ def test_fixes_count_though_nothing_else_is_logged_afloat():
     assert solution.dive_currents[1].end_s == pytest.approx(6540, abs=40)
 
 
+def test_the_time_afloat_is_no_gap_in_the_log():
+    flown, solution = usual()
+    assert judge(Dive("usual", flown.dive.log, flown.dive.mission, solution), None).headline == "Usable at 200 m"
+
+
 def test_dives_to_1000_m_with_a_heading_each_five_minutes():
     flown = deployment(2, dives=4, deepest_m=1000, heading_every_s=300, fixes=2, tide_mps=0.04)
     verdict = judge(Dive("deep", flown.dive.log, flown.dive.mission, solved(flown, 150, 0.04)), None)
@@ -72,6 +78,17 @@ def test_a_tidal_stream_is_followed_within_each_dive():
 
 def test_sparse_depths_lose_no_flight_in_the_turns():
     solved(deployment(deepest_m=26, yos=10, depth_every_s=60), 40, 0.035)
+
+
+def test_a_sound_cell_that_is_not_logged_afloat_is_left_alone():
+    flown = deployment(dives=3, depth_every_s=10).dive
+    depth = flown.log.depth
+    time_s = np.unique(depth.time_s[:, None] + [0.0, 4.0])
+    log = replace(
+        flown.log, depth=replace(depth, time_s=time_s, depth_m=np.interp(time_s, depth.time_s, depth.depth_m))
+    )
+    findings = []
+    assert zeroed_afloat(log, flown.mission, "depth", findings) is log and not findings
 
 
 def test_drift_afloat_is_not_the_current_below():
