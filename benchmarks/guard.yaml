@@ -41,7 +41,43 @@ real/bluerov:
   line: 3.042
   warnings: []
 real/slocum:
-  smoothed: 729.985
-  live: 816.861
+  smoothed: 1040.657
+  live: 1071.873
   line: 2369.808
+  warnings: []
+native/slocum_maria:
+  smoothed: 16.881
+  line: 38.26
+  live: 43.85
+  own: 38.65
+  surfacings: 9
+  inside: 8
+  warnings: []
+native/slocum_rosie:
+  smoothed: 199.086
+  line: 447.15
+  live: 392.1
+  own: 795.4
+  surfacings: 2
+  inside: 2
+  warnings: []
+native/seaglider_005:
+  smoothed: 563.294
+  line: 1477.604
+  live: 1562.8
+  own: 5824.2
+  surfacings: 4
+  inside: 4
+  warnings: []
+native/seaexplorer_035:
+  smoothed: 121.593
+  line: 221.972
+  surfacings: 5
+  inside: 5
+  warnings: []
+native/seaexplorer_046:
+  smoothed: 20.937
+  line: 33.421
+  surfacings: 2
+  inside: 2
   warnings: []

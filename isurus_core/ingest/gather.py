@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from isurus_core.findings import Finding
 from isurus_core.formats.bags import steps
+from isurus_core.formats.format import log_folder
 from isurus_core.formats.series import MissingColumnError
 from isurus_core.ingest import choosing, clocks, continuity, dating, edits, from_tables, from_topics, stamps
 from isurus_core.ingest.opening import Opened
@@ -61,9 +62,8 @@ def _source(opened: Opened, name: str, tree: FrameTree, findings: list[Finding])
         # A lab's `beacons.csv` may well be its list of moorings.
         file = str(found[1].file)
         cure = f"If it is something else, set inputs.{name}.use to false."
-        findings.append(
-            Finding("unreadable_table", "warning", f"{file} is not read: {error}", cure, stream=name, source=file)
-        )
+        message = f"{file} is not read: {error.naming(log_folder(opened.path) / file)}"
+        findings.append(Finding("unreadable_table", "warning", message, cure, stream=name, source=file))
         return None
 
 

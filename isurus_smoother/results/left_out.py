@@ -6,6 +6,7 @@ import numpy as np
 
 from isurus_core.arrays import Bools
 from isurus_core.log import Log
+from isurus_smoother.glider.surfacings import SHALLOW_M
 from isurus_smoother.results.dive import Dive
 from isurus_smoother.results.gaps import longest_step_s, recorded_share
 
@@ -85,7 +86,8 @@ def has_depth(dive: Dive) -> Bools:
     known_s = np.r_[min(track.time_s[0], depth.time_s[0]), depth.time_s, max(track.time_s[-1], depth.time_s[-1])]
     in_gap = np.diff(known_s) > max(_LONGEST_DEPTH_GAP_S, longest_step_s(depth.time_s))
     if dive.mission.platform == "glider":  # it logs little while it is afloat
-        in_gap &= np.minimum(np.r_[depth.depth_m[0], depth.depth_m], np.r_[depth.depth_m, depth.depth_m[-1]]) > 3.0
+        ends_m = np.r_[depth.depth_m[0], depth.depth_m, depth.depth_m[-1]]
+        in_gap &= np.minimum(ends_m[:-1], ends_m[1:]) > SHALLOW_M
     return np.asarray(~in_gap[np.searchsorted(depth.time_s, track.time_s)])
 
 

@@ -67,7 +67,7 @@ class Slocum(Native):
             f"the cache file {names} is missing or damaged, "
             f"without which {listed([file.name for file in self._waiting])} cannot be read"
         )
-        cure = f"Copy it from the glider's STATE/CACHE, or from the dockserver, into {log_folder(self.path)}."
+        cure = "Copy it from the glider's STATE/CACHE, or from the dockserver, into the log's folder."
         finding = Finding("missing_cache", "warning", message, cure, size=len(self._waiting))
         if not any(name.startswith("m_") for part in parts for name in part.series):
             raise InputError(f"{self.path}: {finding.in_full}")
