@@ -9,8 +9,9 @@ import numpy as np
 from isurus_core.errors import InputError
 from isurus_core.mission.control import BatteryReturn, Waypoint
 from isurus_core.mission.platforms import glide_rad, top_speed_mps
-from isurus_sim.schema import MAX_DURATION_S, MAX_TICKS, Scenario
+from isurus_sim.schema import Scenario
 from isurus_sim.schema.faults import CARRIED
+from isurus_sim.schema.simulation import MAX_DURATION_S, MAX_TICKS
 from isurus_sim.world import World, draw_world
 
 _CLIMB_MPS = 0.25

@@ -9,10 +9,13 @@ from isurus_core.mission import Mission
 from isurus_core.mission.schema import Method
 from isurus_core.readers import read_log
 from isurus_nav.navigator import make_navigator
+from isurus_sim.flight import fly
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
 from isurus_smoother.estimate import estimate
 from isurus_tools.plan.outlook import look_ahead
+
+_OVER_RELIEF = {"duration": 1, "chart": None, "ocean": {"seabed": {"relief": {}}}, "sensors": {"echosounder": {}}}
 
 
 def _filters() -> None:
@@ -30,6 +33,11 @@ def _dive(*methods: Method) -> None:
                 estimate(*read_log(Path(folder, "bag")), method)
 
 
+def _relief() -> None:
+    """With no chart, since the library that reads one may be absent."""
+    fly(load_scenario("demo").changed({"simulation": _OVER_RELIEF}), 1)
+
+
 def _plan() -> None:
     look_ahead(load_scenario("demo"), 2.0)
 
@@ -37,6 +45,7 @@ def _plan() -> None:
 STEPS: tuple[tuple[str, Callable[[], None]], ...] = (
     ("the live filters", _filters),
     ("the simulator", _dive),
+    ("the simulated seabed", _relief),
     ("the smoothers", partial(_dive, "full", "paper")),
     ("the plan", _plan),
 )

@@ -1,12 +1,10 @@
 """A scenario: a mission, and under `simulation` all that only the simulator knows."""
 
-import difflib
-from collections.abc import Iterator, Mapping
-from datetime import datetime, timezone
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
+from pydantic import ModelWrapValidatorHandler, model_validator
 from typing_extensions import Self
 
 from isurus_core.chart import Bounds
@@ -14,16 +12,11 @@ from isurus_core.declination import declination_deg
 from isurus_core.errors import InputError
 from isurus_core.mission import Beacon, Mission
 from isurus_core.mission.platforms import CONTROL_DEFAULTS, with_defaults
-from isurus_core.mission.section import Metres, Section
 from isurus_core.mission.validation import validate
 from isurus_sim.schema.craft import CraftKeys
-from isurus_sim.schema.faults import CARRIED, KINDS, MAX_FAULTS, Fault, RandomFaults
-from isurus_sim.schema.ocean import ChartKeys, OceanKeys
-from isurus_sim.schema.sensors import Level, SensorSet
-from isurus_sim.schema.vehicle import VehicleKeys
+from isurus_sim.schema.faults import CARRIED, KINDS
+from isurus_sim.schema.simulation import Simulation as Simulation
 
-MAX_DURATION_S = 360_000.0
-MAX_TICKS = 10_000_000
 CHART_FILE = "chart.tif"
 _AROUND_PLAN_M = 300.0
 # REMUS is unstable in yaw and pitch, and weaves on the default gains.
@@ -38,97 +31,6 @@ _SIMULATION_DEFAULTS: dict[str, dict[str, Any]] = {
         "sensors": {"compass": _EACH_SECOND | {"afloat": False}, "depth": _EACH_SECOND},
     },
 }
-
-
-class Launch(Section):
-    north: Metres | None = None  # else drawn about the mission's start, else the first waypoint
-    east: Metres | None = None
-    depth: float | None = Field(None, ge=0, le=11000)  # else afloat
-    heading_deg: float | None = None  # else along the first leg
-
-
-class TrueBeacon(Section):
-    north: Metres
-    east: Metres
-    depth: float = Field(ge=-100, le=12000)
-
-
-class TruthKeys(Section):
-    """True values, and the standard deviations of those that are drawn for each seed."""
-
-    beacons: dict[str, TrueBeacon] = Field({})  # the others are drawn from the mission's sigmas
-    sound_speed: float | Literal["drawn", "water"] | None = None  # by default the water's, if it has the fields
-    speed_factor_sigma: float = Field(0.03, ge=0, le=0.2)
-    compass_bias_sigma_deg: Level = 1.0
-    compass_deviation_sigma_deg: Level = 0.5  # each of four harmonic terms
-    gyro_offset_sigma_deg: Level = 10.0
-    gyro_drift_sigma_deg: Level = 10.0  # an hour
-    gyro_walk_deg: Level = 0.5  # in the root of an hour
-    usbl_yaw_sigma_deg: Level = 3.0  # of the head, beyond what its mount says
-    usbl_tilt_sigma_deg: Level = 0.5  # each of its pitch and roll
-    usbl_yaw_deg: float | None = Field(None, ge=-180, le=180)  # in place of a drawn one
-    clock_offset_sigma: float = Field(0.005, ge=0, le=10)  # s, for one-way times
-    clock_drift_sigma_ppm: float = Field(1.0, ge=0, le=1000)
-
-    @field_validator("sound_speed")
-    @classmethod
-    def _of_water(cls, value: float | str | None) -> float | str | None:
-        if isinstance(value, float) and not 1300 <= value <= 1700:
-            raise ValueError("a sound speed lies between 1300 and 1700 m/s")
-        return value
-
-
-class Simulation(Section):
-    step: float = Field(0.1, ge=0.005, le=1)  # s
-    duration: float | None = Field(None, gt=0, le=MAX_DURATION_S)  # s; else until the mission ends
-    start_time: datetime = datetime(2026, 6, 1, 9, tzinfo=timezone.utc)
-    launch: Launch = Launch()
-    vehicle: VehicleKeys = VehicleKeys()
-    ocean: OceanKeys = OceanKeys()
-    chart: ChartKeys | None = ChartKeys()  # made unasked only of a seabed with relief
-    craft: dict[str, CraftKeys] = Field({})  # by the id of the beacon that each carries
-    sensors: SensorSet = SensorSet()
-    truth: TruthKeys = TruthKeys()
-    faults: tuple[Fault, ...] = Field((), max_length=MAX_FAULTS)
-    random_faults: RandomFaults | None = None
-
-    @property
-    def start_time_s(self) -> float:
-        """The Unix time of the first tick, a whole second."""
-        return float(round(self.start_time.replace(tzinfo=self.start_time.tzinfo or timezone.utc).timestamp()))
-
-    def _fields_used(self) -> Iterator[tuple[str, str | None]]:
-        sensors = self.sensors
-        yield "ocean.current.north_field", self.ocean.current.north_field
-        yield "ocean.current.east_field", self.ocean.current.east_field
-        if sensors.camera:
-            yield "sensors.camera", sensors.camera.field
-        echogram = sensors.echosounder.echogram if sensors.echosounder else None
-        for scatterer in echogram.scatterers if echogram else ():
-            yield "sensors.echosounder.echogram", scatterer.field
-        for name in ("temperature", "salinity"):
-            if sensors.ctd:
-                yield "sensors.ctd", name
-            if self.truth.sound_speed == "water":
-                yield "truth.sound_speed", name
-            if difflib.get_close_matches(name, [given.lower() for given in self.ocean.fields], cutoff=0.85):
-                yield "the sound speed", name
-
-    @model_validator(mode="after")
-    def _fields_exist(self) -> Self:
-        for user, name in self._fields_used():
-            if name is not None and name not in self.ocean.fields:
-                known = ", ".join(self.ocean.fields) or "none"
-                raise ValueError(f"{user} needs a field named {name}, but ocean.fields has: {known}")
-        return self
-
-    @model_validator(mode="after")
-    def _fits_a_bag(self) -> Self:
-        if not 0 < self.start_time_s < 2**31 - MAX_DURATION_S:
-            raise ValueError("start_time must lie between 1970 and 2037, as a ROS stamp does")
-        if (self.duration or 0) > MAX_TICKS * self.step:
-            raise ValueError(f"the duration is more than {MAX_TICKS:,} steps")
-        return self
 
 
 class Scenario(Mission):

@@ -18,6 +18,7 @@ from isurus_core.ros import qos
 from isurus_core.streams import USUAL_SENSORS
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
+from isurus_tools.graph.hil import HIL
 from isurus_tools.graph.table import SMOOTH, SURVEY, require_rviz
 
 NAMESPACE = "fleet/auv1"
@@ -305,3 +306,18 @@ def test_the_graph_flies_it_as_simulate_does(tmp_path, name, changes, compared, 
     assert flown[topics.TRUTH.resolve(NAMESPACE)][-1].position.z < -2
     charts = [path.read_bytes() for path in tmp_path.glob("*/chart.tif")]
     assert (len(charts), len(set(charts))) == ((2, 1) if drawn == "chart" else (0, 0))
+    if charts:
+        with running(SMOOTH.nodes(bag=tmp_path / "graph/bag", rviz=False), tmp_path, "after") as graph:
+            latched = graph.probe.collect(topics.CHART)
+            (chart,) = graph.until(lambda: latched)[0].markers
+        assert np.median([point.z for point in chart.points]) == pytest.approx(-25, abs=6)
+
+
+def test_the_watchdog_stops_the_thrusters_of_a_hung_autopilot(tmp_path):
+    with running(HIL.nodes(scenario="rov", out=tmp_path / "run"), tmp_path) as graph:
+        commands = graph.probe.collect(topics.simulated(topics.HOVER_ACTUATORS))
+        graph.until(lambda: commands and commands[-1].up < -0.3)
+        graph.running["autopilot"].send_signal(signal.SIGSTOP)
+        stop = graph.until(lambda: [each for each in commands if each.header.frame_id == "watchdog"])[0]
+        graph.running["autopilot"].send_signal(signal.SIGCONT)
+    assert (stop.forward, stop.left, stop.up, stop.yaw) == (0, 0, 0, 0)
