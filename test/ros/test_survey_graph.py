@@ -22,6 +22,9 @@ from isurus_tools.graph.hil import HIL
 from isurus_tools.graph.table import SMOOTH, SURVEY, require_rviz
 
 NAMESPACE = "fleet/auv1"
+# Depths in whole centimetres fall exactly on thresholds, where the last bit of a pressure message would decide.
+SHORT_GLIDE = {"simulation.duration": 130, "simulation.step": 1, "surfacing.stay": 10}
+SHORT_GLIDE["simulation.sensors.depth.resolution"] = 0
 
 
 @pytest.fixture(scope="module")
@@ -280,12 +283,7 @@ def test_rviz_is_started_only_where_it_can_run(tmp_path, monkeypatch, installed,
     ("name", "changes", "compared", "drawn"),
     [
         ("rov", {"simulation.duration": 20}, [topics.HOVER_ACTUATORS, topics.THRUST], "seabed"),
-        (
-            "glider",
-            {"simulation.duration": 130, "simulation.step": 1, "surfacing.stay": 10},
-            [topics.GLIDER_ACTUATORS],
-            "seabed",
-        ),
+        ("glider", SHORT_GLIDE, [topics.GLIDER_ACTUATORS], "seabed"),
         ("charted", {"simulation.duration": 40}, [topics.ACTUATORS, topics.ALTITUDE], "chart"),
     ],
     ids=["rov", "glider", "charted"],
