@@ -12,7 +12,7 @@ from isurus_core.chart import Chart
 from isurus_core.track import COVERING_SHARE
 from isurus_nav.models.blocks.seabed import SHIFT_SHARES, SHIFTS_M
 from isurus_nav.models.inputs import SURFACE_M
-from isurus_nav.models.measurements.soundings import ALTITUDE, DOUBT
+from isurus_nav.models.measurements.soundings import DOUBT
 from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_nav.terrain.bearing_out import Agreement, Witness
@@ -25,6 +25,7 @@ from isurus_smoother.full.screening import lasting_gain
 
 FEWEST = 30  # soundings
 ROUNDS = 5
+STRAYED_M = 4.0
 LIKELY_SHARE = 0.2
 
 
@@ -65,9 +66,16 @@ def _spaced(fit: Fit, chart: Chart) -> Ints:
 def _tied(fit: Fit, epochs: Ints, witness: Witness, lock: Lock) -> tuple[Fit, Agreement] | None:
     """With the chart free to lie off. The chart is smoothed less, and its planes laid anew, as the track closes in."""
     vehicle_m, smoothing_m = _places_m(fit, epochs) + lock.offset_m, max(lock.cell_m, witness.chart.cell_m)
+    fitted, before_m = np.zeros(len(epochs), bool), vehicle_m
     for round_ in range(ROUNDS):
         relief, (footprint_m, depth_m) = Relief(witness.chart, smoothing_m), _footprints(fit, epochs)
         agreement = witness.agreement(relief, vehicle_m + footprint_m)
+        # Where dead reckoning has pulled the track off a place that fitted, the soundings must be free to pull it back.
+        strayed = fitted & ~agreement.used & (np.abs(vehicle_m - before_m) > STRAYED_M)
+        if strayed.any():
+            vehicle_m = np.where(strayed, before_m, vehicle_m)
+            agreement = witness.agreement(relief, vehicle_m + footprint_m)
+        fitted, before_m = agreement.used, vehicle_m
         if agreement.used.sum() < FEWEST:
             return None
         soundings, all_epochs = fit.dive.epochs[epochs], fit.dive.epochs.copy()
@@ -128,9 +136,9 @@ def with_chart(fit: Fit, given: Chart) -> tuple[Fit, Charting]:
     if (found := _tied(fit, epochs, witness, lock)) is None:
         return fit, outcome
     agreement, (tied, shift_m, rivals) = found[1], _settle_shift(found[0], chart)
-    at, altitude_m = tied.layout.at, tied.dive.epochs["values"][epochs, ALTITUDE]
-    datum_m = float(np.mean(tied.states[epochs, at.chart_datum] + tied.states[epochs, at.sounding_gain] * altitude_m))
-    under_water = fit.dive.epochs["now"]["sums"]["depth_m"][epochs] > SURFACE_M
+    at, vehicle_m = tied.layout.at, tied.dive.epochs["now"]["depth_m"][epochs]
+    datum_m = float(np.mean(tied.states[epochs, at.chart_datum] + tied.states[epochs, at.sounding_gain] * vehicle_m))
+    under_water = vehicle_m > SURFACE_M
     return tied, replace(
         outcome,
         matched=moved(witness.chart, centre - shift_m, datum_m),

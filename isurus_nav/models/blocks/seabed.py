@@ -19,7 +19,7 @@ BLOCKS = (
     Block("chart_tide", 0.6 / HOUR_S, when=_sounded, decay=Decay(2 * HOUR_S), feeds=(Feed("chart_datum", "time_s"),)),
     Block("chart_slow", when=_sounded, decay=Decay(lambda s: s.chart_memory_s, "chart_slow")),  # a share of its sigma
     Block("chart_shift", lambda s: s.chart_shift_m, size=2, when=_sounded),  # of the chart's places from the true ones
-    Block("sounding_gain", 0.01, when=_sounded),  # the altimeter's sound speed
+    Block("sounding_gain", 0.01, when=_sounded),  # the altimeter's sound speed, against the depth cell
     Block("sounding_lead", 0.4, when=_sounded),  # m ahead of where it is thought: a beam's tilt, or a late stamp
     # Of each pair of times at which the vehicle was at one spot: that spot, from a guess at it.
     Block("spot", 1000.0, size=lambda s: 2 * s.spots),

@@ -38,7 +38,7 @@ def _residual(model: Model, x: Floats, epoch: Record, path: int, row: int, jacob
 
     jacobian[at.chart_datum] = 1.0
     jacobian[at.chart_slow] = epoch.sigma
-    jacobian[at.sounding_gain] = epoch.values[ALTITUDE]
+    jacobian[at.sounding_gain] = epoch.now.depth_m  # not the altitude, whose relief a coarse chart lacks
     jacobian[at.sounding_lead] = along(cmath.rect(1.0, epoch.now.sums.heading_rad), slope)
     for state in (at.chart_datum, at.chart_slow, at.sounding_gain, at.sounding_lead):
         predicted_m += jacobian[state] * x[state]
