@@ -42,6 +42,7 @@ SUMS = record_type(
     hull_turn_rate_radps=float,
     hull_speed_mps=float,
     slow_turning_radps=float,
+    coast_mps=float,  # the way that a usual hull still carries since its propeller stopped
     still_s=float,  # since the propeller last turned
     dvl_recent_mps=complex,  # forward and starboard
     dvl_steady_mps=complex,

@@ -26,6 +26,7 @@ _OF_VEHICLE = {
     "turn_loss_2": ("hull", 0.3),
     "turn_loss_slow": ("hull", 0.05),
     "speed_lag": ("hull", 0.05),
+    "coast": ("hull", 0.1),
     "sideslip": ("hull", 0.05),
     "sideslip_2": ("hull", 0.3),
     "thrust_gain": ("hull", 0.03),

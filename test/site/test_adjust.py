@@ -35,9 +35,9 @@ def week(tmp_path_factory):
     """Two days with beacons, one of them about another origin; one without; a copy; and a log that is no log."""
     folder = tmp_path_factory.mktemp("bay")
     dives = {
-        "monday": fly(SITE, 0, 1000.0),
-        "tuesday": fly(SITE, 1, 1000.0, across=True, plane=ELSEWHERE),
-        "wednesday": fly(SITE, 2, 800.0, beacons=False, first_m=-88.0),
+        "monday": fly(SITE, 0, 1600.0),
+        "tuesday": fly(SITE, 1, 1600.0, across=True, plane=ELSEWHERE),
+        "wednesday": fly(SITE, 2, 1200.0, beacons=False, first_m=-88.0),
     }
     logs = [flown.save(folder / name) for name, flown in dives.items()]
     (folder / "broken").mkdir()

@@ -18,6 +18,7 @@ TOTALS = (
     "rpm_s",  # while the propeller's speed is known
     "propeller_s",  # while dead reckoning rests on it
     "propeller_turn_rad2ps",
+    "coasted_m",
     "surface_s",
     "dvl_s",
     "dvl_m",
@@ -34,7 +35,7 @@ TOTALS = (
     *flows.TOTALS,
 )
 TOTALS_OF_PLATFORM = {
-    "torpedo": {"rpm_s"},
+    "torpedo": {"rpm_s", "coasted_m"},
     "hovering": {"hover_s", "thrust_s"},
     "glider": {"rpm_s", "glide_s", "inflecting_s"},
 }
@@ -214,6 +215,7 @@ BLOCKS = (
     Block("turn_loss_slow", 0.5, when=_propeller, gain=True),  # what comes and goes as slowly as the speed does
     Block("sideslip_2", 3.0, when=_propeller, gain=True),
     Block("speed_lag", 0.5, when=_propeller, gain=True, report=Report(["speed_lag"], "")),
+    Block("coast", 1.0, when=uses("coasted_m"), gain=True),  # 1 for a usual hull whose propeller has stopped
     Block("sideslip", 0.7, when=_propeller, gain=True, report=Report(["sideslip"], "s")),
     # The glider.
     Block(

@@ -20,6 +20,7 @@ _applies, _integrate = switch([each.applies for each in MOTIONS]), switch([each.
 
 HULL_LAG_S = 3.0  # sideslip and loss of speed build up behind the turn
 SURGE_LAG_S = 6.0  # and the speed behind the propeller
+COAST_M = 8.0  # drag goes as the square of the speed, so over this a hull keeps 1/e of its way
 DEPTH_LAG_S = 4.0  # the depth cell's noise and the waves are not to count as diving
 BLIND_SPEED_MPS = 0.2  # by how much the speed may change while its sensor is silent
 LONGEST_SILENCE_S = 300.0  # by then the speed has changed more than once, and its errors begin to cancel
@@ -49,6 +50,9 @@ def _follow_instruments(sums: Record, step: Step, vehicle: Record) -> None:
     sums.hull_speed_mps = follow(sums.hull_speed_mps, step.speed_mps, step_s, SURGE_LAG_S)
     sums.slow_turning_radps = follow(sums.slow_turning_radps, abs(sums.hull_turn_rate_radps), step_s, SURGE_LAG_S)
     sums.still_s = sums.still_s + step_s if abs(row[inputs.RPM]) < inputs.TURNING_RPM else 0.0
+    sums.coast_mps = (
+        sums.coast_mps / (1 + abs(sums.coast_mps) * step_s / COAST_M) if sums.still_s else sums.hull_speed_mps
+    )
     dived_m = lag_share(step_s, DEPTH_LAG_S) * (sums.depth_m - totals[TOTAL.slow_depth_m])
     sums.sinking_mps = dived_m / step_s
     totals[TOTAL.slow_depth_m] += dived_m

@@ -14,6 +14,9 @@ def add_hull(channel: Record, sums: Record, step: Step) -> complex:
     channel.gains[GAIN.turn_loss] -= move_m * abs(turn_rate)
     channel.gains[GAIN.turn_loss_2] -= move_m * turn_rate**2
     channel.gains[GAIN.speed_lag] += step.ahead_s * (sums.hull_speed_mps - step.speed_mps)
+    if sums.still_s:
+        channel.gains[GAIN.coast] += step.ahead_s * sums.coast_mps
+        sums.totals[TOTAL.coasted_m] += abs(step.ahead_s * sums.coast_mps)
     channel.gains[GAIN.sideslip] -= 1j * move_m * turn_rate
     channel.gains[GAIN.sideslip_2] -= 1j * move_m * turn_rate * abs(turn_rate)
     channel.gains[GAIN.turn_loss_slow] -= move_m * (sums.slow_turning_radps - abs(turn_rate))
