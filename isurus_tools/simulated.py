@@ -20,7 +20,8 @@ def simulate(path: Path, seed: int, out: Path, replace: bool, two_cores: bool = 
     files += (CHART_FILE,) * scenario.is_charted
     other = "a recording that is not known to be of this scenario and seed"
     claim = Claim(files, ["*"], [f"{seed} {scenario.model_dump_json()}"], lambda _: other, replace)
-    with result_folder(out, "simulate", [path], claim) as folder, Console(stderr=True).status("flying") as status:
+    inputs = [path, Path(scenario.chart) if scenario.chart else None]
+    with result_folder(out, "simulate", inputs, claim) as folder, Console(stderr=True).status("flying") as status:
         flown = record(scenario, seed, folder, lambda time_s: status.update(f"{time_s / 60:.0f} min flown"), two_cores)
     assert flown.outcome
     ending = f"{flown.outcome} after {flown.truth.time_s / 60:.1f} min"
