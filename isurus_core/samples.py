@@ -6,6 +6,7 @@ SI units, north-east-down, forward-starboard-down; `time_s` counts from the star
 from math import nan
 from typing import NamedTuple
 
+from isurus_core.streams.altitude import AltitudeSample as AltitudeSample
 from isurus_core.streams.attitude import AttitudeSample as AttitudeSample
 from isurus_core.streams.beacons import BeaconSample as BeaconSample
 from isurus_core.streams.depth import DepthSample as DepthSample
@@ -31,6 +32,7 @@ NavInput = (
     | BeaconSample
     | UsblSample
     | ThrustSample
+    | AltitudeSample
 )
 
 

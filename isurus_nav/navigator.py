@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission import Beacon, Mission
@@ -10,6 +10,9 @@ from isurus_core.mission.schema import Start
 from isurus_core.samples import AttitudeSample, NavEstimate, NavInput, RangeKind, RangeSample, RangeVerdict
 from isurus_nav.live.navigator import FullNavigator
 from isurus_nav.paper.navigator import PaperNavigator
+
+if TYPE_CHECKING:
+    from isurus_core.chart import Chart
 
 
 class Navigator(Protocol):
@@ -31,11 +34,11 @@ class Navigator(Protocol):
         """Forgets everything, the mission's start included: the position is found again from GNSS or ranges."""
 
 
-def make_navigator(mission: Mission) -> Navigator:
-    """The filter that the mission asks for, compiled and ready."""
+def make_navigator(mission: Mission, chart: "Chart | None" = None) -> Navigator:
+    """The filter that the mission asks for, compiled and ready. Only the full one uses a chart."""
     kind = FullNavigator if mission.live_method == "full" else PaperNavigator
     _rehearse(kind)
-    return kind(mission)
+    return FullNavigator(mission, chart) if kind is FullNavigator else kind(mission)
 
 
 @cache

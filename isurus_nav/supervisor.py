@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from isurus_core.chart import Chart
 from isurus_core.frames import ellipse, radius_95
 from isurus_core.geodesy import TangentPlane
 from isurus_core.ingest.live_screen import Screen
@@ -29,6 +30,7 @@ from isurus_core.samples import (
 )
 from isurus_core.streams import BY_TOPIC, NAV_INPUTS, USUAL_NAV_INPUTS
 from isurus_core.streams.ranges import flight_s
+from isurus_nav.charted import chart_health
 from isurus_nav.input_watch import SILENT_AFTER_S, InputWatch, Wiring
 from isurus_nav.models import fixes, inputs
 from isurus_nav.navigator import make_navigator
@@ -49,18 +51,21 @@ _LIMITS: dict[type, float] = {
 class Supervisor:
     """`resumed` is an earlier process's last estimate and its age: the filter then starts there, and odom goes on."""
 
-    def __init__(self, mission: Mission, resumed: tuple[NavEstimate, float] | None = None) -> None:
-        self._mission = mission
+    def __init__(
+        self, mission: Mission, resumed: tuple[NavEstimate, float] | None = None, chart: Chart | None = None
+    ) -> None:
+        self._mission, self._chart = mission, chart
+        self.topics = (*NAV_INPUTS, topics.ALTITUDE) if chart else NAV_INPUTS
         self._odom_to_join: tuple[float, float] | None = None
         self._odom_offset_m = (0.0, 0.0)
         if resumed is not None:
             mission = mission.model_copy(update={"start": self._resume(*resumed)})
         self._start = mission.start
-        self._navigator = make_navigator(mission)
+        self._navigator = make_navigator(mission, chart)
         self._senses = Senses(mission)
         self._early: list[NavInput] | None = []
-        self._inputs = {topic: InputWatch(BY_TOPIC[topic]) for topic in NAV_INPUTS}
-        self._screens = {topic: Screen(BY_TOPIC[topic], mission) for topic in NAV_INPUTS}
+        self._inputs = {topic: InputWatch(BY_TOPIC[topic]) for topic in self.topics}
+        self._screens = {topic: Screen(BY_TOPIC[topic], mission) for topic in self.topics}
         self._beacons = {beacon.id for beacon in mission.beacons}
         self._moving = {beacon.id for beacon in mission.beacons if beacon.moving}
         self._untracked = set(self._moving)
@@ -96,17 +101,16 @@ class Supervisor:
         self.add(topic, screened, now_s, fault)
 
     def remount(self, mounts: Mounts) -> None:
-        """Goes on with other lever arms. The adapters have turned all but a USBL's samples into the body's axes."""
+        """Goes on with other lever arms. The adapters have turned the samples, but for a USBL's and a beam's."""
         before = self._mission.mounts
         self._senses.surface.remount(mounts.depth)
-        if mounts.usbl == before.usbl and all(
-            each.lever_body_m == getattr(before, name).lever_body_m for name, each in mounts
-        ):
+        aimed_alike = mounts.usbl == before.usbl and (mounts.echosounder == before.echosounder or not self._chart)
+        if aimed_alike and all(each.lever_body_m == getattr(before, name).lever_body_m for name, each in mounts):
             return
         self._mission = self._mission.model_copy(update={"mounts": mounts})
         if self._early is None and self.latest is not None:
             self._start = self._resume(self.latest, 0.0)
-        self._navigator = make_navigator(self._mission.model_copy(update={"start": self._start}))
+        self._navigator = make_navigator(self._mission.model_copy(update={"start": self._start}), self._chart)
         for sample in self._early or ():
             self._navigator.add(sample)
         if self._early and self.latest is not None:
@@ -155,9 +159,10 @@ class Supervisor:
         if self._began_s is None:
             self._began_s = now_s
         up_s = now_s - self._began_s
-        shown = [topic for topic in NAV_INPUTS if topic in USUAL_NAV_INPUTS or self._is_in_use(topic, wiring)]
+        shown = [topic for topic in self.topics if topic in USUAL_NAV_INPUTS or self._is_in_use(topic, wiring)]
         sensors = [self._input_health(topic, wiring[topic], now_s, up_s) for topic in shown]
-        return [*sensors, self._range_health(now_s, up_s), self._position_health(up_s)]
+        charted = [chart_health(self._chart, self._navigator, now_s)] if self._chart else []
+        return [*sensors, self._range_health(now_s, up_s), *charted, self._position_health(up_s)]
 
     def _is_in_use(self, topic: Topic, wiring: Mapping[Topic, Wiring]) -> bool:
         wired = wiring.get(topic)
@@ -171,7 +176,7 @@ class Supervisor:
             return bool(self._beacons) and not (self._inputs[topics.USBL].heard or self._inputs[topics.FIX].heard)
         if topic is topics.BEACON_STATE:
             return bool(self._untracked)
-        return topic in (topics.IMU, topics.PRESSURE)
+        return topic in (topics.IMU, topics.PRESSURE, topics.ALTITUDE)
 
     def _join_odom(self) -> None:
         if self.latest is not None and math.isfinite(self.latest.odom_north_m + self.latest.odom_east_m):

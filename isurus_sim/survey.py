@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
 from isurus_core.samples import NavEstimate, RangeVerdict
-from isurus_core.streams import KINDS
+from isurus_core.streams import BY_TOPIC
 from isurus_core.vehicle import Command, TruthSample
 from isurus_nav.control import Autopilot, PilotInput
 from isurus_nav.supervisor import Supervisor
@@ -14,7 +14,6 @@ from isurus_sim.schema import Scenario
 from isurus_sim.sensors import Sample, Sensors
 from isurus_sim.users_chart import chart_of
 
-_NAV_TOPICS = {kind.sample: kind.topic for kind in KINDS.values() if kind.navigates}
 _FOR_AUTOPILOT = frozenset(get_args(PilotInput))
 
 
@@ -35,7 +34,8 @@ class Survey:
         self.chart = chart_of(scenario, seed)
         self.dynamics = Dynamics(scenario, seed)
         self.sensors = Sensors(scenario, seed)
-        self.supervisor = Supervisor(self.mission)
+        self.supervisor = Supervisor(self.mission, chart=self.chart)
+        self._nav_topics = {BY_TOPIC[topic].sample: topic for topic in self.supervisor.topics}
         self.autopilot = Autopilot.of_simulation(self.mission)
 
     def __iter__(self) -> Iterator[Tick]:
@@ -54,7 +54,7 @@ class Survey:
         time_s = truth.time_s
         samples = self.sensors.sense(truth)
         for sample in samples:
-            if topic := _NAV_TOPICS.get(type(sample)):
+            if topic := self._nav_topics.get(type(sample)):
                 supervisor.add_simulated(topic, sample, time_s)  # type: ignore[arg-type]
             if type(sample) in _FOR_AUTOPILOT:
                 autopilot.add(time_s, sample)  # type: ignore[arg-type]

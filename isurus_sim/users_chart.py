@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from isurus_core.chart import MAX_CELLS, Chart, read_chart
+from isurus_core.chart import MAX_CELLS, Chart
 from isurus_core.errors import InputError
 from isurus_core.geodesy import TangentPlane
+from isurus_nav.charted import mission_chart
 from isurus_sim.noise import Noise, stream
 from isurus_sim.schema import CHART_FILE, Scenario
 from isurus_sim.world import draw_world
@@ -37,14 +38,11 @@ def chart_of(scenario: Scenario, seed: int) -> Chart | None:
         return None
     with tempfile.TemporaryDirectory() as folder:
         write_chart(scenario, seed, Path(folder))
-        return read_chart(Path(folder, CHART_FILE), scenario.plane, scenario.waters_m)
+        return mission_chart(scenario.mission, Path(folder, CHART_FILE))
 
 
 def _given(scenario: Scenario) -> Chart:
-    chart = read_chart(Path(scenario.chart or ""), scenario.plane, scenario.waters_m)
-    if not np.isfinite(chart.depth_m).any():
-        raise InputError(f"the chart {chart.name} shows nothing near the plan: check the origin, and the chart's CRS")
-    return chart
+    return mission_chart(scenario, Path(scenario.chart or ""))
 
 
 def _surveyed(scenario: Scenario, seed: int) -> Chart:

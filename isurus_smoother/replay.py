@@ -33,6 +33,8 @@ def arrivals(log: Log, mission: Mission) -> Iterator[list[samples.NavInput]]:
         samples.FixSample: log.fixes,
         samples.UsblSample: log.usbl,
     }
+    if log.chart is not None:
+        further[samples.AltitudeSample] = log.stream("altitude")
     streams: list[tuple[type, tuple[Floats, ...]]] = [
         (samples.PropellerSample, (log.propeller.time_s, log.propeller.rpm)),
         (samples.VelocitySample, (log.velocity.time_s, *log.velocity.body_mps.T)),

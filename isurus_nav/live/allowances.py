@@ -12,7 +12,8 @@ from isurus_core.arrays import Floats
 from isurus_core.track import COVERING_SHARE
 from isurus_nav.kernel import Record, Records, kernel, record_type
 from isurus_nav.live.bank import IN_BURST, Bank
-from isurus_nav.live.readout import noise_m2
+from isurus_nav.live.families import Family
+from isurus_nav.live.readout import noise_m2, position
 from isurus_nav.models import measurements
 from isurus_nav.models.algebra import along, pair
 from isurus_nav.models.blocks import DEG
@@ -46,16 +47,18 @@ class Unruled(NamedTuple):
 class Usual(NamedTuple):
     sizes: Records  # one record
     levels: Floats
+    covered_odds: Floats  # for each family
 
 
-def first_allowances(layout: Layout, sources: int) -> tuple[Unruled, Usual]:
+def first_allowances(layout: Layout, families: list[Family], sources: int) -> tuple[Unruled, Usual]:
     mission = layout.setup.mission
     quality = mission.quality
     path_share = min(PATH_SPEED_SHARE * mission.sound_speed_sigma / mission.sound_speed, MOST_PATH_SHARE)
     sizes = DEG * min(quality.compass.bias_deg, 3.0), quality.dvl.scale, path_share, max(quality.gnss.bias, 1.0)
     status = np.zeros(1, _STATUS)
     status["aided_s"] = math.inf
-    return Unruled(status, np.zeros(sources, _WITNESS)), Usual(np.array([sizes], _SIZES), layout.level_guess)
+    usual = Usual(np.array([sizes], _SIZES), layout.level_guess, np.array([family.covered_odds for family in families]))
+    return Unruled(status, np.zeros(sources, _WITNESS)), usual
 
 
 @kernel
@@ -120,10 +123,28 @@ def _add_unaided(model: Model, usual: Usual, begin: Record, end: Record, out: Re
 
 
 @kernel
-def add_to(model: Model, unruled: Unruled, usual: Usual, sums: Record, out: Record) -> None:
+def _add_covered(model: Model, bank: Bank, usual: Usual, sums: Record, out: Record) -> None:
+    best = bank.slots[0]
+    done = 1 << bank.notes[best].family
+    for slot in bank.slots[1 : bank.size[0]]:
+        family = bank.notes[slot].family
+        if math.isfinite(usual.covered_odds[family]) and not done >> family & 1:
+            done |= 1 << family
+            share = COVERING_SHARE * min(math.exp(bank.notes[slot].log_weight) / usual.covered_odds[family], 1.0) ** 2
+            best_m, best_m2, best_shape_m2 = position(model, bank, best, sums, sums)
+            place_m, size_m2, shape_m2 = position(model, bank, slot, sums, sums)
+            _widen(out, place_m - best_m, share)
+            if size_m2 > best_m2:
+                out.size_m2 += share * (size_m2 - best_m2)
+                out.shape_m2 += share * (shape_m2 - best_shape_m2)
+
+
+@kernel
+def add_to(model: Model, bank: Bank, unruled: Unruled, usual: Usual, sums: Record, out: Record) -> None:
     """Widens a blend."""
     status = unruled.status[0]
     _add_unaided(model, usual, status.aided, sums, out)
+    _add_covered(model, bank, usual, sums, out)
     out.size_m2 += 2 * usual.sizes[0].path_share ** 2 * status.path_m2
     out.size_m2 += UNSEEN_WANDER * status.wander_m2
     for source in range(len(unruled.witnesses)):

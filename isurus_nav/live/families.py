@@ -10,6 +10,7 @@ import numpy as np
 from isurus_core.mission import Mission
 from isurus_nav.live.bank import Bank, add_copy, empty_bank
 from isurus_nav.models.blocks import lacks_depth
+from isurus_nav.models.blocks.seabed import SHIFT_SHARES, SHIFTS_M
 from isurus_nav.models.faults import DVL_TURN, LIVE, MISPLACED, SCORED, Fault
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model
@@ -24,9 +25,11 @@ DRIFT_LOG_WEIGHT = -4.5
 EXCHANGE_LOG_WEIGHT = -9.0
 OTHER_DEPTHS_M = ((1.0, 1.0), (60.0, 30.0), (200.0, 100.0), (1000.0, 600.0))  # each with its sigma
 OTHER_DEPTH_LOG_WEIGHT = -1.0
+SHIFT_COVERED_ODDS = 0.2, 0.01
 MOST_BEACONS_DOUBTED = 6  # among more, one that is wrong is simply outvoted
 
 _DRIFTS = next(kind for kind in SCORED if kind.name == "beacon_drifts")
+_SHIFT_DOUBTS = "the chart lies a few metres off the other aids", "the chart lies far off the other aids"
 _DOUBTED = "the compass, the speed factor or the sound speed is far from what the mission says"
 
 
@@ -35,6 +38,7 @@ class Family(NamedTuple):
     log_weight: float
     doubt: str = ""  # what it means for the user if this family wins
     exchanged: tuple[int, int] | None = None
+    covered_odds: float = math.inf  # from these, the ellipse covers it in full, since nothing may ever settle it
 
 
 def _outvoted(mission: Mission) -> list[int]:
@@ -76,6 +80,15 @@ def _at_other_depths(stated: Prior) -> Iterator[Family]:
         yield Family(prior, OTHER_DEPTH_LOG_WEIGHT, f"the beacons that state no depth lie roughly {depth_m:g} m deep")
 
 
+def _with_chart_shifted(stated: Prior) -> Iterator[Family]:
+    shift = stated.layout["chart_shift"]
+    shifts = zip(SHIFTS_M[1:], SHIFT_SHARES[1:], _SHIFT_DOUBTS, SHIFT_COVERED_ODDS, strict=True)
+    for shift_m, share, doubt, covered_odds in shifts if len(shift) else ():
+        prior = Prior(stated.layout, stated.mean, stated.sigma.copy())
+        prior.sigma[shift] = np.hypot(prior.sigma[shift], shift_m)
+        yield Family(prior, math.log(share / SHIFT_SHARES[0]), doubt, covered_odds=covered_odds)
+
+
 def families_of(layout: Layout) -> list[Family]:
     mission, stated = layout.setup.mission, Prior.of(layout)
     # A vehicle cannot know that no DVL will speak, so its log is filtered with that family too.
@@ -83,6 +96,7 @@ def families_of(layout: Layout) -> list[Family]:
     ids = [beacon.id for beacon in mission.beacons]
     doubted = stated.widened(layout.gather("doubted_sigma"))
     families = [Family(stated, 0.0), Family(doubted, DOUBT_LOG_WEIGHT, _DOUBTED)]
+    families += _with_chart_shifted(stated)
     if mission.heading_source == "gyro":  # the bank has no room for more
         return families
     families += [

@@ -18,7 +18,7 @@ from isurus_nav.live.families import Family, families_of, first_bank, suspects_o
 from isurus_nav.live.learning import Learner, Lessons, first_learner
 from isurus_nav.live.starting import Recent, Search, first_recent
 from isurus_nav.models import inputs, measurements, motion, sources
-from isurus_nav.models.algebra import copy_into
+from isurus_nav.models.algebra import copy_into, pair
 from isurus_nav.models.declaration import Setup
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model, model_of
@@ -73,7 +73,7 @@ def _step(model: Model, belief: Belief, tools: Tools, epoch: Record) -> None:
     # The leader comes last: it teaches the noise levels, which would then flatter the others on this measurement.
     for rank in range(bank.size[0] - 1, -1, -1):
         update.branch(model, bank, belief.learner, tools.lessons, tools.work, bank.slots[rank], epoch)
-    if model.sources[epoch.source].starts != sources.NO_START:
+    if model.sources[epoch.source].kind not in (sources.SLIP, sources.ELEVATION):
         regimes.allow_for_change(tools.work.regimes, bank)
     reduce(model, bank)
     if not bank.size[0]:  # every hypothesis overflowed, so the vehicle must be found again
@@ -90,7 +90,7 @@ def _run(model: Model, belief: Belief, tools: Tools, epochs: Records, trace: Tra
         readout.blend(model, bank, belief.sums[0], belief.blend[0])
         started = belief.recent.status[0].started
         allowances.note(model, bank, belief.unruled, tools.usual, epochs[k])
-        allowances.add_to(model, belief.unruled, tools.usual, belief.sums[0], belief.blend[0])
+        allowances.add_to(model, bank, belief.unruled, tools.usual, belief.sums[0], belief.blend[0])
         trace.sizes[k] = min(bank.size[0], MAX_HYPOTHESES) if started else 0
         for slot in bank.slots[: trace.sizes[k]]:
             trace.notes[traced] = bank.notes[slot]
@@ -136,10 +136,12 @@ def _rig(setup: Setup, started: bool) -> Rig:
         regimes.regimes_of(layout),
         np.zeros(len(moves.links)),
         np.zeros(len(moves.drives)),
-        *states,
+        states[0],
+        states[1],
+        np.zeros(layout.size, int),
     )
     bank = empty_bank(SLOTS, layout.size, len(model.sources))
-    unruled, usual = first_allowances(layout, len(model.sources))
+    unruled, usual = first_allowances(layout, families, len(model.sources))
     belief = Belief(bank, learner, recent, np.zeros(1, SUMS), np.zeros(1, readout.BLEND), unruled)
     return Rig(layout, model, families, belief, Tools(first_bank(model, families), lessons, search, work, usual))
 
@@ -212,6 +214,22 @@ class BankFilter:
         self._read = self._read or for_types_of(_read, *arguments)
         self._read(*arguments)
         return self._out.item()  # type: ignore[no-any-return]
+
+    def on_chart(self) -> tuple[complex, Floats] | None:
+        """Once it has taken a sounding: how far the chart lies off, and the covariance of the place on the chart."""
+        if "chart_shift" not in self.layout:
+            return None
+        bank, at = self.belief.bank, self.layout.at
+        x, cov = bank.mean[bank.slots[0]], bank.cov[bank.slots[0]]
+        rows = cov[at.position : at.position + 2] + cov[at.chart_shift : at.chart_shift + 2]
+        cov_m2 = rows[:, at.position : at.position + 2] + rows[:, at.chart_shift : at.chart_shift + 2]
+        return complex(pair(x, at.chart_shift)), cov_m2
+
+    @property
+    def turn_rad(self) -> float:
+        """What the best hypothesis adds to the instrument's heading."""
+        bank = self.belief.bank
+        return float(bank.mean[bank.slots[0], self.layout.at.heading_offset])
 
     def hypotheses(self) -> Bank:
         """A copy of those in use, by falling weight."""

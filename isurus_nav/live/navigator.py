@@ -1,16 +1,18 @@
 """The full method, live. Each measurement is applied at its own time: a late one rewinds the filter to there."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from isurus_core.geodesy import TangentPlane
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Origin, Start
-from isurus_core.pings import Ping
 from isurus_core.samples import (
+    AltitudeSample,
     BeaconSample,
     FixSample,
     GnssSample,
@@ -22,9 +24,9 @@ from isurus_core.samples import (
     UsblSample,
 )
 from isurus_nav.history import MAX_LATE_S
-from isurus_nav.kernel import Records
+from isurus_nav.live.backlog import Backlog, Waiting
 from isurus_nav.live.doubts import doubts_of, reason_of
-from isurus_nav.live.filter import BankFilter, Snapshot
+from isurus_nav.live.filter import BankFilter
 from isurus_nav.live.hearing import Heard, Hearing
 from isurus_nav.live.timeline import Timeline
 from isurus_nav.models import epochs, fixes, inputs
@@ -36,24 +38,12 @@ from isurus_nav.models.repeats import RepeatWatch
 from isurus_nav.models.sources import INSTRUMENTS, SOURCE_NUMBER
 from isurus_nav.models.water import layers_down_to
 
-MAX_WAITING = 2000
-_SPARSE_EVERY = 16  # measurements from one snapshot to the next, as long as nothing has come late
+if TYPE_CHECKING:
+    from isurus_core.chart import Chart
+    from isurus_nav.terrain.matching import ChartStatus, Matcher
 
-
-@dataclass(order=True)
-class _Waiting:
-    time_s: float
-    source: int = -1
-    value: tuple[float, ...] = ()
-    measured: Records = field(default=None, compare=False)
-    ping: Ping | None = field(default=None, compare=False)  # until it has had its verdict
-
-
-@dataclass(eq=False)
-class _Gap:
-    """In place of a snapshot, which copies megabytes. A rewind to here starts from the last one before."""
-
-    behind: int  # measurements since that one
+_SOUNDING = SOURCE_NUMBER["sounding"]
+_CHART_WIDENING = 2.0  # of the variance of the best hypothesis, for the others and for what none allows for
 
 
 def is_adrift(mission: Mission) -> bool:
@@ -62,8 +52,8 @@ def is_adrift(mission: Mission) -> bool:
 
 
 class FullNavigator:
-    def __init__(self, mission: Mission) -> None:
-        self.plane = mission.plane
+    def __init__(self, mission: Mission, chart: "Chart | None" = None) -> None:
+        self.plane, self._chart = mission.plane, chart
         self._mission, self._centre_m = mission, centre_m(mission)
         self._verdicts: list[RangeVerdict] = []
         self._odom_m = 0j
@@ -84,14 +74,19 @@ class FullNavigator:
         foreign = set().union(*TOTALS_OF_PLATFORM.values()) - TOTALS_OF_PLATFORM[self._mission.platform]
         placed = self._placed()
         setup = Setup(placed, frozenset([*TOTALS, *SOURCE_NUMBER]) - foreign, layers_down_to(placed))
+        self._matcher: Matcher | None = None
+        if self._chart:
+            from isurus_nav.terrain import matching
+
+            self._matcher = matching.Matcher(self._chart, placed, self._centre_m)
+            shift_m = self._chart.place_sigma_m or setup.chart_shift_m
+            setup = replace(setup, chart_memory_s=self._matcher.memory_s, chart_shift_m=shift_m)
         self._filter, self._hearing = BankFilter(setup, started), Hearing(placed)
         self._repeats = RepeatWatch(placed)
         self._timeline = Timeline(self._mission, self._filter.model)
-        self._waiting: list[_Waiting] = []
-        # Before the first measurement, and after each one that is applied. The first is never a gap.
-        self._after: list[Snapshot | _Gap] = []
-        self._applied: Snapshot | _Gap | None = None  # the one that the filter stands at
-        self._has_rewound = False
+        self._backlog = Backlog(self._filter)
+        self._altitude: AltitudeSample | None = None  # one that awaits an estimate
+        self._sounded_s = -math.inf
         self._now_s = self._beaten_s = self._placed_s = -math.inf
         self._changed_s = math.inf
         self._last: NavEstimate | None = None
@@ -108,6 +103,8 @@ class FullNavigator:
         elif type(sample) is PositionSample:
             if sum(map(abs, sample[1:])) < fixes.MAX_PLACE_M:
                 self._add_place("known", sample.time_s, complex(*sample[1:3]), sample.sigma_m)
+        elif type(sample) is AltitudeSample:
+            self._add_altitude(sample)
         elif type(sample) is FixSample:
             self._settle_frame(sample)
             self._take(self._hearing.add_fix(sample))
@@ -123,24 +120,25 @@ class FullNavigator:
             self._take(self._hearing.due(time_s))
         if self._changed_s <= self._now_s:
             timeline.rewind(self._changed_s)
-            del self._after[bisect_left(self._waiting, _Waiting(self._changed_s)) + 1 :]
+            self._backlog.redo(self._changed_s)
         self._changed_s, self._now_s = math.inf, time_s
         timeline.catch_up(time_s)
         if time_s // epochs.BEAT_S * epochs.BEAT_S > self._beaten_s:
             self._beat(time_s)
         if not timeline.rows:
             return NavEstimate(*[time_s] + [math.nan] * 14 + [self._odom_m.real, self._odom_m.imag])
-        if not self._after:
+        if not self._backlog.has_begun:
             self._filter.belief.sums[:] = timeline.sums[0]
-            self._note_snapshot()
-        if self._applied is not self._after[-1]:
-            while isinstance(last := self._after[-1], _Gap):
-                self._after.pop()
-            self._applied, self._has_rewound = last, True
-            self._filter.restore(last)
-        while len(self._after) <= len(self._waiting) and self._waiting[len(self._after) - 1].time_s <= time_s:
-            self._apply(self._waiting[len(self._after) - 1])
-        return self._read(time_s)
+        for one in self._backlog.due(time_s):
+            self._apply(one)
+        estimate = self._read(time_s)
+        if self._matcher and self._altitude and self._altitude.time_s <= time_s:
+            self._sound(self._matcher, self._altitude, estimate)
+        return estimate
+
+    @property
+    def chart_status(self) -> "ChartStatus | None":
+        return self._matcher.status if self._matcher else None
 
     def take_verdicts(self) -> list[RangeVerdict]:
         verdicts, self._verdicts = self._verdicts, []
@@ -149,22 +147,11 @@ class FullNavigator:
     def doubts(self) -> list[str]:
         return doubts_of(self._filter)
 
-    def _insert(self, measured: Records, ping: Ping | None = None) -> bool:
-        """False if there is such a measurement already."""
-        value = tuple(measured["values"][0, :2].tolist())
-        new = _Waiting(measured["time_s"].item(), measured["source"].item(), value, measured, ping)
-        index = bisect_left(self._waiting, new)
-        if new in self._waiting[index : index + 1]:
-            return False
-        self._waiting.insert(index, new)
-        del self._after[index + 1 :], self._waiting[MAX_WAITING:]  # a clock that runs ahead must not fill the memory
-        return True
-
     def _take(self, heard: Iterable[Heard]) -> None:
         for measured, ping in heard:
             if measured is not None and self._repeats.is_repeat(measured):
                 self._verdicts += [ping.verdict("same_ping")] if ping else []
-            elif (measured is None or not self._insert(measured, ping)) and ping:
+            elif (measured is None or not self._backlog.insert(measured, ping)) and ping:
                 self._verdicts.append(ping.verdict(ping.fault or "duplicate"))
 
     def _agrees(self, fix: GnssSample) -> bool:
@@ -207,7 +194,7 @@ class FullNavigator:
     def _add_place(self, name: str, time_s: float, place_m: complex, sigma_m: float) -> None:
         source, place_m = SOURCE_NUMBER[name], place_m - self._centre_m
         if spacing_s := INSTRUMENTS[source].spacing_s:
-            later = self._waiting[bisect_left(self._waiting, _Waiting(time_s // spacing_s * spacing_s)) :]
+            later = self._backlog.since(time_s // spacing_s * spacing_s)
             if any(other.source == source and other.time_s <= time_s for other in later):
                 return
         self._take([Heard(epochs.measurements(source, time_s, place_m.real, place_m.imag, sigma=sigma_m))])
@@ -216,24 +203,44 @@ class FullNavigator:
         """Adds the beats that are due, and forgets what can no longer be rewound to."""
         if self._timeline.rows:
             for beat in epochs.beats_until(max(self._beaten_s, self._timeline.times_s[0]), time_s)[:, None]:
-                self._insert(beat)
+                self._backlog.insert(beat)
         self._beaten_s = time_s
-        old = bisect_left(self._waiting, _Waiting(time_s - MAX_LATE_S))
-        if self._after:
-            old = min(old, len(self._after) - 1)
-            old -= _behind(self._after[old])
-        self._verdicts += [one.ping.verdict("not_started") for one in self._waiting[:old] if one.ping]
-        del self._waiting[:old], self._after[:old]
-        self._timeline.forget(min(time_s, self._waiting[0].time_s + MAX_LATE_S) if self._waiting else time_s)
+        held_from_s = self._matcher.held_from_s if self._matcher else math.inf
+        dropped, waiting = self._backlog.forget(time_s, held_from_s), self._backlog.waiting
+        self._verdicts += [one.ping.verdict("not_started") for one in dropped if one.ping]
+        if self._matcher:
+            self._matcher.forget(time_s, dropped[-1].time_s if dropped else -math.inf)
+        kept_s = min(held_from_s, waiting[0].time_s if waiting else math.inf)
+        self._timeline.forget(min(time_s, kept_s + MAX_LATE_S))
 
-    def _note_snapshot(self) -> None:
-        behind = _behind(self._after[-1]) + 1 if self._after else _SPARSE_EVERY
-        self._applied = self._filter.snapshot() if self._has_rewound or behind == _SPARSE_EVERY else _Gap(behind)
-        self._after.append(self._applied)
+    def _add_altitude(self, sample: AltitudeSample) -> None:
+        """The first echo of each second."""
+        spacing_s = INSTRUMENTS[_SOUNDING].spacing_s
+        is_echo = 0 < sample.altitude_m < inputs.MAX_DEPTH_M
+        if is_echo and not self._altitude and self._sounded_s <= sample.time_s <= self._now_s + MAX_LATE_S:
+            self._altitude, self._sounded_s = sample, (sample.time_s // spacing_s + 1) * spacing_s
 
-    def _apply(self, one: _Waiting) -> None:
+    def _sound(self, matcher: "Matcher", sample: AltitudeSample, now: NavEstimate) -> None:
+        self._altitude = None
+        since_m = complex(now.velocity_north_mps, now.velocity_east_mps) * (now.time_s - sample.time_s)
+        vehicle_m = complex(now.north_m, now.east_m) - since_m
+        cov_m2 = np.array([[now.var_north_m2, now.cov_north_east_m2], [now.cov_north_east_m2, now.var_east_m2]])
+        if on_chart := self._filter.on_chart():
+            vehicle_m, cov_m2 = vehicle_m + on_chart[0], _CHART_WIDENING * on_chart[1]
+        if not (math.isfinite(abs(vehicle_m) + now.depth_m) and matcher.wants(vehicle_m)):
+            return
+        epoch = self._timeline.epoch(epochs.measurements(_SOUNDING, sample.time_s, sample.altitude_m))
+        matcher.add(epoch, vehicle_m, cov_m2)
+        if matcher.is_due:
+            matched = matcher.match(self._filter.turn_rad)
+            self._backlog.withdraw(_SOUNDING, matched.withdrawn_from_s)
+            for measured in matched.soundings[:, None]:
+                self._backlog.insert(measured)
+            for one in self._backlog.due(now.time_s, were_held=True):
+                self._apply(one)
+
+    def _apply(self, one: Waiting) -> None:
         self._filter.run(self._timeline.epoch(one.measured))
-        self._note_snapshot()
         if one.ping:
             bank = self._filter.belief.bank
             notes = bank.notes[bank.slots[0]]
@@ -257,10 +264,6 @@ class FullNavigator:
         estimate = NavEstimate._make(values)
         self._last = estimate if self._filter.started else estimate._replace(**_UNSTARTED)
         return self._last
-
-
-def _behind(kept: Snapshot | _Gap) -> int:
-    return kept.behind if isinstance(kept, _Gap) else 0
 
 
 _AT = SimpleNamespace(**{name: index for index, name in enumerate(NavEstimate._fields)})

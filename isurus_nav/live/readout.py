@@ -40,7 +40,7 @@ def _spread(model: Model, cov: Floats, with_position: bool) -> tuple[float, comp
 
 
 @kernel
-def _position(model: Model, bank: Bank, slot: int, begin: Record, end: Record) -> tuple[complex, float, complex]:
+def position(model: Model, bank: Bank, slot: int, begin: Record, end: Record) -> tuple[complex, float, complex]:
     """In true metres, with its spread."""
     at, x = model.offsets[0], bank.mean[slot]
     shrink = 1 / (1 + x[at.scale])
@@ -101,12 +101,12 @@ def _heading_rad2(model: Model, bank: Bank, sums: Record) -> float:
 @kernel
 def blend(model: Model, bank: Bank, sums: Record, out: Record) -> None:
     """Rivals nearby are averaged in. Distant ones only widen the ellipse: halfway to a mirror track is nowhere."""
-    best_m, best_m2, best_shape_m2 = _position(model, bank, bank.slots[0], sums, sums)
+    best_m, best_m2, best_shape_m2 = position(model, bank, bank.slots[0], sums, sums)
     total, near, size_m2, shape_m2, offset_m, near_offset_m = 1.0, 1.0, 0.0, 0j, 0j, 0j
     for slot in bank.slots[1 : bank.size[0]]:
         if bank.notes[slot].log_weight > FAINT_LOG_WEIGHT:
             weight = math.exp(bank.notes[slot].log_weight)
-            place_m, own_size_m2, own_shape_m2 = _position(model, bank, slot, sums, sums)
+            place_m, own_size_m2, own_shape_m2 = position(model, bank, slot, sums, sums)
             apart_m = place_m - best_m
             if bank.notes[slot].regime and bank.notes[slot].log_weight < RESERVE_LOG_WEIGHT:
                 weight *= min(
@@ -130,7 +130,7 @@ def read_pose(
     model: Model, bank: Bank, others: Record, levels: Floats, begin: Record, end: Record, row: Floats, out: Record
 ) -> None:
     """From the sums at the last epoch, and those now. The place counts from the centre."""
-    place_m, size_m2, shape_m2 = _position(model, bank, bank.slots[0], begin, end)
+    place_m, size_m2, shape_m2 = position(model, bank, bank.slots[0], begin, end)
     size_m2, shape_m2 = size_m2 + others.size_m2, shape_m2 + others.shape_m2
     size_m2 = max(size_m2, abs(shape_m2) * (1 + 1e-9)) + 2 * (noise_m2(model, levels, begin, end) + LEAST_VARIANCE_M2)
 
@@ -162,8 +162,9 @@ def read_motion(
     out.water_speed_mps = row[inputs.FORWARD]
     if row[inputs.RPM_AGE] <= max(row[inputs.VELOCITY_AGE], inputs.FRESH_S):
         out.water_speed_mps = model.vehicle[0].speed_per_rpm * row[inputs.RPM] * (1 + value(x, at.speed_gain) * shrink)
+    current_mps = transition.current_mps(model, x, last[0]) * shrink
     if model.vehicle[0].platform != CRUISES:
-        through_mps = velocity_mps - pair(x, at.current) * shrink
+        through_mps = velocity_mps - current_mps
         out.water_speed_mps = along(through_mps, cmath.rect(1.0, row[inputs.HEADING] + x[at.heading_offset]))
-    out.current_north_mps, out.current_east_mps = pair(x, at.current).real * shrink, pair(x, at.current).imag * shrink
+    out.current_north_mps, out.current_east_mps = current_mps.real, current_mps.imag
     out.turn_rate_radps = last[0].turn_rate_radps

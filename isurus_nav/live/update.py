@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from isurus_core.arrays import Floats
+from isurus_core.arrays import Floats, Ints
 from isurus_nav.kernel import Record, kernel
 from isurus_nav.live import learning, record, regimes
 from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED, REJECTED, UNSTARTED, Bank, add_copy, is_rough
@@ -12,11 +12,12 @@ from isurus_nav.live.regimes import Regimes
 from isurus_nav.models import measurements, transition
 from isurus_nav.models.algebra import add_multiple, carry_matrix, correct, fill, pair, project
 from isurus_nav.models.blocks import TOTAL
+from isurus_nav.models.layout import Transition
 from isurus_nav.models.measurements.kind import BY_SURFACE, DIRECT
 from isurus_nav.models.measurements.ranges import curvature_m2
 from isurus_nav.models.model import Model
 from isurus_nav.models.outliers import log_normal_density, outlier_density
-from isurus_nav.models.sources import NO_START, SLIP
+from isurus_nav.models.sources import FIX, NO_START, SLIP
 
 TEACHING_SIGMAS2 = 12.0  # a larger innovation is too likely an outlier to teach the learner
 STAY = 0.95  # the chance that a beacon's next range is reflected, or false, as its last was
@@ -35,6 +36,26 @@ class Work(NamedTuple):
     added: Floats
     jacobian: Floats
     cross: Floats
+    targets: Ints
+
+
+@kernel
+def _carry(moves: Transition, cov: Floats, work: Work) -> None:
+    """Most hypotheses know most faults to be absent, and need not carry a covariance that is nil."""
+    for target in moves.targets:
+        work.targets[target] = False
+    for k in range(len(moves.links)):
+        link = moves.links[k]
+        if cov[link.source, link.source] == 0:
+            work.factors[k] = 0.0
+        elif work.factors[k] != 0:
+            work.targets[link.target] = True
+    count = 0
+    for target in moves.targets:  # they rise, so no mark is overwritten before it is read
+        if work.targets[target]:
+            work.targets[count] = target
+            count += 1
+    carry_matrix(cov, moves.links, work.factors, work.targets[:count])
 
 
 @kernel
@@ -51,7 +72,7 @@ def predict(
         slot = bank.slots[rank]
         cov, notes = bank.cov[slot], bank.notes[slot]
         transition.move(model, bank.mean[slot], begin, end, work.factors)
-        carry_matrix(cov, moves.links, work.factors, moves.targets)
+        _carry(moves, cov, work)
         for d in range(len(drives)):
             cov[drives[d].state, drives[d].state] += work.added[d]
         regimes.add_noise(work.regimes, notes.regime, cov, begin, end)
@@ -103,7 +124,7 @@ def _take(
         predicted = project(cov, work.jacobian, work.cross) + curved
         variance = predicted + own + fixed
         notes.log_weight += log_normal_density(residual, variance)
-        as_outlier *= outlier_density(residual, source.outlier_m, source.outlier_lean)
+        as_outlier *= outlier_density(residual, source.outlier_m, source.outlier_lean, predicted * (source.kind == FIX))
         if teaches and residual**2 < TEACHING_SIGMAS2 * variance:
             learning.learn(learner, lessons, work.jacobian, work.cross, residual, variance, source.level, own)
         correct(x, cov, work.cross, residual, variance)

@@ -7,14 +7,17 @@ from isurus_nav.kernel import Record, Records
 from isurus_nav.live.bank import Bank, empty_bank
 from isurus_nav.live.families import Family
 from isurus_nav.live.learning import FIRST_LOG_VARIANCE, Learner, Lessons
-from isurus_nav.models.sources import INSTRUMENTS
+from isurus_nav.models.sources import INSTRUMENTS, SOURCE_NUMBER
 
 _OF_SOURCE = {number: frozenset([source.name]) for number, source in enumerate(INSTRUMENTS) if source.rare}
+_SOUNDING, _SOUNDED = SOURCE_NUMBER["sounding"], frozenset(["sounding"])
 _ONE_WAY = frozenset(["one_way"])
-RARE = _ONE_WAY.union(*_OF_SOURCE.values())
+RARE = _ONE_WAY.union(_SOUNDED, *_OF_SOURCE.values())
 
 
 def needs(epoch: Record) -> frozenset[str]:
+    if epoch["source"] == _SOUNDING and epoch["sigma"] > 0:
+        return _SOUNDED
     return _ONE_WAY if epoch["one_way"] else _OF_SOURCE.get(int(epoch["source"]), frozenset())
 
 

@@ -7,6 +7,8 @@ from typing import Any, cast
 from isurus.srv import SetPosition
 from std_srvs.srv import Trigger
 
+from isurus_core.chart import Chart
+from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.messages.encode import Encoder
 from isurus_core.messages.health import Health, Level
@@ -15,7 +17,7 @@ from isurus_core.ros.lockstep import Gather, Member
 from isurus_core.ros.node import IsurusNode
 from isurus_core.ros.realm import Realm
 from isurus_core.samples import NavInput, PositionSample
-from isurus_core.streams import NAV_INPUTS
+from isurus_nav.charted import mission_chart
 from isurus_nav.checkpoint import Checkpoint
 from isurus_nav.depth_watch import DepthWatch
 from isurus_nav.input_watch import Wiring
@@ -39,6 +41,12 @@ class Navigation(IsurusNode):
         self._checkpoint_path = self.parameter(
             "checkpoint", "", "A file that keeps the last position, from which a restarted node goes on. May be empty."
         )
+        self._chart_path = self.parameter(
+            "chart",
+            "",
+            "A raster of the seabed. If empty, it is the mission's `chart`, from the mission file's folder.",
+        )
+        self._chart: Chart | None = None
         self._frames = Frames(self)
         self._listener: Listener | None = None
         self._checkpoint: Checkpoint | None = None
@@ -52,6 +60,7 @@ class Navigation(IsurusNode):
         make_navigator(self.mission)  # loads the compiled code while the other nodes are being discovered
         self._realm.enter()
         text = self.obtain_mission()
+        self._chart = self._read_chart()
         resumed = None
         if not self.lockstep:
             self.start_clock()
@@ -62,7 +71,7 @@ class Navigation(IsurusNode):
             resumed = self._checkpoint.load(self.get_clock().now().nanoseconds / 1e9)
             if resumed:
                 self.get_logger().info(f"going on from the position of {resumed[1]:.0f} s ago")
-        self._supervisor = Supervisor(self.mission, resumed)
+        self._supervisor = Supervisor(self.mission, resumed, self._chart)
         self.advertise(*topics.NAV_OUTPUTS, topics.NAV_ODOM, topics.TF, topics.TF_STATIC)
         if self.get_parameter("mission").value:
             self.advertise(topics.MISSION)
@@ -74,18 +83,28 @@ class Navigation(IsurusNode):
             self._work_in_lockstep()
         self._depth_watch = DepthWatch(self.mission)
         self._frames.listen(self._on_mounts)  # meanwhile, /clock catches up
-        self._listener = Listener(self, NAV_INPUTS, self._on_sensor, self._frames.tree)
+        self._listener = Listener(self, self._supervisor.topics, self._on_sensor, self._frames.tree)
         self._on_mounts()
         self.every(1.0, self._each_second)
         self.every(0.1, self._go_on_without_attitude)
         self._each_second()
         self.spin()
 
+    def _read_chart(self) -> Chart | None:
+        if self._chart_path:
+            return mission_chart(self.mission, Path(self._chart_path).expanduser())
+        if not self.mission.chart:
+            return None
+        mission_path = self.get_parameter("mission").value
+        if not (mission_path or Path(self.mission.chart).is_absolute()):
+            raise InputError("the mission came by its topic, so its chart has no folder: give the parameter chart")
+        return mission_chart(self.mission, Path(mission_path).expanduser().parent / self.mission.chart)
+
     def on_rewind(self) -> None:
-        self._supervisor = Supervisor(self._listener.mounted() if self._listener else self.mission)
+        self._supervisor = Supervisor(self._listener.mounted() if self._listener else self.mission, chart=self._chart)
 
     def _work_in_lockstep(self) -> None:
-        gather, member = Gather(self, NAV_INPUTS), Member(self, "navigation")
+        gather, member = Gather(self, self._supervisor.topics), Member(self, "navigation")
         while True:
             time_s, samples = gather.next_tick()
             if not member.ticks:
@@ -162,7 +181,7 @@ class Navigation(IsurusNode):
             self._depth_is_unfit = depth.unfit or self._depth_watch.blames_depth
             wiring[topics.PRESSURE] = depth._replace(doubt=doubt, unfit=self._depth_is_unfit)
         else:
-            wiring = {topic: Wiring(self.resolve_topic_name(topic.name)) for topic in NAV_INPUTS}
+            wiring = {topic: Wiring(self.resolve_topic_name(topic.name)) for topic in self._supervisor.topics}
         healths = [*self._supervisor.health(time_s, wiring), self._frames.health(time_s)]
         if self._realm.intrusion:
             healths.append(Health("graph", Level.ERROR, f"{self._realm.intrusion}, so no sensor is believed", {}))

@@ -71,7 +71,8 @@ def _forward(grid: Grid, likelihoods: Floats, steps_m: Floats) -> tuple[Floats, 
     return masses, float(log_evidence)
 
 
-def search(sounded: Sounded, chart: Chart) -> Lock:
+def search(sounded: Sounded, chart: Chart, drift_mps: float | None = None) -> Lock:
+    """The error of a live track only grows, by `drift_mps`. That of a fitted one wanders within its ellipse."""
     sigma_m, count = ellipse(sounded.cov_m2)[0], len(sounded.time_s)
     stretches = _stretches(sounded, chart)
     if not stretches:
@@ -81,6 +82,8 @@ def search(sounded: Sounded, chart: Chart) -> Lock:
     lasted_s = np.diff(sounded.time_s[middles], prepend=sounded.time_s[0] - MEMORY_S)
     shares = np.minimum(lasted_s / MEMORY_S, 1.0)
     steps_m = np.maximum(np.minimum(DRIFT_MPS * lasted_s, 2 * sigma_m[middles] + 0.5), sigma_m[middles] * shares**0.5)
+    if drift_mps is not None:
+        steps_m, shares = np.where(shares < 1, drift_mps * lasted_s, 0.0), np.floor(shares)
 
     expected: Any = np.empty((len(stretches), *grid.offsets_m.shape), np.float32)
     likelihoods = np.empty((2, *expected.shape), np.float32)

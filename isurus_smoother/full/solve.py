@@ -202,9 +202,9 @@ def smooth_full(log: Log, mission: Mission) -> Solution:
 
 def solve_full(log: Log, mission: Mission) -> Solved:
     solved = _smoothed(log, mission)
-    if (
-        is_adrift(mission) and len(log.gnss) and not len(log.fixes)
-    ):  # the live filter would have taken its origin from the fixes
-        realtime = replay(log, mission, FullNavigator(mission))
+    own_origin = is_adrift(mission) and len(log.gnss) and not len(log.fixes)  # live, the fixes would have given it
+    aboard = log.chart if log.chart and log.chart.place_sigma_m is None else None  # and not a site's own soundings
+    if own_origin or aboard:
+        realtime = replay(log, mission, FullNavigator(mission, aboard))
         return solved._replace(solution=replace(solved.solution, realtime=realtime))
     return solved
