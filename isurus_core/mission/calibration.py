@@ -19,8 +19,10 @@ ROUTE_DEPTH_KEYS = ("cruise_depth", "undulation")
 class Change(Section):
     """Of keys that go together."""
 
-    at: tuple[str, ...] = ()  # the keys above them, with its id for a beacon
-    was: dict[str, Value] = {}  # noqa: RUF012 (pydantic copies it)
+    at: tuple[str, ...] = ()  #: The keys above them, with its id for a beacon.
+    #: Their values before the dive.
+    was: dict[str, Value] = {}  # noqa: RUF012
+    #: Their values after it.
     became: dict[str, Value] = {}  # noqa: RUF012
 
     def undo(self, keys: Keys) -> None:
@@ -45,13 +47,15 @@ class Change(Section):
 class CalibratedOn(Section):
     """A dive, known again by a few of its headings."""
 
-    start: float  # on its log's clock
-    times: tuple[float, ...]  # since then
-    headings_deg: tuple[float, ...]
+    start: float  #: When the dive began, on its log's clock.
+    times: tuple[float, ...]  #: Some times since then.
+    headings_deg: tuple[float, ...]  #: The headings at those times, by which its log is known again.
+    #: The keys that it changed. They are undone for that log, unless you have changed them since.
     changes: tuple[Change, ...] = ()
 
 
 class CalibrationKeys(Section):
+    #: The dives that taught a calibrated mission. Isurus writes this key, so that no log counts twice.
     calibrated_on: tuple[CalibratedOn, ...] = Field((), max_length=MOST_DIVES)
 
 

@@ -25,23 +25,25 @@ class Place(Section):
 class Waypoint(Place):
     """Depth, speed and kind hold on the leg that ends here."""
 
-    depth: DiveDepth | None = None
-    speed: Speed | None = None
-    surface: bool = False  # come up for GNSS on arrival
+    depth: DiveDepth | None = None  #: On the leg that ends here.
+    speed: Speed | None = None  #: On that leg.
+    surface: bool = False  #: Come up for GNSS on arrival.
+    #: If any waypoint has one, the survey's lines are exactly the legs of the first two kinds. Otherwise their length
+    #: tells them from the turns.
     kind: LegKind | None = None
-    # Only for a hovering vehicle.
-    hold: float = Field(0.0, ge=0, le=86400)  # s
-    heading_deg: float | None = Field(None, ge=-360, le=360)  # else along the leg
+    hold: float = Field(0.0, ge=0, le=86400)  #: How long a hovering vehicle stays here.
+    #: The heading that a hovering vehicle keeps. Without it, along the leg.
+    heading_deg: float | None = Field(None, ge=-360, le=360)
 
 
 class Lawnmower(Place):
     """Parallel lines. The first starts at north and east; the others lie to its starboard."""
 
-    length: float = Field(gt=0, le=1e6)
-    width: float = Field(ge=0, le=1e6)
-    spacing: float = Field(ge=0.1, le=1e6)
-    bearing_deg: float = Field(0.0, ge=-360, le=360)
-    depths: tuple[DiveDepth, ...] = ()  # the area is flown once at each, there and back
+    length: float = Field(gt=0, le=1e6)  #: Of each line.
+    width: float = Field(ge=0, le=1e6)  #: Of the area, to starboard of the first line.
+    spacing: float = Field(ge=0.1, le=1e6)  #: The greatest distance between lines.
+    bearing_deg: float = Field(0.0, ge=-360, le=360)  #: Of the first line.
+    depths: tuple[DiveDepth, ...] = ()  #: The area is flown once at each, there and back.
 
     @property
     def lines(self) -> int:
@@ -69,15 +71,15 @@ class Lawnmower(Place):
 
 
 class Guidance(Section):
-    lookahead: float = Field(8.0, ge=0.5, le=1000)  # m along the line to the point steered for
-    acceptance: float = Field(3.0, ge=0, le=1000)  # m short of a waypoint at which the next leg begins
-    cancel_drift: bool = True  # crab into the current, and integrate the cross-track error
+    lookahead: float = Field(8.0, ge=0.5, le=1000)  #: The distance along the line to the point steered for.
+    acceptance: float = Field(3.0, ge=0, le=1000)  #: How far short of a waypoint the next leg begins.
+    cancel_drift: bool = True  #: Crab into the estimated current, and integrate the cross-track error.
 
 
 class Undulation(Section):
-    shallow: DiveDepth
-    deep: DiveDepth
-    pitch_deg: float = Field(15.0, ge=1, le=45)
+    shallow: DiveDepth  #: The upper limit.
+    deep: DiveDepth  #: The lower limit.
+    pitch_deg: float = Field(15.0, ge=1, le=45)  #: The slope of the saw-tooth.
 
     @model_validator(mode="after")
     def _limits_in_order(self) -> Self:
@@ -87,24 +89,25 @@ class Undulation(Section):
 
 
 class Surfacing(Section):
-    every: float | None = Field(None, ge=10)  # s under water; without it, only at waypoints marked `surface`
-    stay: float = Field(30.0, ge=0, le=3600)  # s from the first fix
-    timeout: float = Field(120.0, gt=0, le=36000)  # s at the surface without a fix
+    every: float | None = Field(None, ge=10)  #: The time under water. Without it, only at waypoints marked `surface`.
+    stay: float = Field(30.0, ge=0, le=3600)  #: How long to stay up after the first fix.
+    timeout: float = Field(120.0, gt=0, le=36000)  #: How long to wait for a fix.
 
 
 class BatteryReturn(Section):
-    reserve: float = Field(0.15, ge=0, lt=1)  # the share of the capacity to arrive with
-    home: Place | None = None  # else where the mission began
-    current_margin: float = Field(0.2, ge=0, le=5)  # m/s: on one straight leg, current passes for speed
+    reserve: float = Field(0.15, ge=0, lt=1)  #: The share of the capacity to arrive with.
+    home: Place | None = None  #: The same as `home`.
+    #: How much stronger than estimated the current may be. On one straight leg, current passes for speed.
+    current_margin: float = Field(0.2, ge=0, le=5)
 
 
 class Geofence(Section):
     """A polygon, or a circle about `north` and `east`."""
 
-    corners: tuple[Place, ...] = Field((), max_length=200)
-    north: Metres = 0.0
-    east: Metres = 0.0
-    radius: float | None = Field(None, gt=0, le=1e7)
+    corners: tuple[Place, ...] = Field((), max_length=200)  #: Of a polygon.
+    north: Metres = 0.0  #: Of a circle's centre.
+    east: Metres = 0.0  #: Of that centre.
+    radius: float | None = Field(None, gt=0, le=1e7)  #: Of that circle.
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
@@ -131,19 +134,29 @@ class Geofence(Section):
 
 
 class Failsafe(Section):
-    stale_after: float = Field(2.0, gt=0, le=3600)  # s
-    max_sigma: float = Field(75.0, gt=0)  # m, the major semi-axis
-    resume_within: float = Field(60.0, ge=0, le=3600)  # s: after a longer stop that nobody ordered, it needs an order
-    wait: float = Field(20.0, ge=0)  # s for which a simulated vehicle rests for a first position
-    search: float = Field(300.0, ge=0)  # s of circling at the surface after that
+    stale_after: float = Field(2.0, gt=0, le=3600)  #: The propeller rests while the estimate is older than this.
+    #: It also rests while the position's sigma, along the longer axis of its ellipse, is larger than this.
+    max_sigma: float = Field(75.0, gt=0)
+    #: After a longer stop that nobody ordered, the vehicle needs a new order.
+    resume_within: float = Field(60.0, ge=0, le=3600)
+    wait: float = Field(20.0, ge=0)  #: How long a simulated vehicle lies still for a first position.
+    #: How long it then circles at the surface. A real vehicle with no position refuses to start, unless the mission
+    #: gives this key.
+    search: float = Field(300.0, ge=0)
+    #: Without it, 5 m below the plan's greatest depth, or a tenth of that depth if that is more; and a plan deeper than
+    #: 100 m is refused.
     max_depth: float | None = Field(None, gt=0, le=11000)
-    geofence: Geofence | None = None
-    keep_out: tuple[Geofence, ...] = Field((), max_length=50)
-    max_duration: float | None = Field(None, gt=0)  # s from the start
-    max_range: float | None = Field(None, gt=0)  # m from home to a waypoint or a goal
-    max_off_route: float = Field(100.0, gt=0)  # m
-    response: Literal["home", "surface"] = "home"  # to the limits of place and time
-    waive: tuple[Waivable, ...] = ()
+    geofence: Geofence | None = None  #: The polygon or the circle that the vehicle must stay in.
+    keep_out: tuple[Geofence, ...] = Field((), max_length=50)  #: Areas that it must not enter.
+    #: From the start. Without it, the propeller may run three times as long as the rest of the route takes in still
+    #: water, and 10 min more. Each order works that out anew.
+    max_duration: float | None = Field(None, gt=0)
+    #: From home to a waypoint or a goal. Without it, a waypoint may lie 5 km out, and a goal 1 km beyond the farthest
+    #: waypoint. A geofence takes the place of both.
+    max_range: float | None = Field(None, gt=0)
+    max_off_route: float = Field(100.0, gt=0)  #: How far the vehicle may be set off its leg.
+    response: Literal["home", "surface"] = "home"  #: What it does at a limit of place or time.
+    waive: tuple[Waivable, ...] = ()  #: The pre-dive checks to do without.
 
     @field_validator("waive", mode="before")
     @classmethod
@@ -158,36 +171,41 @@ class Failsafe(Section):
 
 
 class Gains(Section):
-    p: Gain
-    i: Gain = 0.0
-    d: Gain = 0.0
+    p: Gain  #: The proportional gain.
+    i: Gain = 0.0  #: The integral gain.
+    d: Gain = 0.0  #: The derivative gain.
 
 
 class AutopilotTuning(Section):
-    heading: Gains = Gains(p=0.6, i=0.02, d=0.4)  # rad of rudder for each rad
-    pitch: Gains = Gains(p=0.9, i=0.08, d=0.4)  # rad of dive fin for each rad
-    speed: Gains = Gains(p=0.3, i=0.2)  # m/s asked of the propeller for each m/s
-    depth: Gains = Gains(p=0.15, i=0.002)  # rad of pitch for each m
-    max_pitch_deg: float = Field(20.0, ge=1, le=60)
-    max_fin_deg: float = Field(15.0, ge=1, le=45)
-    max_rpm: float = Field(3000.0, gt=0, le=1e5)
-    top_speed: Speed | None = None  # at a glider's full ballast, or a hovering vehicle's full thrust
-    position: Gains = Gains(p=0.25, i=0.03, d=0.3)  # a hovering vehicle's thrust for each m
+    heading: Gains = Gains(p=0.6, i=0.02, d=0.4)  #: Radians of rudder for each radian of heading error.
+    pitch: Gains = Gains(p=0.9, i=0.08, d=0.4)  #: Radians of dive fin for each radian of pitch error.
+    speed: Gains = Gains(p=0.3, i=0.2)  #: The further m/s asked of the propeller for each m/s of error.
+    depth: Gains = Gains(p=0.15, i=0.002)  #: Radians of pitch for each metre of depth error.
+    max_pitch_deg: float = Field(20.0, ge=1, le=60)  #: The steepest pitch that is commanded.
+    max_fin_deg: float = Field(15.0, ge=1, le=45)  #: The largest angle of a fin that is commanded.
+    max_rpm: float = Field(3000.0, gt=0, le=1e5)  #: The highest rpm that is commanded.
+    top_speed: Speed | None = None  #: At a glider's full ballast, or a hovering vehicle's full thrust.
+    #: A hovering vehicle's thrust for each metre that it is out of place.
+    position: Gains = Gains(p=0.25, i=0.03, d=0.3)
 
 
 class ControlKeys(Section):
+    #: The waypoints. With an origin, each may have a latitude and a longitude instead.
     plan: tuple[Waypoint, ...] = Field((), max_length=MAX_WAYPOINTS)
+    #: Parallel lines, which are flown after `plan`. The first begins at its north and east.
     lawnmower: Lawnmower | None = None
-    cruise_speed: Speed = 1.03  # through the water
-    cruise_depth: DiveDepth = 3.0
-    undulation: Undulation | None = None
-    seabed_clearance: float = Field(3.0, ge=0, le=1000)
-    guidance: Guidance = Guidance()
-    surfacing: Surfacing = Surfacing()
-    home: Place | None = None  # else where the mission began
+    cruise_speed: Speed = 1.03  #: The speed through the water, on legs without one.
+    cruise_depth: DiveDepth = 3.0  #: The depth on legs without one. Give 0 for a route at the surface.
+    undulation: Undulation | None = None  #: Legs without a depth go up and down between two limits.
+    seabed_clearance: float = Field(3.0, ge=0, le=1000)  #: The least height above the seabed, if there is an altimeter.
+    guidance: Guidance = Guidance()  #: How the vehicle follows a line.
+    surfacing: Surfacing = Surfacing()  #: When it comes up for GNSS.
+    home: Place | None = None  #: The place to return to. Without it, where the mission began.
+    #: A vehicle whose battery reports always turns for home in time. Giving this key, even as `{}`, also refuses a
+    #: start while the battery is silent.
     battery_return: BatteryReturn | None = None
-    failsafe: Failsafe = Failsafe()
-    autopilot: AutopilotTuning = AutopilotTuning()
+    failsafe: Failsafe = Failsafe()  #: The vehicle's limits.
+    autopilot: AutopilotTuning = AutopilotTuning()  #: The gains and limits of the control loops.
 
     @model_validator(mode="after")
     def _keeps_its_own_limits(self) -> Self:

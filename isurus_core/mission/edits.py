@@ -32,15 +32,15 @@ Instant = Annotated[float, BeforeValidator(_seconds)]
 
 
 class Window(Section):
-    start: Instant | None = None
-    end: Instant | None = None
+    start: Instant | None = None  #: Without it, the log's beginning.
+    end: Instant | None = None  #: Without it, the log's end.
 
 
 class Stretch(Section):
     """Both ends are needed, since an open one would reach into every later dive that the mission serves."""
 
-    start: Instant
-    end: Instant
+    start: Instant  #: When the stretch begins.
+    end: Instant  #: When it ends.
 
 
 def _stream(name: str) -> str:
@@ -51,12 +51,12 @@ def _stream(name: str) -> str:
 
 
 class LeftOut(Stretch):
-    stream: Annotated[str, AfterValidator(_stream)]
+    stream: Annotated[str, AfterValidator(_stream)]  #: The stream's name. `soundings` stands for `altitude`.
 
 
 class SameSpot(Section):
-    times: tuple[Instant, ...]
-    sigma: float = Field(1.0, ge=0.001, le=1e5)
+    times: tuple[Instant, ...]  #: The two times.
+    sigma: float = Field(1.0, ge=0.001, le=1e5)  #: How nearly it is the same spot, on each axis.
 
     @model_validator(mode="after")
     def _two(self) -> Self:
@@ -84,21 +84,21 @@ class Place(Section):
 
 
 class DroppedBeacon(Section):
-    id: str
-    after: Instant | None = None
-    until: Instant | None = None
+    id: str  #: The beacon.
+    after: Instant | None = None  #: Without it, from the log's beginning.
+    until: Instant | None = None  #: Without it, to the log's end.
 
 
 class MovedBeacon(Place):
-    id: str
-    after: Instant
-    depth: float | None = Field(None, ge=-100, le=12000)
-    sigma: Sigma | None = None
+    id: str  #: The beacon.
+    after: Instant  #: When it moved.
+    depth: float | None = Field(None, ge=-100, le=12000)  #: Its new depth, if that changed.
+    sigma: Sigma | None = None  #: The uncertainty of its new place.
 
 
 class KnownPosition(Place):
-    time: Instant
-    sigma: float = Field(5.0, gt=0, le=1e5)
+    time: Instant  #: When the vehicle was there.
+    sigma: float = Field(5.0, gt=0, le=1e5)  #: The uncertainty of that position.
 
     @model_validator(mode="after")
     def _somewhere(self) -> Self:
@@ -110,18 +110,31 @@ class KnownPosition(Place):
 class Clock(Section):
     """True time is logged + offset + drift_ppm * 1e-6 * (logged - at); `at` defaults to the first sample."""
 
+    #: The true time is the logged one + `offset` + `drift_ppm` × 10⁻⁶ × (logged − `at`).
     offset: float = Field(0.0, ge=-1e10, le=1e10)
-    drift_ppm: float = Field(0.0, ge=-1e5, le=1e5)
-    at: Instant | None = None
-    wraps_every: float | None = Field(None, ge=0)  # s after which its times begin again, or 0 if they never do
+    drift_ppm: float = Field(0.0, ge=-1e5, le=1e5)  #: How fast that correction grows.
+    at: Instant | None = None  #: When the offset holds. Without it, at the first sample.
+    #: The seconds after which its times begin again, or 0 if they never do.
+    wraps_every: float | None = Field(None, ge=0)
 
 
 class Edits(Section):
+    #: Only this part of the log is used. The sigma of the mission's `start` gains 2.5 m, in quadrature, for each second
+    #: that is cut from the beginning.
     window: Window = Window()
+    #: Beacons whose ranges and bearings are left out.
     dropped_beacons: tuple[DroppedBeacon, ...] = Field((), max_length=1000)
+    #: Each is a new beacon from then on, such as `B2#2`. If it has no place, it is sought around the old one with a
+    #: sigma of 50 m.
     moved_beacons: tuple[MovedBeacon, ...] = Field((), max_length=1000)
+    #: Places at which the vehicle is known to have been.
     positions: tuple[KnownPosition, ...] = Field((), max_length=1000)
+    #: Stretches of one stream that are left out, before any check sees them.
     left_out: tuple[LeftOut, ...] = Field((), max_length=1000)
+    #: Stretches out of the water. The vehicle is taken to be carried, its samples are marked, and its acoustic data are
+    #: left out.
     on_deck: tuple[Stretch, ...] = Field((), max_length=1000)
+    #: The vehicle was at one place twice, such as a dock. The paper's method and the real-time track do not use this.
     same_spots: tuple[SameSpot, ...] = Field((), max_length=100)
-    clocks: dict[str, Clock] = {}  # noqa: RUF012 (by stream, topic or table; "all" is the whole log's)
+    #: Corrections by the name of a stream, a topic or a table's file, or `all` for the whole log.
+    clocks: dict[str, Clock] = {}  # noqa: RUF012

@@ -21,17 +21,18 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 class FieldMap(Section):
     """Ours is (theirs * scale + offset) in `unit`, or the constant `value`. Lists give several ranges to a row."""
 
+    #: A column's name, or its number from 1; or a path such as `twist.linear.x`, `beams[2].range` or, by a joint's
+    #: name, `velocity[thruster]`.
     field: Names = ()
-    value: Names = ()
-    unit: str | None = None
-    scale: float = 1.0
-    offset: float = 0.0
-    # For `valid`: it is so where every test that is given holds.
-    equals: Names = ()
-    contains: str | None = Field(None, min_length=1)
-    bits: int | None = Field(None, gt=0, lt=2**53)
-    at_least: float | None = None
-    at_most: float | None = None
+    value: Names = ()  #: A constant, in place of a field.
+    unit: str | None = None  #: The unit of your value × `scale` + `offset`. Without it, the unit of our column.
+    scale: float = 1.0  #: Multiplies your value.
+    offset: float = 0.0  #: Is added after that.
+    equals: Names = ()  #: For `valid`: the field is one of these values. Every test that you give must hold.
+    contains: str | None = Field(None, min_length=1)  #: For `valid`: the field contains this word.
+    bits: int | None = Field(None, gt=0, lt=2**53)  #: For `valid`: the field has these bits set.
+    at_least: float | None = None  #: For `valid`: the least value.
+    at_most: float | None = None  #: For `valid`: the greatest value.
 
     @model_validator(mode="before")
     @classmethod
@@ -51,18 +52,23 @@ class FieldMap(Section):
 class Input(Section):
     """Where one stream is found, and what its fields mean."""
 
-    use: bool = True
-    topic: str | None = None
-    file: str | None = None
-    fields: dict[str, FieldMap] = {}  # noqa: RUF012 (pydantic copies it)
-    where: dict[str, Names] = {}  # noqa: RUF012 (only the messages or rows in which each field has one of its values)
-    frame_id: str | None = None
-    sheet: str | None = None
+    use: bool = True  #: Whether the stream is read at all.
+    topic: str | None = None  #: Without a leading slash, it matches under any namespace.
+    file: str | None = None  #: A table or a NetCDF file, from the log's folder. Several streams may share one.
+    #: For `time`, `valid` and each of the stream's columns: your name for it, or the keys below.
+    fields: dict[str, FieldMap] = {}  # noqa: RUF012
+    #: Takes only the messages or rows in which each field has one of its values, as in `{entity: [DVL]}`.
+    where: dict[str, Names] = {}  # noqa: RUF012
+    frame_id: str | None = None  #: The instrument's frame in tf, if the messages name none, a wrong one, or several.
+    sheet: str | None = None  #: The sheet to read from a workbook.
+    #: An attitude is `enu`, the default for quaternions, or `ned`, the default for angles. A velocity or thrust is
+    #: `flu`, or `fsd`, the default for tables and a lab's own types. A pose is `enu`, the default, or `ned`.
     frame: Literal["enu", "ned", "flu", "fsd"] | None = None
+    #: Which time counts. A message without a header takes its time of receipt.
     stamp: Literal["header", "receive"] = "header"
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    time_zone: str | None = None
+    decimal: Literal[".", ","] | None = None  #: A table's decimal mark, where it cannot be inferred.
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None  #: The order in a date, where it cannot be inferred.
+    time_zone: str | None = None  #: Of times that are text and name none, as `UTC+1` or `Europe/Lisbon`.
 
     @model_validator(mode="before")
     @classmethod
@@ -82,8 +88,8 @@ class Input(Section):
 
 
 class _Inputs(Section):
-    namespace: str | None = None
-    base_frame: str | None = None
+    namespace: str | None = None  #: Only this vehicle's topics are looked at.
+    base_frame: str | None = None  #: The body's frame in tf, if it is not `base_link`.
 
     if TYPE_CHECKING:
 
@@ -107,16 +113,18 @@ else:
 
 
 class ReadingKeys(Section):
-    # East is positive. The readers replace "auto" by its value before an estimator sees the mission.
-    # Without it, the estimators allow for both true and magnetic headings.
+    #: Is added to the headings. East is positive, and `2.1 W` works too. `auto` takes it from the World Magnetic Model,
+    #: for dates from 2010 to 2029, and 0 says that the headings are true. Without it, both are allowed for.
     declination_deg: Annotated[float, Field(ge=-180, le=180)] | Literal["auto"] | None = None
-    # What the depth cell reads in air, in Pa. Without it the readers look for it, and the live nodes take 101325.
+    #: What the depth cell reads in air, in Pa. Without it the readers and the navigation node look for it.
     surface_pressure: float | None = Field(None, ge=-5e4, le=2e5)
-    water_density: float = Field(1025.0, ge=950, le=1300)  # kg/m^3
+    #: In kg/m³. Without it the CTD or a cast gives it, or else 1025 is taken and fresh water is allowed for.
+    water_density: float = Field(1025.0, ge=950, le=1300)
+    #: `.msg` files or folders of them, from this file's folder, for types that a bag does not define.
     message_files: Names = ()
-    record: Names = Field((), max_length=1000)  # further topics for the logger
-    inputs: Inputs = Inputs()
-    edits: Edits = Edits()
+    record: Names = Field((), max_length=1000)  #: Further topics for the logger.
+    inputs: Inputs = Inputs()  #: The maps of your own topics and tables.
+    edits: Edits = Edits()  #: What only you know of one dive.
 
     @field_validator("declination_deg", mode="before")
     @classmethod

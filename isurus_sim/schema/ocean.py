@@ -18,55 +18,57 @@ MAX_TERMS = 100
 class GridKeys(Section):
     """One variable of a NetCDF file."""
 
-    file: str = Field(min_length=1)
-    variable: str = Field(min_length=1)
+    file: str = Field(min_length=1)  #: A NetCDF file, from the scenario's folder.
+    variable: str = Field(min_length=1)  #: Its variable.
 
 
 class SeabedGridKeys(Section):
     """One variable of a NetCDF file; or, with no variable, any raster that can serve as a chart."""
 
+    #: Any raster that can serve as a chart, whose zero is taken for the surface; or a NetCDF file.
     file: str = Field(min_length=1)
-    variable: str | None = Field(None, min_length=1)
+    variable: str | None = Field(None, min_length=1)  #: The variable of a NetCDF file.
 
 
 class ReliefKeys(Section):
-    height: float = Field(1.5, ge=0, le=2000)  # the root mean square
-    length: float = Field(150.0, ge=1, le=1e6)  # the wavelength below which the spectrum falls
-    hurst: float = Field(0.9, ge=0.1, le=2)  # the lower, the rougher
-    seed: int | None = Field(None, ge=0)  # else the run's
+    height: float = Field(1.5, ge=0, le=2000)  #: Its root mean square.
+    length: float = Field(150.0, ge=1, le=1e6)  #: The wavelength below which its spectrum falls.
+    hurst: float = Field(0.9, ge=0.1, le=2)  #: The lower, the rougher.
+    seed: int | None = Field(None, ge=0)  #: Without it, each run draws another seabed.
 
 
 class ChartKeys(Section):
     """The errors of the chart that the simulator makes of its seabed."""
 
-    cell: float = Field(4.0, ge=0.1, le=1e4)
-    noise: float = Field(0.1, ge=0, le=100)  # of each cell
-    datum: float | None = Field(None, ge=-1000, le=1000)  # how far its zero lies below the surface; else 1 to 3 m
-    shift: Place = Place(north=0, east=0)  # by which it shows everything out of place
+    cell: float = Field(4.0, ge=0.1, le=1e4)  #: Each cell holds the mean of the seabed within it.
+    noise: float = Field(0.1, ge=0, le=100)  #: Of each cell.
+    #: How far its zero lies below the surface. Without it, 1 to 3 m is drawn.
+    datum: float | None = Field(None, ge=-1000, le=1000)
+    shift: Place = Place(north=0, east=0)  #: By how much it shows everything out of place.
 
 
 class Ridge(Section):
-    amplitude: float = Field(ge=0, le=5000)
-    wavelength: float = Field(ge=1, le=1e7)
-    bearing_deg: float = 0.0  # across the crests
+    amplitude: float = Field(ge=0, le=5000)  #: Of the sine wave.
+    wavelength: float = Field(ge=1, le=1e7)  #: From crest to crest.
+    bearing_deg: float = 0.0  #: Across the crests.
 
 
 class Patch(Place):
-    radius: Size  # one standard deviation of a Gaussian
+    radius: Size  #: One standard deviation of a Gaussian.
 
 
 class Mound(Patch):
-    height: float = Field(ge=-5000, le=5000)
+    height: float = Field(ge=-5000, le=5000)  #: At its top.
 
 
 class SeabedKeys(Section):
-    depth: float = Field(100.0, ge=0, le=12000)  # at the origin
-    slope_deg: float = Field(0.0, ge=-60, le=60)
-    bearing_deg: float = 0.0  # towards which it deepens
-    ridges: tuple[Ridge, ...] = Field((), max_length=MAX_TERMS)
-    mounds: tuple[Mound, ...] = Field((), max_length=MAX_TERMS)
-    relief: ReliefKeys | None = None
-    grid: SeabedGridKeys | None = None  # in place of `depth`
+    depth: float = Field(100.0, ge=0, le=12000)  #: At the origin.
+    slope_deg: float = Field(0.0, ge=-60, le=60)  #: A steady slope.
+    bearing_deg: float = 0.0  #: Towards which it deepens.
+    ridges: tuple[Ridge, ...] = Field((), max_length=MAX_TERMS)  #: Sine waves.
+    mounds: tuple[Mound, ...] = Field((), max_length=MAX_TERMS)  #: Gaussian bells.
+    relief: ReliefKeys | None = None  #: A random field with von Kármán's spectrum. The default has slopes of about 5°.
+    grid: SeabedGridKeys | None = None  #: In place of `depth`. Holes take the nearest depth.
 
     @model_validator(mode="after")
     def _one_depth(self) -> Self:
@@ -76,45 +78,45 @@ class SeabedKeys(Section):
 
 
 class Tide(Section):
-    north: Flow = 0.0  # the amplitudes of a cosine
-    east: Flow = 0.0
-    period: float = Field(44714.0, ge=10)
-    phase_deg: float = 0.0
+    north: Flow = 0.0  #: The amplitude northward.
+    east: Flow = 0.0  #: The amplitude eastward.
+    period: float = Field(44714.0, ge=10)  #: The default is that of the lunar tide M2.
+    phase_deg: float = 0.0  #: Of the cosine.
 
 
 class CurrentKeys(Section):
-    north: Flow = 0.0  # at the surface, and towards
-    east: Flow = 0.0
-    decay_depth: Size | None = None  # over which the steady part falls by e
-    tides: tuple[Tide, ...] = Field((), max_length=MAX_TERMS)
-    north_field: str | None = None  # fields that add to it
-    east_field: str | None = None
+    north: Flow = 0.0  #: The steady velocity northward, at the surface.
+    east: Flow = 0.0  #: The same eastward.
+    decay_depth: Size | None = None  #: Over which the steady part falls by a factor of e.
+    tides: tuple[Tide, ...] = Field((), max_length=MAX_TERMS)  #: Cosines in time.
+    north_field: str | None = None  #: The name of a field that adds to it.
+    east_field: str | None = None  #: The same eastward.
 
 
 class Wind(Section):
-    north: float = Field(0.0, ge=-60, le=60)  # towards
-    east: float = Field(0.0, ge=-60, le=60)
+    north: float = Field(0.0, ge=-60, le=60)  #: Its velocity northward.
+    east: float = Field(0.0, ge=-60, le=60)  #: Its velocity eastward.
 
 
 class Thermocline(Section):
-    depth: Metres
-    thickness: Size
-    change: Amount  # from above to below
+    depth: Metres  #: Of its middle.
+    thickness: Size  #: Of the step.
+    change: Amount  #: From above to below.
 
 
 class Front(Place):
-    bearing_deg: float = 0.0  # across it
-    width: Size
-    change: Amount  # along the bearing
-    decay_depth: Size | None = None
+    bearing_deg: float = 0.0  #: Across it.
+    width: Size  #: Of the step.
+    change: Amount  #: Along the bearing.
+    decay_depth: Size | None = None  #: Over which it fades.
 
 
 class Layer(Section):
-    peak: Amount
-    depth: Metres | None = None
-    height: Metres | None = None  # above the seabed
-    thickness: Size  # one standard deviation of a Gaussian
-    patch: Patch | None = None
+    peak: Amount  #: The value at its middle.
+    depth: Metres | None = None  #: Of its middle.
+    height: Metres | None = None  #: Of its middle above the seabed, in place of a depth.
+    thickness: Size  #: One standard deviation of a Gaussian.
+    patch: Patch | None = None  #: Confines it to an area.
 
     @model_validator(mode="after")
     def _one_level(self) -> Self:
@@ -126,12 +128,12 @@ class Layer(Section):
 class FieldKeys(Section):
     """The sum of all that is given."""
 
-    value: Amount = 0.0
-    gradient: Amount = 0.0  # for each metre of depth
-    thermocline: Thermocline | None = None
-    front: Front | None = None
-    layers: tuple[Layer, ...] = Field((), max_length=MAX_TERMS)
-    grid: GridKeys | None = None
+    value: Amount = 0.0  #: A constant.
+    gradient: Amount = 0.0  #: A change for each metre of depth.
+    thermocline: Thermocline | None = None  #: A tanh step down the water column.
+    front: Front | None = None  #: A tanh step along a bearing.
+    layers: tuple[Layer, ...] = Field((), max_length=MAX_TERMS)  #: Gaussian layers.
+    grid: GridKeys | None = None  #: It needs the extra `netcdf`.
 
     @model_validator(mode="before")
     @classmethod
@@ -140,9 +142,11 @@ class FieldKeys(Section):
 
 
 class OceanKeys(Section):
-    seabed: SeabedKeys = SeabedKeys()
-    current: CurrentKeys = CurrentKeys()
-    wind: Wind | None = None
+    seabed: SeabedKeys = SeabedKeys()  #: The sum of all that is given.
+    current: CurrentKeys = CurrentKeys()  #: The water's velocity.
+    wind: Wind | None = None  #: It moves a vehicle that is afloat.
+    #: Quantities in the water, under names of your choice. Each is a number, or the sum of the keys below.
+    #: `temperature` and `salinity` set the sound speed. A field of animals is their number in a cubic metre.
     fields: dict[FieldName, FieldKeys] = Field({}, max_length=MAX_TERMS)
 
     @property

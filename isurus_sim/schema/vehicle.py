@@ -13,29 +13,32 @@ _GLIDER_BATTERY = {"capacity": 3000.0, "voltage": 14.4, "hotel_load": 2.0}
 
 
 class BatteryKeys(Section):
-    capacity: float = Field(700.0, gt=0, le=1e6)  # Wh
-    charge: float = Field(1.0, gt=0, le=1)  # the share of the capacity at launch
-    voltage: float = Field(25.9, ge=1, le=1000)
-    hotel_load: float = Field(15.0, ge=0, le=1e5)  # W
+    capacity: float = Field(700.0, gt=0, le=1e6)  #: In Wh.
+    charge: float = Field(1.0, gt=0, le=1)  #: The share of the capacity at launch.
+    voltage: float = Field(25.9, ge=1, le=1000)  #: In V. It is constant.
+    hotel_load: float = Field(15.0, ge=0, le=1e5)  #: In W.
 
 
 class VehicleKeys(Section):
+    #: The vehicle to start from, which follows the mission's `platform`. The shape of `remus100` is fixed. `glider` and
+    #: `rov` take only `mass`, `buoyancy`, `coefficients`, `battery` and `windage`.
     base: Literal["isurus", "remus100", "survey", "glider", "rov"] = "isurus"
-    length: float | None = Field(None, ge=0.5, le=12)
-    diameter: float | None = Field(None, ge=0.05, le=2)
-    mass: float | None = Field(None, gt=0)  # kg
-    fin_position: float | None = Field(None, gt=0)  # m behind the nose
-    fin_area: float | None = Field(None, ge=0)  # m^2, each of the four
-    fin_aspect_ratio: float | None = Field(None, ge=0.3, le=12)  # twice the squared span over the area
-    fin_limit_deg: float | None = Field(None, gt=0, le=45)
-    fin_lag: float = Field(0.1, ge=0, le=10)  # s
-    propeller_lag: float = Field(0.5, ge=0, le=30)
+    length: float | None = Field(None, ge=0.5, le=12)  #: Of the hull, which is 3 to 30 diameters long.
+    diameter: float | None = Field(None, ge=0.05, le=2)  #: Of the hull.
+    mass: float | None = Field(None, gt=0)  #: In kg.
+    fin_position: float | None = Field(None, gt=0)  #: The fins' distance behind the nose.
+    fin_area: float | None = Field(None, ge=0)  #: In m², of each of the four. A bare hull cannot steer.
+    fin_aspect_ratio: float | None = Field(None, ge=0.3, le=12)  #: Twice the squared span over the area.
+    fin_limit_deg: float | None = Field(None, gt=0, le=45)  #: The fins' largest angle.
+    fin_lag: float = Field(0.1, ge=0, le=10)  #: The fins' time constant.
+    propeller_lag: float = Field(0.5, ge=0, le=30)  #: The propeller's time constant.
+    #: The true value. Without it, the mission's if that gives one.
     speed_per_rpm: float | None = Field(None, gt=0, le=1)
-    max_rpm: float | None = Field(None, gt=0, le=1e5)
-    buoyancy: float | None = Field(None, ge=-1000, le=1000)  # N more than the weight
-    coefficients: dict[str, float] = Field({})
-    battery: BatteryKeys = BatteryKeys()
-    windage: float = Field(0.03, ge=0, le=0.2)  # the share of the wind's speed at which it drifts afloat
+    max_rpm: float | None = Field(None, gt=0, le=1e5)  #: The propeller's highest rpm.
+    buoyancy: float | None = Field(None, ge=-1000, le=1000)  #: The newtons by which it exceeds the weight.
+    coefficients: dict[str, float] = Field({})  #: Any of the model's coefficients, in SI units.
+    battery: BatteryKeys = BatteryKeys()  #: The glider's has 3,000 Wh at 14.4 V, and a load of 2 W.
+    windage: float = Field(0.03, ge=0, le=0.2)  #: The share of the wind's speed at which it drifts afloat.
 
     @model_validator(mode="before")
     @classmethod
