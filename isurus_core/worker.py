@@ -9,8 +9,9 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from threading import Thread
 
+from isurus_core.threads import keep_to_one_thread
+
 FRESH = get_context("spawn")  # a fork would inherit the locks of this process's threads
-_THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 def core_count() -> int:
@@ -28,7 +29,7 @@ def worker(prepare: Callable[[], None] | None = None) -> Iterator[Executor]:
 
 def _begin(lifeline: Connection, prepare: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to answer
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    keep_to_one_thread()
     Thread(target=_end_with, args=[lifeline], daemon=True).start()
     if prepare:
         prepare()

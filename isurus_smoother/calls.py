@@ -19,6 +19,7 @@ from pydantic import Field, PlainValidator, TypeAdapter, ValidationError
 
 from isurus_core.errors import InputError, IsurusError
 from isurus_core.mission.files import dump_yaml
+from isurus_core.threads import one_thread
 from isurus_smoother.results.folders import as_seen_from_anywhere
 
 Arguments = ParamSpec("Arguments")
@@ -62,7 +63,10 @@ Accuracy = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Holds each argument to its annotation. A wrong call, or a file that cannot be opened, is an InputError."""
+    """Holds each argument to its annotation. A wrong call, or a file that cannot be opened, is an InputError.
+
+    BLAS has one thread during the call.
+    """
     signature = inspect.signature(function)
     names = [name for name in signature.parameters if name != "self"]
 
@@ -85,7 +89,8 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
                 shown = f"a {type(given).__name__}" if _is_table(given) else reprlib.repr(given)
                 raise InputError(f"{name} {wanted}, not {shown}") from None
         try:
-            return function(*bound.args, **bound.kwargs)
+            with one_thread():
+                return function(*bound.args, **bound.kwargs)
         except OSError as error:
             raise InputError(str(error)) from error
 

@@ -11,6 +11,7 @@ import typer
 
 from isurus_core import __version__
 from isurus_core.errors import IsurusError
+from isurus_core.threads import keep_to_one_thread
 from isurus_tools import commands
 
 
@@ -27,6 +28,7 @@ def _options(
 
 
 def main() -> None:
+    keep_to_one_thread()
     # Imports make a million objects that stay. Searching them for garbage, then and at the exit, takes half a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
