@@ -116,7 +116,7 @@ def _resampled(path: Path, raster: Any, plane: TangentPlane, bounds_m: Bounds) -
     axes_m = np.arange(south_m, north_m + cell_m, cell_m), np.arange(west_m, east_m + cell_m, cell_m)
     at = _smoothly(pixels, *axes_m)
     indices = (at.reshape(2, -1) - first[:, None]) * (shape / size)[:, None] - 0.5
-    depth_m = _between(values, indices).reshape(at.shape[1:])
+    depth_m = _curved(values, indices).reshape(at.shape[1:])
     are_heights = np.sum(depth_m < 0) > np.sum(depth_m > 0)
     return _cropped(Chart(path.name, (south_m, west_m), cell_m, -depth_m if are_heights else depth_m))
 
@@ -137,6 +137,21 @@ def _cropped(chart: Chart) -> Chart:
         return chart
     first_m = chart.first_m[0] + rows[0] * chart.cell_m, chart.first_m[1] + columns[0] * chart.cell_m
     return replace(chart, first_m=first_m, depth_m=chart.depth_m[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+
+
+def _curved(cells: Floats, indices: Floats) -> Floats:
+    """As `_between`, but by a spline: straight lines would cut the crests off a coarse chart."""
+    from scipy.ndimage import distance_transform_edt, map_coordinates
+
+    straight, holes = _between(cells, indices), np.isnan(cells)
+    if holes.all():
+        return straight
+    filled = (
+        cells[tuple(distance_transform_edt(holes, return_distances=False, return_indices=True))]
+        if holes.any()
+        else cells
+    )
+    return np.where(np.isnan(straight), np.nan, map_coordinates(filled, indices, order=3, mode="nearest"))
 
 
 def _between(cells: Floats, indices: Floats) -> Floats:

@@ -18,6 +18,7 @@ DRIFT_MPS = 0.04  # of a fitted track from the true one
 MEMORY_S = 400.0  # of that error
 LOCKED_LOG_ODDS = 12.0
 SURE_SHARE = 0.97
+REPEAT_STRETCHES = 8  # no seabed is like itself for so long by chance
 STRAYED_SHARE = 0.02  # the chance that the track's ellipse says nothing of the offset
 
 
@@ -59,11 +60,8 @@ def _expected(grid: Grid, cov_m2: Floats, share: float) -> Floats:
 
 def _forward(grid: Grid, likelihoods: Floats, steps_m: Floats) -> tuple[Floats, float]:
     """The mass after each stretch, and the log evidence of all."""
-    masses, mass, log_evidence = (
-        np.empty_like(likelihoods),
-        np.full(likelihoods.shape[1:], 1 / likelihoods[0].size),
-        0.0,
-    )
+    masses, log_evidence = np.empty_like(likelihoods), 0.0
+    mass = np.full(likelihoods.shape[1:], 1 / likelihoods[0].size)
     for k, step_m in enumerate(steps_m):
         mass = grid.spread(mass, step_m) * likelihoods[k]
         log_evidence += np.log(mass.sum())
@@ -100,6 +98,10 @@ def search(sounded: Sounded, chart: Chart, drift_mps: float | None = None) -> Lo
         sure[stretches[k]] = share > SURE_SHARE
         later = grid.spread(later * likelihoods[way, k], steps_m[k])
         later /= later.sum()
+    if drift_mps is None and log_odds > LOCKED_LOG_ODDS:
+        for together in np.array_split(np.arange(len(stretches)), max(len(stretches) // REPEAT_STRETCHES, 1)):
+            if grid.repeats([sounded.place_m[stretches[k]] for k in together]):
+                sure[np.concatenate([stretches[k] for k in together])] = False
     known = sure[middles] | ~sure.any()
     offset_m = np.interp(sounded.time_s, sounded.time_s[middles[known]], peaks[known])
     return Lock(log_odds, bool(way), offset_m, sure, grid.cell_m)

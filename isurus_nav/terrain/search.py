@@ -21,6 +21,7 @@ FLOOR_M = 0.04  # no fit is closer, between the grid's points
 OUTDATED_SHARE = 0.1  # of the stretches, over which even the right chart is wrong
 LEAP_SHARE, LEAP = 0.05, 4.0  # now and then the offset changes by so many times the usual
 _PEAK_SHARE = 1e-3
+_ALIKE_SHARE = 0.25  # of a shape's variance
 _DESPIKED_OF = 5
 
 
@@ -47,13 +48,33 @@ class Grid:
         near = smoothed(around(chart, places_m, reach_m + 4 * self.cell_m), self.cell_m / 2)
         self._depth_m = near.at(north_m[:, None], east_m)
 
-    def ratios(self, places_m: Vectors, depth_m: Floats) -> Floats:
-        """The likelihood of one stretch at each offset, over chance: with the chart as it is, and upside down."""
+    def _shapes_m(self, places_m: Vectors) -> Floats:
+        """The chart's depths at these places under each offset, less their mean."""
         cells, side = np.round((places_m - self._corner_m) / self.cell_m), 2 * self._half + 1
         windows = np.lib.stride_tricks.sliding_window_view(self._depth_m, (side, side))
         charted_m = windows[cells.real.astype(int), cells.imag.astype(int)]
         charted_m -= charted_m.mean(axis=0)
-        sounded_m = depth_m - depth_m.mean()
+        return charted_m
+
+    def repeats(self, stretches_m: list[Vectors]) -> bool:
+        """Whether the chart has much the same shape under these stretches at some other offset, as dunes have.
+
+        The luck of the grid, or the track's own ellipse, would then pick one of them, and often the wrong one.
+        """
+        apart_m2, own_m2 = np.zeros(self.offsets_m.shape), 0.0
+        for places_m in stretches_m:
+            shapes_m = self._shapes_m(places_m[::2])
+            shape_m = shapes_m[:, self._half, self._half]
+            if np.isfinite(shape_m).all():
+                own_m2 += shape_m @ shape_m
+                apart_m2 += np.nan_to_num(np.sum((shapes_m.T - shape_m) ** 2, axis=-1).T, nan=2 * shape_m @ shape_m)
+        alike = apart_m2 < _ALIKE_SHARE * own_m2
+        near = label(apart_m2 < 2 * _ALIKE_SHARE * own_m2, np.ones((3, 3)))[0]
+        return bool(np.any(alike & (near != near[self._half, self._half])))
+
+    def ratios(self, places_m: Vectors, depth_m: Floats) -> Floats:
+        """The likelihood of one stretch at each offset, over chance: with the chart as it is, and upside down."""
+        charted_m, sounded_m = self._shapes_m(places_m), depth_m - depth_m.mean()
         apart_m2 = np.einsum("kij,kij->ij", charted_m, charted_m) + sounded_m @ sounded_m
         together_m2 = 2 * np.tensordot(sounded_m, charted_m, 1)
         misfit_m2 = np.array([apart_m2 - together_m2, apart_m2 + together_m2]) / len(depth_m)

@@ -158,10 +158,10 @@ def _least_accuracy_m(dive: Dive, lines: Sequence[Line], missing: LeftOut) -> fl
 
 
 def default_accuracy_m(mission: Mission, has_fixes: bool = False) -> float:
-    """Without fixed beacons, a track is no better than the plain GNSS of a boat, or of a glider's surfacings."""
+    """Without fixed beacons, a track is no better than the plain GNSS of a boat, a chart or a glider's surfacings."""
     if mission.fixed_beacons:
         return DEFAULT_ACCURACY_M
-    if mission.beacons or has_fixes:
+    if mission.beacons or has_fixes or (mission.chart and mission.platform != "glider"):
         return _AFLOAT_ACCURACY_M
     return _GLIDER_ACCURACY_M if mission.platform == "glider" else DEFAULT_ACCURACY_M
 

@@ -47,14 +47,14 @@ def test_a_chart_places_a_dive_without_beacons(case):
     assert solution.chart.at(*places_m) == pytest.approx(Seabed(SEED)(*places_m), abs=0.4)
 
 
-@pytest.mark.parametrize("case", ["flat", "dimples", "elsewhere"])
+@pytest.mark.parametrize("case", ["flat", "dimples", "dunes", "elsewhere"])
 def test_a_chart_that_cannot_help_changes_nothing_and_says_so(case):
     solution, error, without = charted(case)
     assert "chart_unused" in codes(solution) and solution.chart is None
     assert error.rms_m == pytest.approx(without.rms_m, rel=0.05)
 
 
-@pytest.mark.parametrize("case", ["half_flat", "dunes", "outdated"])
+@pytest.mark.parametrize("case", ["half_flat", "outdated"])
 def test_a_chart_that_helps_in_part_is_believed_only_so_far(case):
     _, error, without = charted(case)
     assert error.rms_m < 1.05 * without.rms_m and error.coverage > 0.8
