@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>isurus</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Simulation, live LBL navigation and trajectory smoothing for small survey AUVs</description>
   <maintainer email="isurus@example.invalid">The Isurus project</maintainer>
   <license>Apache-2.0</license>

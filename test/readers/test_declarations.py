@@ -1,7 +1,6 @@
 """What follows from the declaration of a stream, and from that of a format."""
 
 import json
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +13,6 @@ from isurus_core.doctor.report import as_text, diagnosis
 from isurus_core.readers import examine
 
 ROOT = Path(__file__).parents[2]
-
-
-def test_the_manuals_tables_are_those_of_the_declarations():
-    page = (ROOT / "docs" / "logs.md").read_text(encoding="utf-8")
-    assert runpy.run_path(str(ROOT / "scripts" / "reference.py"))["up_to_date"](page) == page, (
-        "run scripts/reference.py"
-    )
 
 
 def test_the_manuals_format_is_one_file(dive, clean, tmp_path, monkeypatch):

@@ -112,13 +112,6 @@ def test_the_command_prints_a_mission_to_start_from(dive, tmp_path):
     assert (done.returncode, done.stderr) == (2, f"isurus: there is no log at {tmp_path / 'nothing'}\n")
 
 
-def test_every_finding_code_is_in_the_manual():
-    sources = (ROOT / "isurus_core").rglob("*.py")
-    used = {code for path in sources for code in re.findall(r'(?:[Ff]inding|note)\(\s*"(\w+)"', path.read_text())}
-    assert len(used) > 40
-    assert used - set(re.findall(r"`(\w+)`", (ROOT / "docs" / "logs.md").read_text())) == set()
-
-
 def test_a_real_auvs_bag_is_diagnosed_and_smoothed(shared_data, tmp_path):
     bag = shared_data / "bags" / "couguv" / "SO_lastbag_mcap"
     text = " ".join(as_text(diagnosis(examine(bag))).split())

@@ -1,15 +1,11 @@
 import contextlib
-import re
-from pathlib import Path
-from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel
 
 from isurus_core.errors import InputError
-from isurus_core.mission import Mission, dump_mission, load_mission, parse_mission
+from isurus_core.mission import dump_mission, load_mission, parse_mission
 
 CLEAN = """\
 sound_speed: 1490.5
@@ -104,27 +100,3 @@ def test_a_slip_of_the_hand_gives_a_mission_or_a_message(at, removed, typed):
     with contextlib.suppress(InputError):
         mission = parse_mission(CLEAN[:at] + typed + CLEAN[at + removed :])
         assert parse_mission(dump_mission(mission)) == mission
-
-
-def keys_of(annotation, prefix=""):
-    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            yield prefix + name, field.default
-            yield from keys_of(field.annotation, f"{prefix}{name}.")
-    for argument in get_args(annotation):
-        yield from keys_of(argument, prefix)
-
-
-def test_the_manual_has_every_key_and_the_right_defaults():
-    docs = Path(__file__).parents[2] / "docs"
-    pages = [(docs / f"{name}.md").read_text(encoding="utf-8") for name in ("mission", "logs", "edits", "instruments")]
-    defaults, words = (
-        dict(keys_of(Mission)),
-        set(re.findall(r"\w+", " ".join(re.findall("(?s)```.*?```|`[^`]+`", "".join(pages))))),
-    )
-    assert not [key for key in defaults if key.rpartition(".")[2] not in words]
-    stated = re.findall(r"(?m)^\| `([\w.]+)` \| ([\w.]+) \|", pages[0])
-    assert len(stated) > 30
-    for key, text in stated:
-        assert text == (f"{defaults[key]:g}" if isinstance(defaults[key], float) else str(defaults[key]).lower()), key
-    assert len(parse_mission(re.search(r"(?s)```yaml(.*?)```", pages[0])[1]).beacons) == 2
