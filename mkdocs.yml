@@ -6,6 +6,7 @@ theme:
   name: readthedocs
   highlightjs: false  # it would come from another host
   navigation_depth: 2
+  sticky_navigation: false  # it would scroll the search box away
 extra_css: [site.css]
 validation:
   omitted_files: warn

@@ -29,7 +29,8 @@ PROPELLER = Topic("propeller", "isurus/msg/Propeller", "base_link")  #: The prop
 PRESSURE = Topic("pressure", "sensor_msgs/msg/FluidPressure", "pressure_link")
 #: The velocity over the ground, in the DVL's axes.
 DVL = Topic("dvl/twist", "geometry_msgs/msg/TwistWithCovarianceStamped", "dvl_link")
-GNSS = Topic("gnss/fix", "sensor_msgs/msg/NavSatFix", "gnss_link")  #: The vehicle's GNSS fix.
+#: The vehicle's GNSS fix. Our NMEA driver marks its covariance `APPROXIMATED`, since that comes from the HDOP.
+GNSS = Topic("gnss/fix", "sensor_msgs/msg/NavSatFix", "gnss_link")
 LBL = Topic("lbl/range", "isurus/msg/LblRange", "lbl_link")  #: A range, stamped with the time of its ping.
 USBL = Topic("usbl/reply", "isurus/msg/Usbl", "usbl_link")  #: A USBL's range and bearing.
 #: A finished acoustic fix, at any depth, in `map`. It may be a `NavSatFix` instead.

@@ -1,4 +1,9 @@
-"""LBL with the WHOI Micro-Modem. The driver sets the modem's turnaround time, and then schedules the pings."""
+"""LBL with the WHOI Micro-Modem. The driver sets the modem's turnaround time, and then schedules the pings.
+
+The modem takes its setting off the round trip, and halves the rest. The driver undoes that with the value that the
+modem confirmed, so each beacon's own turnaround applies. Replies are matched to beacons by their order in `SNTTA`,
+and are stamped with the modem's acknowledgement of the ping.
+"""
 
 import math
 from collections.abc import Sequence

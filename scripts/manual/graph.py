@@ -14,8 +14,8 @@ def topics() -> str:
             if not (words := descriptions(declared)[name]):
                 raise UndescribedError(f"the topic {topic.name} needs a comment that begins with #:")
             kind = topic.type.replace("/msg/", "/")
-            rows.append((f"`{topic.name}`", f"`{kind}`", words + " It is latched." * topic.latched))
-    return table(("Topic", "Type", "Carries"), rows)
+            rows.append((f"`{topic.name}`", f"`{kind}`", code([topic.frame] if topic.frame else []), words + " It is latched." * topic.latched))
+    return table(("Topic", "Type", "Frame", "Carries"), rows)
 
 
 def launch_arguments(name: str) -> str:
