@@ -64,7 +64,7 @@ Time:
   other_clock: Stamps are steadily over 0.5 s ahead of their receipt, or over 2 s behind it (8 s for ranges, and 20 s for fixes, a USBL and beacons' places). The offset is removed, unless `edits.clocks` gives an offset of 0.
   clocks_differ: The clock of the fixes, a USBL or a boat is 6 s to 2 min, half an hour or an hour off, by the vehicle's turns or by ranges taken at a GNSS fix. A hovering vehicle needs a DVL or thrust commands for this check.
   clock_leap: A clock leaps from 1970 to the present. The earlier part is joined on, as if no time had passed.
-  clock_step: A clock steps back, or a bag's recorder steps forward while the vehicle goes on from the same place. Later times are moved to the clock as it was before, and a stream that is too sparse to show the step loses the seconds that came twice. If the step lies between two files of a bag, the dive is not usable.
+  clock_step: A clock steps back, or a bag's recorder steps forward while the vehicle goes on from the same place. Later times are moved to the clock as it was before, and a stream that is too sparse to show the step loses the seconds that came twice. A step back shows only in the order of writing, so sorted rows hide it, and one of under 0.25 s passes for late rows. If the step lies between two files of a bag, the dive is not usable.
   clock_wraps: Times begin again, as at midnight, and are unwrapped. If the rows were sorted afterwards, this is an error until `wraps_every` decides.
   time_of_day: Seconds of the day or of the GPS week were given the dive's date. On a Sunday both readings fit, which is an error until their `unit` decides.
   stray_times: Samples lie over an hour from the rest, and are left out.
