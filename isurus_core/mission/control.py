@@ -32,7 +32,7 @@ class Waypoint(Place):
     #: tells them from the turns.
     kind: LegKind | None = None
     hold: float = Field(0.0, ge=0, le=86400)  #: How long a hovering vehicle stays here.
-    #: The heading that a hovering vehicle keeps. Without it, along the leg.
+    #: The heading that a hovering vehicle keeps. Without it, it faces along the leg.
     heading_deg: float | None = Field(None, ge=-360, le=360)
 
 
@@ -89,7 +89,8 @@ class Undulation(Section):
 
 
 class Surfacing(Section):
-    every: float | None = Field(None, ge=10)  #: The time under water. Without it, only at waypoints marked `surface`.
+    #: The time under water. Without it, the vehicle surfaces only at waypoints marked `surface`.
+    every: float | None = Field(None, ge=10)
     stay: float = Field(30.0, ge=0, le=3600)  #: How long to stay up after the first fix.
     timeout: float = Field(120.0, gt=0, le=36000)  #: How long to wait for a fix.
 
@@ -143,8 +144,8 @@ class Failsafe(Section):
     #: How long it then circles at the surface. A real vehicle with no position refuses to start, unless the mission
     #: gives this key.
     search: float = Field(300.0, ge=0)
-    #: Without it, 5 m below the plan's greatest depth, or a tenth of that depth if that is more; and a plan deeper than
-    #: 100 m is refused.
+    #: Without it, the limit is 5 m below the plan's greatest depth, or a tenth of that depth if that is more; and a
+    #: plan deeper than 100 m is refused.
     max_depth: float | None = Field(None, gt=0, le=11000)
     geofence: Geofence | None = None  #: The polygon or the circle that the vehicle must stay in.
     keep_out: tuple[Geofence, ...] = Field((), max_length=50)  #: Areas that it must not enter.
@@ -200,7 +201,7 @@ class ControlKeys(Section):
     seabed_clearance: float = Field(3.0, ge=0, le=1000)  #: The least height above the seabed, if there is an altimeter.
     guidance: Guidance = Guidance()  #: How the vehicle follows a line.
     surfacing: Surfacing = Surfacing()  #: When it comes up for GNSS.
-    home: Place | None = None  #: The place to return to. Without it, where the mission began.
+    home: Place | None = None  #: The place to return to. Without it, that is where the mission began.
     #: A vehicle whose battery reports always turns for home in time. Giving this key, even as `{}`, also refuses a
     #: start while the battery is silent.
     battery_return: BatteryReturn | None = None

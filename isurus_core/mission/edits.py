@@ -32,8 +32,8 @@ Instant = Annotated[float, BeforeValidator(_seconds)]
 
 
 class Window(Section):
-    start: Instant | None = None  #: Without it, the log's beginning.
-    end: Instant | None = None  #: Without it, the log's end.
+    start: Instant | None = None  #: Without it, the window opens as the log begins.
+    end: Instant | None = None  #: Without it, the window closes as the log ends.
 
 
 class Stretch(Section):
@@ -85,8 +85,8 @@ class Place(Section):
 
 class DroppedBeacon(Section):
     id: str  #: The beacon.
-    after: Instant | None = None  #: Without it, from the log's beginning.
-    until: Instant | None = None  #: Without it, to the log's end.
+    after: Instant | None = None  #: Without it, they are left out from the log's beginning.
+    until: Instant | None = None  #: Without it, they are left out to the log's end.
 
 
 class MovedBeacon(Place):
@@ -113,7 +113,7 @@ class Clock(Section):
     #: The true time is the logged one + `offset` + `drift_ppm` × 10⁻⁶ × (logged − `at`).
     offset: float = Field(0.0, ge=-1e10, le=1e10)
     drift_ppm: float = Field(0.0, ge=-1e5, le=1e5)  #: How fast that correction grows.
-    at: Instant | None = None  #: When the offset holds. Without it, at the first sample.
+    at: Instant | None = None  #: When the offset holds. Without it, that is at the first sample.
     #: The seconds after which its times begin again, or 0 if they never do.
     wraps_every: float | None = Field(None, ge=0)
 

@@ -20,7 +20,8 @@ class PortKeys(Section):
 class MicroModemKeys(PortKeys):
     driver: Literal["micromodem"] = "micromodem"  #: A WHOI Micro-Modem.
     baud: int = Field(19200, ge=300, le=4_000_000)
-    beacons: tuple[str, ...] = ()  #: Their ids, in the order of the channels A to D. Without it, the mission's.
+    #: Their ids, in the order of the channels A to D. Without it, the mission's beacons are taken.
+    beacons: tuple[str, ...] = ()
     #: Each beacon's reply frequency. With it the pings are narrow-band, and more than four beacons are pinged four at a
     #: time. Without it they are REMUS digital.
     reply_hz: tuple[Hertz, ...] = ()
@@ -28,9 +29,10 @@ class MicroModemKeys(PortKeys):
     pulse_ms: int = Field(5, ge=1, le=100)  #: The length of that ping.
     channel: int = Field(1, ge=1, le=4)  #: The channel of a digital ping.
     period: float = Field(2.0, ge=0.2, le=3600)  #: The time between pings.
-    #: How long the modem listens; 1.8 s reaches about 1.3 km. Without it, 90 % of the period, and at most 20 s.
+    #: How long the modem listens; 1.8 s reaches about 1.3 km. Without it, that is 90 % of the period, and at most 20 s.
     timeout: float | None = Field(None, ge=0.1, le=60)
-    turnaround: float | None = Field(None, ge=0, le=10)  #: The modem's setting. Without it, the beacons' shortest.
+    #: The modem's setting. Without it, the beacons' shortest is set.
+    turnaround: float | None = Field(None, ge=0, le=10)
 
     @model_validator(mode="after")
     def _one_ping_at_a_time(self) -> Self:

@@ -8,7 +8,7 @@ from isurus_core.mission.section import Section
 class CompassQuality(Section):
     #: The heading's constant error. A smaller value also says that the heading wanders and lags less.
     bias_deg: float = Field(3.0, ge=0, le=180)
-    #: Each of the four terms of the error that changes with the heading. Without it, half the bias.
+    #: Each of the four terms of the error that changes with the heading. Without it, each is half the bias.
     deviation_deg: float | None = Field(None, ge=0, le=90)
 
 

@@ -25,7 +25,7 @@ class FieldMap(Section):
     #: name, `velocity[thruster]`.
     field: Names = ()
     value: Names = ()  #: A constant, in place of a field.
-    unit: str | None = None  #: The unit of your value × `scale` + `offset`. Without it, the unit of our column.
+    unit: str | None = None  #: The unit of your value × `scale` + `offset`. Without it, that is our column's unit.
     scale: float = 1.0  #: Multiplies your value.
     offset: float = 0.0  #: Is added after that.
     equals: Names = ()  #: For `valid`: the field is one of these values. Every test that you give must hold.

@@ -14,7 +14,7 @@ class Science(Section):
     ctd_thermal_mass: float = Field(0.0, ge=0, le=0.5)
     ctd_thermal_time: float = Field(7.0, gt=0, le=1000)  #: Sea-Bird's τ.
 
-    #: The size of the GeoTIFF's cells. Without it, 2 m, or more for a survey over 4 km wide.
+    #: The size of the GeoTIFF's cells. Without it, that is 2 m, or more for a survey over 4 km wide.
     grid_cell: float | None = Field(None, ge=0.05, le=10_000)
 
     #: The depth cell's error. This key and the next three are errors that the data cannot show, and go into the

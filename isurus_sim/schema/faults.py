@@ -223,7 +223,7 @@ class RandomFaults(Section):
 
     #: The shares of the runs with no fault, one, two and so on.
     shares: tuple[float, ...] = Field((0.1, 0.65, 0.25), min_length=1, max_length=10)
-    #: Without it, all that the scenario can have, but for `lever_arm` and the faults of the vehicle.
+    #: Without it, any that the scenario can have is drawn, but for `lever_arm` and the faults of the vehicle.
     kinds: tuple[str, ...] | None = Field(None, min_length=1, max_length=MAX_FAULTS)
 
     @field_validator("shares")

@@ -68,7 +68,7 @@ class Spell(Section):
 
     start: Seconds  #: In seconds from the first tick.
     duration: Seconds  #: How long it lasts.
-    beacon: str | None = None  #: Without it, all beacons.
+    beacon: str | None = None  #: Without it, all beacons are affected.
     #: Metres that are added to the ranges. Without it, there are no replies.
     offset: float | None = Field(None, ge=-1e4, le=1e4)
 
@@ -78,7 +78,7 @@ class Spell(Section):
 
 class LblKeys(LinkKeys):
     period: float = Field(2.0, ge=0.01, le=1e4)  #: The time between pings.
-    #: The beacons that it ranges. Without it, all that the USBL does not use.
+    #: The beacons that it ranges. Without it, those are all that the USBL does not use.
     beacons: tuple[str, ...] | None = Field(None, min_length=1)
     #: Each ping asks the next beacon, or all reply to each.
     interrogation: Literal["one_by_one", "common"] = "one_by_one"
@@ -97,7 +97,8 @@ class LblKeys(LinkKeys):
 
 class UsblKeys(LinkKeys):
     period: float = Field(2.0, ge=0.01, le=1e4)  #: The time between pings.
-    #: The beacons that it uses, in turn. Without it, the first that moves; or all, if the head is on the vehicle.
+    #: The beacons that it uses, in turn. Without it, it uses the first that moves; or all, if the head is on the
+    #: vehicle.
     beacons: tuple[str, ...] | None = Field(None, min_length=1)
     #: Each range and bearing, or the positions that a boat's software would make of them.
     gives: Literal["bearings", "fixes"] = "bearings"

@@ -22,8 +22,8 @@ MAX_TICKS = 10_000_000
 class Launch(Section):
     north: Metres | None = None
     east: Metres | None = None
-    depth: float | None = Field(None, ge=0, le=11000)  #: Without it, afloat.
-    heading_deg: float | None = None  #: Without it, along the first leg.
+    depth: float | None = Field(None, ge=0, le=11000)  #: Without it, the vehicle begins afloat.
+    heading_deg: float | None = None  #: Without it, the vehicle faces along the first leg.
 
 
 class TrueBeacon(Section):

@@ -32,7 +32,7 @@ class VehicleKeys(Section):
     fin_limit_deg: float | None = Field(None, gt=0, le=45)  #: The fins' largest angle.
     fin_lag: float = Field(0.1, ge=0, le=10)  #: The fins' time constant.
     propeller_lag: float = Field(0.5, ge=0, le=30)  #: The propeller's time constant.
-    #: The true value. Without it, the mission's if that gives one.
+    #: The true value. Without it, the mission's is taken if that gives one.
     speed_per_rpm: float | None = Field(None, gt=0, le=1)
     max_rpm: float | None = Field(None, gt=0, le=1e5)  #: The propeller's highest rpm.
     buoyancy: float | None = Field(None, ge=-1000, le=1000)  #: The newtons by which it exceeds the weight.
