@@ -14,7 +14,8 @@ def topics() -> str:
             if not (words := descriptions(declared)[name]):
                 raise UndescribedError(f"the topic {topic.name} needs a comment that begins with #:")
             kind = topic.type.replace("/msg/", "/")
-            rows.append((f"`{topic.name}`", f"`{kind}`", code([topic.frame] if topic.frame else []), words + " It is latched." * topic.latched))
+            frame = topic.frame and f"`{topic.frame}`"
+            rows.append((f"`{topic.name}`", f"`{kind}`", frame, words + " It is latched." * topic.latched))
     return table(("Topic", "Type", "Frame", "Carries"), rows)
 
 
