@@ -1,16 +1,24 @@
-"""`isurus plan` against the true errors of simulated runs, pooled over seeds, and the time that each takes."""
+"""`isurus plan` against the true errors of simulated runs, pooled over seeds.
 
-import sys
-import time
+python -m benchmarks.plan dvl beacons propeller --runs 8
+"""
+
+import argparse
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import shapely.affinity
 
-from isurus_sim.flight import fly
+from benchmarks.route import PLANE, random_area
+from isurus_core.arrays import Floats
 from isurus_sim.scenario import Scenario, load_scenario
-from isurus_smoother.full.solve import smooth_full
-from isurus_tools.plan.outlook import look_ahead
+from isurus_tools.campaign.flights import score_flight
+from isurus_tools.plan.flown import Flown
+from isurus_tools.route.proposal import Request, base_scenario, propose
+
+KINDS = "dvl", "beacons", "propeller"
 
 
 def _beacons(sigma_m: float, *places_m: tuple[float, float]) -> dict[str, Any]:
@@ -34,6 +42,7 @@ LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {
     "its fixes, 15 min": ("usbl", {"simulation.duration": 900, "simulation.sensors.usbl.gives": "fixes"}),
     "escort, 15 min": ("escort", {"simulation.duration": 900}),
     "front": ("front", {f"simulation.sensors.{name}": None for name in ("ctd", "camera", "echosounder.echogram")}),
+    **{name: (name, {}) for name in ("charted", "rov", "glider")},
 }
 
 
@@ -42,32 +51,68 @@ def layout(name: str) -> Scenario:
     return load_scenario(base).changed(changes)
 
 
-def true_rms_m(scenario: Scenario, seeds: Iterable[int], after_s: float) -> tuple[float, float]:
-    """Live, as the vehicle steered on it and from `after_s` on, and smoothed."""
-    squares_m2 = []
-    for seed in seeds:
-        flight = fly(scenario, seed)
-        truth, tracks = flight.truth, (flight.estimates, smooth_full(flight.log, flight.mission).smoothed)
-        live, smoothed = ((each.north_m - truth.north_m) ** 2 + (each.east_m - truth.east_m) ** 2 for each in tracks)
-        squares_m2.append((np.nanmean(live[truth.time_s >= after_s]), smoothed.mean()))
-    live_m, smoothed_m = np.sqrt(np.mean(squares_m2, axis=0))
+def over_area(kind: str, seed: int) -> Scenario:
+    """The route that is proposed for a random area, shrunk so that it takes about half an hour."""
+    area = shapely.affinity.scale(random_area(seed), 0.4, 0.4, origin=(0, 0))
+    sensors: dict[str, Any] = {name: {"rate": 5} for name in ("compass", "depth", "propeller")}
+    ocean: dict[str, Any] = {"seabed": {"depth": 30}}
+    if kind == "dvl":
+        sensors["dvl"] = {}
+    elif kind == "propeller" or seed % 2:
+        north, east, *tide = np.random.default_rng(seed).normal(0, [0.12, 0.12, 0.04, 0.04]).round(2).tolist()
+        tides = [{"north": tide[0], "east": tide[1], "phase_deg": 90}]
+        ocean["current"] = {"north": north, "east": east, "decay_depth": 30, "tides": tides}
+    request = Request(25, 6)
+    if kind == "beacons":
+        request = replace(
+            request, beacons=3 + seed // 2 % 3, beacon_depth_m=25, beacon_sigma_m=(0.5, 1.5, 5)[seed // 3 % 3]
+        )
+    keys = {"simulation": {"step": 0.2, "ocean": ocean, "sensors": sensors}}
+    return propose(area, base_scenario(keys, "", PLANE, request.depth_m), request).scenario
+
+
+def squares_m2(scenario: Scenario, seeds: Iterable[int]) -> Floats:
+    """For each run the mean squares of the live and the smoothed error, as a campaign measures them."""
+    rows = (score_flight(scenario, seed, "full") for seed in seeds)
+    return np.array([(row["live_rms"], row["rms"]) for row in rows]) ** 2
+
+
+def true_rms_m(scenario: Scenario, seeds: Iterable[int]) -> tuple[float, float]:
+    live_m, smoothed_m = np.sqrt(squares_m2(scenario, seeds).mean(axis=0))
     return live_m, smoothed_m
 
 
+def _ratios(shares: Floats) -> str:
+    """Of the plan's errors to the true ones, each with its standard error, from each run's square over the plan's."""
+    mean = shares.mean(axis=0)
+    spread = shares.std(axis=0, ddof=1) / mean / (2 * np.sqrt(len(shares)))
+    return "   ".join(f"{ratio:5.2f} ± {ratio * share:.2f}" for ratio, share in zip(mean**-0.5, spread, strict=True))
+
+
+def _compare(name: str, scenario: Scenario, seeds: Iterable[int]) -> Floats:
+    planned_m = np.array([track.rms_m for track in Flown.of(scenario).expected(scenario)])
+    shares = squares_m2(scenario, seeds) / planned_m**2
+    print(f"{name:20} {planned_m[0]:9.2f} {planned_m[1]:9.2f}   {_ratios(shares)}", flush=True)
+    return shares
+
+
 def main() -> None:
-    seeds = range(1, 1 + (int(sys.argv[1]) if len(sys.argv) > 1 else 30))
-    true_rms_m(layout("demo"), [1], look_ahead(layout("demo"), 2).whole.live.after_s)  # compiles
-    print(f"{len(seeds)} seeds, RMS m     live: plan  true ratio   smoothed: plan  true ratio   time over one run's")
-    for name in sys.argv[2:] or LAYOUTS:
-        scenario, begun_s = layout(name), time.process_time()
-        whole, planned_s = look_ahead(scenario, 2).whole, time.process_time()
-        live_m, smoothed_m = true_rms_m(scenario, seeds, whole.live.after_s)
-        share = (planned_s - begun_s) * len(seeds) / (time.process_time() - planned_s)
-        print(
-            f"{name:24} {whole.live.rms_m:7.2f} {live_m:5.2f} {whole.live.rms_m / live_m:5.2f} "
-            f"{whole.smoothed.rms_m:16.2f} {smoothed_m:5.2f} {whole.smoothed.rms_m / smoothed_m:5.2f} {share:21.2f}"
-        )
-    print("target: each ratio of the errors from 0.7 to 1.3")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of layouts, or of {', '.join(KINDS)} for random areas")
+    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--areas", type=int, default=10)
+    given = parser.parse_args()
+    print("the plan's RMS in m:      live  smoothed   over the true one, live and smoothed")
+    for name in given.names or [*LAYOUTS, *KINDS]:
+        if name in LAYOUTS:
+            _compare(name, layout(name), range(1, given.runs + 1))
+            continue
+        shares = [
+            _compare(f"{name} {area}", over_area(name, area), range(100 * area + 1, 100 * area + 1 + given.runs))
+            for area in range(1, given.areas + 1)
+        ]
+        print(f"{name + ', pooled':40}   {_ratios(np.concatenate(shares))}")
+    print("target: each ratio from 0.75 to 1.25")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ import shapely
 from isurus_core.geodesy import TangentPlane
 from isurus_sim.scenario import Scenario
 from isurus_sim.survey import Survey
-from isurus_tools.plan.outlook import Flown
-from isurus_tools.route.beacons import placed
+from isurus_tools.plan.changes import placed
+from isurus_tools.plan.flown import Flown
 from isurus_tools.route.proposal import Request, base_scenario, propose
 
 PLANE = TangentPlane(40.64, -8.79)

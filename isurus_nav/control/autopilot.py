@@ -20,7 +20,7 @@ from isurus_nav.control.state import Mode, State
 from isurus_nav.control.surfacing import AFLOAT_M, SurfaceCalls
 
 _RESUME_SHARE = 0.8  # of the largest uncertainty, so that the failsafe does not chatter
-_SURFACE_SHARE = 0.6  # of it, at which a vehicle with GNSS comes up for a fix
+SURFACE_SHARE = 0.6  # of it, at which a vehicle with GNSS comes up for a fix
 _MAX_STEP_S = 1.0
 _STALLED_S = 2.0  # without a command, after which the propeller is taken to have been stopped
 _BRIEF_S = 5.0  # nobody gets to a vehicle so soon after its propeller has stopped
@@ -360,7 +360,7 @@ class Autopilot:
 
     def _needs_a_fix(self, estimate: NavEstimate) -> bool:
         has_gnss = math.isfinite(self.guard.fixed_s)
-        return has_gnss and _major_m2(estimate) > (_SURFACE_SHARE * self._failsafe.max_sigma) ** 2
+        return has_gnss and _major_m2(estimate) > (SURFACE_SHARE * self._failsafe.max_sigma) ** 2
 
     @property
     def _home_m(self) -> Point:

@@ -8,21 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Floats, Strings
-from isurus_core.frames import ned_R_body
 from isurus_core.log import Attitude, BeaconTracks, Depth, Fixes, Log, Propeller, Ranges, Usbl, Velocity
 from isurus_core.mission import Beacon
+from isurus_core.mission.platforms import top_speed_mps
 from isurus_core.pings import pings_of
 from isurus_core.samples import RangeKind
+from isurus_core.streams.thrust import Thrust
 from isurus_nav.kernel import Records
 from isurus_nav.models import measured as models
 from isurus_nav.models.epochs import BEAT_S, MEASUREMENT, measurements
+from isurus_nav.models.prior import centre_m
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_sim.scenario import Scenario
 from isurus_sim.schema.sensors import GnssKeys, LblKeys, UsblKeys
 from isurus_sim.world import World
 from isurus_smoother.full.prepared import Prepared
+from isurus_tools.plan.bodies import STEP_S
 from isurus_tools.plan.craft import beacons_ned_m, craft_tracks
-from isurus_tools.plan.route import STEP_S, Route
+from isurus_tools.plan.route import Route
+from isurus_tools.plan.seabed import Sounded
 
 # A long mission gets fewer measurements of each kind, which weigh more.
 _MOST = 3000
@@ -34,6 +38,7 @@ class Measurements:
     worth: Floats  # for each epoch: how many good measurements it stands for
     bias_m: Floats  # of a range, where its ray crosses faster or slower water than the others
     tracks: BeaconTracks
+    sounded: Sounded | None
 
 
 class _Pings(NamedTuple):
@@ -50,7 +55,7 @@ class _Pings(NamedTuple):
         return np.maximum(np.linalg.norm(self.away_m, axis=1), 0.1)
 
 
-def measure(scenario: Scenario, world: World, route: Route) -> Measurements:
+def measure(scenario: Scenario, world: World, route: Route, sounded: Sounded | None) -> Measurements:
     sensors, end_s = scenario.simulation.sensors, route.time_s[-1]
     beat_s = np.linspace(0, end_s, min(math.ceil(end_s / BEAT_S), _MOST) + 1)
     parts = [_part(measurements(SOURCE_NUMBER["beat"], beat_s, since_s=np.r_[0, beat_s[:-1]]), 1.0)]
@@ -64,13 +69,19 @@ def measure(scenario: Scenario, world: World, route: Route) -> Measurements:
         parts.append(_ranges(scenario, tracks, _pings(scenario, world, route, tracks, lbl, scenario.lbl_beacons), lbl))
     if usbl := sensors.usbl:
         parts += _of_usbl(scenario, tracks, _pings(scenario, world, route, tracks, usbl, scenario.usbl_beacons), usbl)
+    if sounded and len(sounded.soundings):
+        every = math.ceil(len(sounded.soundings) / _MOST)
+        soundings = sounded.soundings[::every].copy()
+        soundings["pivot_m"] -= centre_m(scenario)
+        parts.append(_part(soundings, every * sounded.good_share))
     measured = np.concatenate([part[0] for part in parts], dtype=MEASUREMENT)
     worths, bias_m = np.concatenate([part[1] for part in parts], axis=1)
     order = np.flatnonzero((worths > 0) & (measured["source"] != models.UNUSABLE))
     order = order[np.argsort(measured["time_s"][order], kind="stable")]
     mission = scenario.model_copy(update={"declination_deg": 0.0})
     dive = Prepared.of(_log(scenario, world, route), mission, measured[order], causal=False)
-    return Measurements(dive, worths[order], bias_m[order], tracks)
+    dive = replace(dive, chart_memory_s=sounded.memory_s) if sounded else dive
+    return Measurements(dive, worths[order], bias_m[order], tracks, sounded)
 
 
 def stated_sigma_m(gnss: GnssKeys) -> float:
@@ -152,17 +163,31 @@ def _of_usbl(
         yield _part(angles, pings.worth)
 
 
+def _in_body(route: Route, ned_mps: Floats) -> Floats:
+    """The route has no roll."""
+    level_mps = (ned_mps[:, :2] @ [1, 1j]) * np.exp(-1j * route.heading_rad)
+    upright_mps = (level_mps.real + 1j * ned_mps[:, 2]) * np.exp(1j * route.pitch_rad)
+    return np.column_stack([upright_mps.real, level_mps.imag, upright_mps.imag])
+
+
 def _log(scenario: Scenario, world: World, route: Route) -> Log:
-    time_s, level, dvl = route.time_s, np.zeros(len(route)), scenario.simulation.sensors.dvl
+    time_s, level = route.time_s, np.zeros(len(route))
     log = Log(
         0.0,
         attitude=Attitude(time_s, route.heading_rad, route.pitch_rad, level),
-        propeller=Propeller(time_s, route.speed_mps / scenario.speed_per_rpm),
         depth=Depth(time_s, route.ned_m[:, 2]),
     )
-    if not dvl:
+    # Each step's velocity holds until the next, so at a row it is the mean of two.
+    water_mps = (route.water_mps + np.r_[route.water_mps[:1], route.water_mps[:-1]]) / 2
+    if scenario.platform == "torpedo":
+        speed_mps = np.hypot(*route.water_mps[:, :2].T) / np.cos(route.pitch_rad)
+        speed_mps[0] = 0.0  # it gathers way while it has its first fixes, which then say little of the current
+        log = replace(log, propeller=Propeller(time_s, speed_mps / scenario.speed_per_rpm))
+    elif scenario.platform == "hovering" and scenario.simulation.sensors.thrust:
+        shares = np.clip(_in_body(route, water_mps)[:, :2] / top_speed_mps(scenario), -1.0, 1.0)
+        log = replace(log, thrust=Thrust(time_s, *shares.T))
+    if not (dvl := scenario.simulation.sensors.dvl):
         return log
-    body_mps = ned_R_body(route.heading_rad, route.pitch_rad, level).inv().apply(np.c_[route.current_mps, level])
-    body_mps[:, 0] += route.speed_mps
+    body_mps = _in_body(route, water_mps + np.c_[route.current_mps + route.drift_mps, level])
     locked = world.ocean.seabed(*route.ned_m.T[:2]) - route.ned_m[:, 2] <= dvl.max_altitude
     return replace(log, velocity=Velocity(time_s, body_mps).take(locked))

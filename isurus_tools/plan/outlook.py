@@ -1,66 +1,30 @@
 """All that is worked out about one plan, and the verdict on it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
-from isurus_core.frames import radius_95
-from isurus_core.log import BeaconTracks
+from isurus_core.frames import ellipse
 from isurus_nav.models.sources import SOURCE_NUMBER
 from isurus_sim.preflight import energy_wh
 from isurus_sim.scenario import Scenario
-from isurus_sim.world import World, draw_world
 from isurus_smoother.report.page import duration, metres, percent
-from isurus_smoother.results.accuracy import SETTLING_S
 from isurus_tools.plan.changes import changes
 from isurus_tools.plan.craft import is_afloat
-from isurus_tools.plan.forecast import Forecast
+from isurus_tools.plan.flown import Expected, Flown, Foreseen
 from isurus_tools.plan.layout import Geometry, Zone, crossings, geometry
-from isurus_tools.plan.measurements import measure
-from isurus_tools.plan.route import Route, follow_plan
+from isurus_tools.plan.route import Route
+from isurus_tools.plan.seabed import SEED, altimeter
+from isurus_tools.plan.sizes import states_current
 
 ENOUGH = 0.95  # the share of the route that must meet the accuracy
 _ALIKE = 1.03  # errors within this factor of each other
 _WORTH_A_CHANGE = 0.9
-_MOST_ROWS = 20_000
-
-
-@dataclass(frozen=True)
-class Expected:
-    """One track's error along the route."""
-
-    time_s: Floats
-    square_m2: Floats
-    after_s: float = 0.0  # the figures leave out what comes before
-
-    @cached_property
-    def error_m(self) -> Floats:
-        """The root of the mean square, over many dives."""
-        return np.sqrt(np.trace(self.square_m2, axis1=1, axis2=2))
-
-    @cached_property
-    def radius_95_m(self) -> Floats:
-        return radius_95(self.square_m2)
-
-    @property
-    def rms_m(self) -> float:
-        return float(np.sqrt(np.mean(self.error_m[self.time_s >= self.after_s] ** 2)))
-
-    @property
-    def median_95_m(self) -> float:
-        return float(np.median(self.radius_95_m[self.time_s >= self.after_s]))
-
-    @property
-    def worst_95_m(self) -> float:
-        return float(self.radius_95_m[self.time_s >= self.after_s].max())
-
-    def within(self, accuracy_m: float) -> float:
-        return float(np.mean(self.radius_95_m[self.time_s >= self.after_s] <= accuracy_m))
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,13 +43,16 @@ class Case:
 class Outlook:
     scenario: Scenario
     accuracy_m: float
-    route: Route
-    finishes: bool
+    flown: Flown
+    foreseen: Foreseen
     whole: Case
     losses: dict[str, Case]
-    tracks: BeaconTracks  # of the beacons that move
     unheard: float  # the share of the route that lies over a minute from any ping
     lacking_wh: float = 0.0  # in the battery, above its reserve
+
+    @property
+    def route(self) -> Route:
+        return self.foreseen.route
 
     @property
     def level(self) -> Literal["good", "caution", "bad"]:
@@ -128,6 +95,7 @@ class Outlook:
                 ranking = "No beacon matters clearly more than the others. " * (len(dearest) > 1)
             errors = f"{metres(loss.live.rms_m)} live and {metres(loss.smoothed.rms_m)} smoothed"
             said.append(f"{ranking}Without {dearest[0]}, expect {errors}.")
+        said += self._of_chart()
         said += self._advice() if smoothed.within(self.accuracy_m) < ENOUGH else ()
         lbl = self.scenario.simulation.sensors.lbl
         if lbl and self.scenario.beacons and "simulation" not in self.scenario.model_fields_set:
@@ -135,13 +103,36 @@ class Outlook:
                 f"The mission describes no modem, so this takes a ping every {lbl.period:g} s, with {lbl.noise:g} m of"
                 f" noise and a reach of {metres(lbl.max_range)}. Give yours under simulation.sensors.lbl."
             )
+        if not (states_current(self.scenario) or self.scenario.simulation.sensors.dvl or self.losses):
+            live, smoothed = self.flown.expected(self.scenario.changed({"simulation.ocean.current": {"north": 0}}))
+            said.append(
+                "No current is given under simulation.ocean.current, so this allows for a usual one. In still water, as"
+                f" the simulator would fly it, expect {metres(live.rms_m)} live and {metres(smoothed.rms_m)} smoothed."
+            )
+        return said
+
+    def _of_chart(self) -> list[str]:
+        if not ((sounded := self.flown.sounded) and sounded.placing):
+            return []
+        live, smoothed = replace(self.flown, sounded=None).expected(self.scenario)
+        said = [
+            f"The chart places the vehicle on {percent(sounded.placing)} of the route, and live from about"
+            f" {duration(sounded.locks_s)} on. Without it, expect {metres(live.rms_m)} live and"
+            f" {metres(smoothed.rms_m)} smoothed."
+        ]
+        relief = self.scenario.simulation.ocean.seabed.relief
+        if self.scenario.chart:
+            said.append("This takes the chart to be up to date, and to lie within a few decimetres of its true place.")
+        elif relief and relief.seed is None:
+            said.append(f"Each seed draws another seabed, and this is that of seed {SEED}.")
         return said
 
     def _advice(self) -> list[str]:
         """The changes that would help, the best first."""
         best = []
         for rivals in changes(self.scenario, self.route):
-            flown = Flown.of(rivals[0][1])
+            reroutes = rivals[0][1].surfacing != self.scenario.surfacing
+            flown = Flown.of(rivals[0][1]) if reroutes else self.flown
             forecasts = [(flown.expected(scenario)[1], words) for words, scenario in rivals]
             best.append(min(forecasts, key=lambda each: each[0].worst_95_m))
         return [
@@ -153,11 +144,15 @@ class Outlook:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return [*self._on_route(), *(self._on_reach() if is_afloat(self.scenario) else self._on_layout())]
+        return [
+            *self._on_route(),
+            *self._on_chart(),
+            *(self._on_reach() if is_afloat(self.scenario) else self._on_layout()),
+        ]
 
     def _on_route(self) -> Iterator[Finding]:
         scenario, route, whole = self.scenario, self.route, self.whole
-        if not self.finishes:
+        if not self.flown.finishes:
             message = f"The route is not finished after {duration(route.time_s[-1])}: the current is too strong."
             yield Finding("route_unfinished", "warning", message, "Fly faster, or at another state of the tide.")
         if self.lacking_wh > 0:
@@ -168,10 +163,31 @@ class Outlook:
         if not (scenario.start or route.has_fix.any() or whole.along.heard.any()):
             message = "No start, GNSS or ranges place this dive, so the errors count from where it begins."
             yield Finding("relative_track", "warning", message, "Give a start, an origin or beacons.")
-        sigma_m = whole.live.error_m[route.time_s >= whole.live.after_s]
-        if sigma_m.max() > scenario.failsafe.max_sigma:
-            message = f"The live error reaches {metres(sigma_m.max())}, where the failsafe stops the propeller."
+        if unasked_s := self.foreseen.unasked_s:
+            times = "once" if len(unasked_s) == 1 else f"{len(unasked_s)} times"
+            message = (
+                f"The vehicle will grow so unsure of its place that it comes up for a fix by itself: {times}, first"
+                f" after about {duration(unasked_s[0])}. The figures allow for that."
+            )
+            cure = "To keep it down on the lines, surface between them, add beacons, or raise failsafe.max_sigma."
+            yield Finding("surfaces_unasked", "info", message, cure, size=len(unasked_s))
+        sigma_m = ellipse(self.foreseen.errors.stated_m2)[0][route.time_s >= whole.live.after_s].max()
+        if sigma_m > scenario.failsafe.max_sigma and not unasked_s:
+            message = f"The live filter's sigma reaches {metres(sigma_m)}, and the failsafe stops the propeller."
             yield Finding("failsafe", "warning", message, "Add beacons, or surface for GNSS more often.")
+
+    def _on_chart(self) -> Iterator[Finding]:
+        if not (sounded := self.flown.sounded) or sounded.placing:
+            return
+        if not altimeter(self.scenario):
+            cause, cure = "the vehicle has no altimeter", "Give yours under simulation.sensors.echosounder."
+        elif sounded.on_chart < _MOSTLY:
+            cause = f"the altimeter reaches a charted seabed on only {percent(sounded.on_chart)} of the route"
+            cure = "Fly nearer to the seabed, or give a chart that covers the route."
+        else:
+            cause = "along this route it is too flat or too coarse, or repeats itself too well, to single out a place"
+            cure = "Rely on beacons or surfacings, or lead the route over relief."
+        yield Finding("chart_no_aid", "info", f"No gain is expected from the chart: {cause}.", cure)
 
     def _on_reach(self) -> Iterator[Finding]:
         if self.unheard:
@@ -209,48 +225,18 @@ class Outlook:
                 yield Finding("no_spare", "info", message, "Add a beacon if the dive cannot be repeated.")
 
 
-@dataclass(frozen=True)
-class Flown:
-    """A plan's route, which other beacons would not change."""
-
-    world: World
-    every_step: Route
-    finishes: bool
-
-    @classmethod
-    def of(cls, scenario: Scenario) -> "Flown":
-        world = draw_world(scenario, 0)
-        return cls(world, *follow_plan(scenario, world))
-
-    @cached_property
-    def route(self) -> Route:
-        return self.every_step.take(slice(None, None, 1 + len(self.every_step) // _MOST_ROWS))
-
-    def expected(self, scenario: Scenario) -> tuple[Expected, Expected]:
-        """Live and smoothed, with that scenario's beacons."""
-        measured = measure(scenario, draw_world(scenario, 0), self.every_step)
-        return self.by(Forecast(scenario, self.every_step, measured), None)
-
-    def by(self, forecast: Forecast, without: int | None) -> tuple[Expected, Expected]:
-        time_s = self.route.time_s
-        errors = forecast.errors(time_s, without)
-        return Expected(time_s, errors.live_m2, min(SETTLING_S, time_s[-1] / 2)), Expected(time_s, errors.smoothed_m2)
-
-
 def look_ahead(scenario: Scenario, accuracy_m: float) -> Outlook:
     flown = Flown.of(scenario)
-    route, measured = flown.route, measure(scenario, flown.world, flown.every_step)
-    forecast, dive = Forecast(scenario, flown.every_step, measured), measured.dive
+    foreseen = flown.foresee(scenario)
+    route, dive = foreseen.route, foreseen.measured.dive
     ping_s = dive.time_s[(dive.epochs["beacon"] >= 0) | (dive.source == SOURCE_NUMBER["fix"])]
     unheard = float(np.mean(np.searchsorted(ping_s, route.time_s - 60) == np.searchsorted(ping_s, route.time_s + 60)))
 
     def case(without: int | None) -> Case:
-        return Case(*flown.by(forecast, without), geometry(scenario, route.ned_m, without))
+        return Case(*foreseen.expected(without), geometry(scenario, route.ned_m, without))
 
     pinged = scenario.beacons if scenario.simulation.sensors.lbl or scenario.usbl_beacons else ()
     losses = {beacon.id: case(index) for index, beacon in enumerate(pinged)}
     # A plain mission says nothing of its battery.
     needed_wh, usable_wh = energy_wh(scenario, flown.world) if "simulation" in scenario.model_fields_set else (0, 0)
-    return Outlook(
-        scenario, accuracy_m, route, flown.finishes, case(None), losses, measured.tracks, unheard, needed_wh - usable_wh
-    )
+    return Outlook(scenario, accuracy_m, flown, foreseen, case(None), losses, unheard, needed_wh - usable_wh)

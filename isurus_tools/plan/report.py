@@ -25,10 +25,12 @@ from isurus_smoother.report.page import (
     percent,
     write_page,
 )
+from isurus_smoother.report.relief import relief_layers
 from isurus_smoother.report.timeline import Timeline
 from isurus_tools.plan.craft import is_afloat
+from isurus_tools.plan.flown import Expected
 from isurus_tools.plan.layout import SHALLOWEST_CUT_DEG, Zone, crossings, geometry
-from isurus_tools.plan.outlook import Case, Expected, Outlook
+from isurus_tools.plan.outlook import Case, Outlook
 
 _CELLS = 160
 _MOST_LOSS_MAPS = 8
@@ -130,7 +132,7 @@ class _Area:
     def __init__(self, outlook: Outlook) -> None:
         self._outlook, scenario, ned_m = outlook, outlook.scenario, outlook.route.ned_m
         self._beacons_m = np.array([scenario.beacon_ned_m(beacon) for beacon in scenario.beacons]).reshape(-1, 3)
-        all_m, tracks = np.r_[ned_m, self._beacons_m], outlook.tracks
+        all_m, tracks = np.r_[ned_m, self._beacons_m], outlook.foreseen.measured.tracks
         box = charts.box_around(np.r_[all_m[:, 1], tracks.east_m], np.r_[all_m[:, 0], tracks.north_m])
         west, east, south, north = box
         self._views = {"Layout": box, "Route": charts.box_around(ned_m[:, 1], ned_m[:, 0])}
@@ -143,7 +145,7 @@ class _Area:
 
     def route_map(self) -> Chart:
         caption = "The route's colour is the 95 % radius after smoothing, from this plan's best to its worst."
-        if not is_afloat(self._outlook.scenario):
+        if self._outlook.losses and not is_afloat(self._outlook.scenario):
             caption += (
                 f" In a baseline zone the range circles cut at under {SHALLOWEST_CUT_DEG:g}°. In a mirror zone the"
                 " beacons in reach stand in one line, and the ranges fit either side of it."
@@ -151,7 +153,7 @@ class _Area:
         whole = self._outlook.whole
         route = self._route(whole, [whole])
         weakest = self._weakest_mark("Weakest live", whole.live, "#a86400", "bottom center")
-        traces = [*self._zones(None), self._reach(), *self._paths(None), weakest, *route, *self._beacons(None)]
+        traces = [*self._ground(), self._reach(), *self._paths(None), weakest, *route, *self._beacons(None)]
         return charts.map_chart("Expected error", traces, self._views, caption)
 
     def loss_map(self, name: str) -> Chart:
@@ -180,6 +182,17 @@ class _Area:
             "sound speed as uncertain as the mission says. A dive averages and calibrates, so it does better."
         )
         return charts.map_chart("A single fix", traces, self._views, caption)
+
+    def _ground(self) -> list[Trace]:
+        """The zones, over the chart if there is one. The route has the map's one scale of colours."""
+        sounded = self._outlook.flown.sounded
+        if not (layers := relief_layers(sounded.chart, self._views["Layout"]) if sounded else []):
+            return self._zones(None)
+        zones = self._zones(None) if self._outlook.losses else []
+        return [
+            *(replace(layer, spec={**layer.spec, "showscale": False}) for layer in layers),
+            *(replace(zone, spec={**zone.spec, "opacity": 0.55}) for zone in zones),
+        ]
 
     def _zones(self, lost: int | None) -> list[Trace]:
         zones, traces = geometry(self._outlook.scenario, self._cells_m, lost).zone.reshape(_CELLS, -1), []
@@ -245,6 +258,6 @@ class _Area:
         return marks("Beacons", kept, INK, "diamond") + marks("Lost", gone, RED, "x-thin")
 
     def _paths(self, lost: int | None) -> list[Trace]:
-        tracks, beacons = self._outlook.tracks, self._outlook.scenario.beacons
+        tracks, beacons = self._outlook.foreseen.measured.tracks, self._outlook.scenario.beacons
         names = [beacon.id for row, beacon in enumerate(beacons) if beacon.moving and row != lost]
         return craft_layers({name: tracks.take(tracks.beacon == name) for name in names})

@@ -16,8 +16,9 @@ from isurus_smoother.results.provenance import provenance
 from isurus_smoother.results.summary import plain
 from isurus_smoother.results.verdict import default_accuracy_m
 from isurus_tools.outcome import Outcome
+from isurus_tools.plan.flown import Expected
 from isurus_tools.plan.layout import Zone, crossings
-from isurus_tools.plan.outlook import Case, Expected, Outlook, look_ahead
+from isurus_tools.plan.outlook import Case, Outlook, look_ahead
 from isurus_tools.plan.report import write_report
 
 
@@ -58,12 +59,15 @@ def _summary(outlook: Outlook) -> dict[str, Any]:
         zones = {zone.name.lower(): case.share(zone) for zone in Zone}
         return tracks | {"zones": zones, "mirror_crossings": len(crossings(case.along))}
 
+    sounded = outlook.flown.sounded
     return {
         "format": 1,
         "verdict": {"level": outlook.level, "headline": outlook.headline, "accuracy": outlook.accuracy_m},
         "duration": outlook.route.time_s[-1],
         **of(outlook.whole),
         "without": {name: of(case) for name, case in outlook.losses.items()},
+        "unasked_surfacings": outlook.foreseen.unasked_s,
+        "chart": sounded and {"on_chart": sounded.on_chart, "placing": sounded.placing, "locks_after": sounded.locks_s},
         "matters_most": outlook.dearest,
         "findings": [asdict(finding) for finding in outlook.findings],
     }

@@ -10,8 +10,9 @@ from isurus_core.arrays import Floats
 from isurus_core.errors import InputError
 from isurus_core.mission import Beacon
 from isurus_sim.scenario import Scenario
+from isurus_tools.plan.changes import placed
+from isurus_tools.plan.flown import Flown
 from isurus_tools.plan.layout import crossings, geometry
-from isurus_tools.plan.outlook import Flown
 from isurus_tools.route.waters import Waters
 
 _FURTHEST = 1.5  # from the area's middle, over the radius of the circle that holds it
@@ -78,10 +79,3 @@ class Site:
         scenario = self._scenario.model_copy(update={"beacons": placed(beacons, places_m)})
         is_mirrored = len(crossings(geometry(scenario, self.flown.route.ned_m[::10]))) > 0
         return self.flown.expected(scenario)[1].worst_95_m * (_MIRRORED if is_mirrored else 1.0)
-
-
-def placed(beacons: Sequence[Beacon], places_m: Floats) -> tuple[Beacon, ...]:
-    return tuple(
-        beacon.model_copy(update={"north": north_m, "east": east_m, "latitude": None, "longitude": None})
-        for beacon, (north_m, east_m) in zip(beacons, places_m.round().tolist(), strict=True)
-    )

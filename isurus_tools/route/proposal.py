@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, islice
 from typing import Any
 
 import shapely
@@ -20,7 +19,9 @@ from isurus_core.mission.validation import validate
 from isurus_nav.control.limits import Limits
 from isurus_sim.scenario import Scenario
 from isurus_smoother.report.page import bearing, metres
-from isurus_tools.plan.outlook import ENOUGH, Expected, Flown
+from isurus_tools.plan.changes import further_beacons
+from isurus_tools.plan.flown import Expected, Flown, Foreseen
+from isurus_tools.plan.outlook import ENOUGH
 from isurus_tools.route import lines, tour
 from isurus_tools.route.beacons import Site
 from isurus_tools.route.lines import Run
@@ -28,6 +29,7 @@ from isurus_tools.route.waters import Waters
 
 LONGEST_H = 60
 _NEARLY = 1.1  # of the best that any number of surfacings gives
+_SIGMA_MARGIN = 0.85  # the live ellipse differs from dive to dive
 _DIVES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # into which the route may be divided
 _OWN_KEYS = ("plan", "lawnmower", "undulation", "cruise_depth")
 
@@ -107,19 +109,22 @@ def _with_route(scenario: Scenario, waters: Waters, runs: list[Run], surface_eve
 def _with_surfacings(scenario: Scenario, waters: Waters, runs: list[Run], accuracy_m: float | None) -> Scenario:
     """The fewest that meet the accuracy, and spare the vehicle from coming up by itself in the middle of a line."""
     length_m, counts = _length_m(scenario), [dives for dives in _DIVES if dives <= len(runs)]
+    wary = scenario.failsafe.model_copy(update={"max_sigma": _SIGMA_MARGIN * scenario.failsafe.max_sigma})
 
     @cache
-    def forecast(dives: int) -> tuple[Scenario, Expected, Expected]:
+    def forecast(dives: int) -> tuple[Scenario, int, Expected]:
         divided = _with_route(scenario, waters, runs, length_m / dives if dives > 1 else math.inf)
-        return divided, *Flown.of(divided).expected(divided)
+        foreseen = Flown.of(divided).foresee(divided.model_copy(update={"failsafe": wary}))
+        return divided, len(foreseen.unasked_s), foreseen.expected()[1]
 
     def will_do(dives: int) -> bool:
-        _, live, smoothed = forecast(dives)
-        is_sure = live.error_m[live.time_s >= live.after_s].max() < scenario.failsafe.max_sigma / 2
-        return is_sure and (not accuracy_m or smoothed.within(accuracy_m) >= ENOUGH)
+        _, unasked, smoothed = forecast(dives)
+        stays_down = not unasked or unasked <= forecast(counts[-1])[1]
+        return stays_down and (not accuracy_m or smoothed.within(accuracy_m) >= ENOUGH)
 
     def is_nearly_best(dives: int) -> bool:
-        return forecast(dives)[2].worst_95_m <= _NEARLY * forecast(counts[-1])[2].worst_95_m
+        (_, unasked, smoothed), (_, fewest, best) = forecast(dives), forecast(counts[-1])
+        return unasked <= fewest and smoothed.worst_95_m <= _NEARLY * best.worst_95_m
 
     if will_do(1):
         return forecast(1)[0]
@@ -132,9 +137,7 @@ def _beacons(base: Scenario, request: Request, number: int) -> list[Beacon]:
         raise InputError("the mission has beacons that move, and --beacons places only those that lie still")
     if not base.beacons and request.beacon_depth_m is None:
         raise InputError("--beacons needs --beacon-depth, or a --mission that lists your beacons")
-    last = base.beacons[-1] if base.beacons else Beacon(id="B", north=0, east=0)
-    names = (f"B{each}" for each in count(1) if f"B{each}" not in [beacon.id for beacon in base.beacons])
-    further = [last.model_copy(update={"id": name}) for name in islice(names, number)]
+    further = further_beacons(base.beacons, number)
     # The sigma of an earlier place says nothing of a new one.
     given = {"sigma": request.beacon_sigma_m or Beacon.model_fields["sigma"].default}
     given |= {} if request.beacon_depth_m is None else {"depth": request.beacon_depth_m}
@@ -161,13 +164,18 @@ def _of_route(scenario: Scenario, waters: Waters, runs: list[Run], bearing_deg: 
 def _of_beacons(scenario: Scenario, base: Scenario, waters: Waters, request: Request, accuracy_m: float) -> list[str]:
     site, asked = Site(scenario, waters), len(scenario.beacons)
 
-    def meets(beacons: tuple[Beacon, ...]) -> bool:
-        return site.flown.expected(scenario.model_copy(update={"beacons": beacons}))[1].within(accuracy_m) >= ENOUGH
+    proposed = site.flown.foresee(scenario)
+
+    def meets(foreseen: Foreseen) -> bool:
+        """Not by coming up in the middle of its lines more often than it would."""
+        stays_down = len(foreseen.unasked_s) <= len(proposed.unasked_s)
+        return stays_down and foreseen.expected()[1].within(accuracy_m) >= ENOUGH
 
     def would_do(number: int) -> bool:
-        return meets(site.lay(_beacons(base, request, number)) if number else ())
+        beacons = site.lay(_beacons(base, request, number)) if number else ()
+        return meets(site.flown.foresee(scenario.model_copy(update={"beacons": beacons})))
 
-    if meets(scenario.beacons):
+    if meets(proposed):
         fewest = next((number for number in range(asked) if would_do(number)), asked)
         return [f"The fewest beacons that would meet {accuracy_m:g} m on this route are {fewest}."]
     more = sorted({min(number, MAX_BEACONS) for number in (asked + 1, asked + 2, 2 * asked + 2)})

@@ -7,12 +7,15 @@ from browser import PHONE, marks, opened
 from piloting import scenario
 from results_helpers import isurus
 
-from benchmarks.plan import layout, true_rms_m
+from benchmarks.plan import layout, over_area, true_rms_m
+from isurus_core.frames import ellipse
 from isurus_sim.flight import fly
 from isurus_sim.scenario import load_scenario
+from isurus_sim.users_chart import write_chart
 from isurus_smoother.report.page import metres
+from isurus_tools.plan.flown import Expected, Flown
 from isurus_tools.plan.layout import Zone, geometry
-from isurus_tools.plan.outlook import Case, Expected, Outlook, look_ahead
+from isurus_tools.plan.outlook import Case, Outlook, look_ahead
 
 
 def beacons(*places, sigma=0.0):
@@ -30,7 +33,7 @@ def test_it_agrees_with_the_true_errors_of_simulated_runs(name, runs):
     rates = {f"simulation.sensors.{sensor}.rate": 5 for sensor in ("compass", "depth", "propeller")}
     keys = layout(name).changed({"simulation.step": 0.2, "simulation.duration": 240} | rates)
     whole = look_ahead(keys, 2).whole
-    true_m = true_rms_m(keys, range(1, runs + 1), 120)
+    true_m = true_rms_m(keys, range(1, runs + 1))
     assert (whole.live.rms_m, whole.smoothed.rms_m) == pytest.approx(true_m, rel=0.35)
 
 
@@ -39,7 +42,7 @@ def test_it_foresees_a_dive_from_a_boat(name):
     rates = {f"simulation.sensors.{sensor}.rate": 5 for sensor in ("compass", "depth", "propeller")}
     keys = load_scenario(name).changed({"simulation.step": 0.2, "simulation.duration": 300} | rates)
     outlook = look_ahead(keys, 5)
-    true_m = true_rms_m(keys, range(1, 7), 120)
+    true_m = true_rms_m(keys, range(1, 7))
     assert (outlook.whole.live.rms_m, outlook.whole.smoothed.rms_m) == pytest.approx(true_m, rel=0.45)
     assert next(iter(outlook.losses.values())).smoothed.rms_m > 3 * outlook.whole.smoothed.rms_m
     assert "out_of_reach" in codes(
@@ -141,7 +144,7 @@ def test_beacons_are_ranked_by_the_error_that_grows_most():
         return Case(live, smoothed, None)
 
     losses = {"A": case(1.1, 0.5105), "B": case(1.6, 0.51), "C": case(1.59, 0.5)}
-    assert Outlook(None, 2.0, None, True, case(1.0, 0.5), losses, None, 0.0).dearest == ["B", "C"]
+    assert Outlook(None, 2.0, None, None, case(1.0, 0.5), losses, 0.0).dearest == ["B", "C"]
 
 
 def test_a_forecast_on_the_default_modem_says_so(tmp_path, capsys):
@@ -174,3 +177,121 @@ def test_it_says_when_the_battery_will_not_last():
         return codes(look_ahead(scenario({"vehicle": {"battery": {"capacity": capacity}}}), 50.0))
 
     assert "battery" in findings(0.5) and "battery" not in findings(50)
+
+
+@pytest.mark.parametrize(("kind", "area"), [("dvl", 3), ("propeller", 5)])
+def test_it_foresees_when_the_vehicle_comes_up_by_itself(kind, area):
+    route = over_area(kind, area)
+    keys = route.changed({"simulation.duration": 900, "failsafe.max_sigma": 40})
+    keys = keys.model_copy(update={"plan": tuple(point.model_copy(update={"surface": False}) for point in keys.plan)})
+    outlook, flight = look_ahead(keys, 50), fly(keys, 1)
+    fix_s, planned_s = flight.log.gnss.time_s, outlook.route.time_s[outlook.route.has_fix]
+    up_s = fix_s[fix_s > 100][0]
+    assert planned_s[planned_s > 100][0] == pytest.approx(up_s, rel=0.25)
+    assert "surfaces_unasked" in codes(outlook) and "failsafe" not in codes(outlook)
+    before = flight.estimates[np.searchsorted(flight.estimates.time_s, 0.6 * up_s)]
+    stated_m = ellipse(outlook.foreseen.errors.stated_m2)[0][round(before.time_s)]
+    assert stated_m == pytest.approx(np.sqrt(max(before.var_north_m2, before.var_east_m2)), rel=0.3)
+
+
+def test_a_route_surfaces_between_its_lines_before_the_vehicle_would_by_itself():
+    keys = over_area("dvl", 1)
+    fix_s = fly(keys, 1).log.gnss.time_s
+    assert 1 + np.sum(np.diff(fix_s) > 60) == sum(point.surface for point in keys.route) > 2
+
+
+def test_a_stated_current_drifts_the_live_track_by_its_own_speed():
+    def last_error_m(east_mps):
+        keys = scenario({"ocean": {"current": {"east": east_mps}}}, plan=[{"north": 300, "east": 0}])
+        live = Flown.of(keys).expected(keys)[0]
+        return np.sqrt(live.square_m2[-1, 1, 1]), live.time_s[-1]
+
+    (still_m, _), (swept_m, time_s) = last_error_m(0.0), last_error_m(0.3)
+    assert still_m < 10
+    assert swept_m == pytest.approx(0.3 * time_s, rel=0.1)
+    assert "In still water" in " ".join(look_ahead(scenario(), 500).sentences)
+
+
+def test_strides_leave_the_route_as_it_was(monkeypatch):
+    keys = load_scenario("charted").changed({"simulation.chart": None})
+    strode = Flown.of(keys).route
+    monkeypatch.setattr("isurus_tools.plan.route._STRIDE_S", 1.0)
+    stepped = Flown.of(keys).route
+    assert abs(len(strode) - len(stepped)) <= 3
+    assert np.abs(strode.ned_m[:1700] - stepped.ned_m[:1700]).max() < 2
+
+
+def test_a_hovering_vehicle_holds_and_turns_on_the_spot():
+    keys = load_scenario("rov")
+    outlook, truth = look_ahead(keys, 5), fly(keys, 0).truth
+    route = outlook.route
+    assert route.time_s[-1] == pytest.approx(truth.time_s[-1], rel=0.1)
+    at_corner = np.hypot(route.ned_m[:, 0], route.ned_m[:, 1] - 40) < 0.5
+    assert 50 < at_corner.sum() < 80
+    assert np.degrees(np.ptp(route.heading_rad[at_corner])) == pytest.approx(90, abs=5)
+    assert outlook.whole.smoothed.rms_m == pytest.approx(true_rms_m(keys, [1])[1], rel=0.5)
+
+
+def test_a_glider_flies_its_yos_and_is_placed_by_its_surfacings():
+    keys = load_scenario("glider").changed({"plan": [{"north": 0, "east": -500}]})
+    outlook = look_ahead(keys, 50)
+    assert outlook.route.has_fix[[0, -1]].all()
+    assert outlook.route.ned_m[:, 2].max() == pytest.approx(90, abs=4)
+    whole = outlook.whole
+    assert (whole.live.rms_m, whole.smoothed.rms_m) == pytest.approx(true_rms_m(keys, [1]), rel=0.6)
+
+
+def test_a_chart_gives_what_a_dive_on_it_measures(tmp_path, capsys):
+    assert isurus("plan", "charted", "--out", tmp_path) == 0
+    assert "The chart places the vehicle on 9" in capsys.readouterr().out
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert 100 < summary["chart"]["locks_after"] < 260
+    assert summary["smoothed"]["rms"] == pytest.approx(true_rms_m(load_scenario("charted"), [1])[1], rel=0.35)
+    table = pd.read_csv(tmp_path / "route.csv")
+    assert table.realtime_rms[:120].max() > 15 and table.realtime_rms[400:1600].max() < 4
+    with opened(tmp_path / "report.html", PHONE) as page:
+        assert page.locator(".map .plot").first.locator(".hm image").count() == 2
+
+
+_DUNES = {"amplitude": 1, "wavelength": 30, "bearing_deg": 70}
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"simulation.ocean.seabed": {"depth": 25}, "simulation.chart.noise": 0.4}, "too flat"),
+        ({"simulation.ocean.seabed": {"depth": 25, "slope_deg": 2}}, "too flat"),
+        ({"simulation.ocean.seabed": {"depth": 25, "ridges": [_DUNES]}}, "repeats"),
+        ({"simulation.ocean.seabed": {"depth": 25, "ridges": [_DUNES, _DUNES | {"bearing_deg": 160}]}}, "repeats"),
+        ({"simulation.sensors.echosounder.max_range_down": 5}, "on only 0"),
+        ({"simulation.sensors.echosounder": None}, "no altimeter"),
+    ],
+)
+def test_a_chart_that_cannot_place_the_vehicle_promises_nothing(changes, words):
+    keys = load_scenario("charted").changed(changes)
+    outlook, without = look_ahead(keys, 2), look_ahead(keys.changed({"simulation.chart": None}), 2).whole
+    assert (outlook.whole.live.rms_m, outlook.whole.smoothed.rms_m) == (without.live.rms_m, without.smoothed.rms_m)
+    assert words in next(finding.message for finding in outlook.findings if finding.code == "chart_no_aid")
+
+
+def test_a_plain_mission_is_planned_on_its_own_chart(tmp_path, capsys):
+    write_chart(load_scenario("charted"), 2, tmp_path)
+    text = "origin: {latitude: 40.64, longitude: -8.79}\nplan: [{north: 0, east: -200}, {north: 0, east: 300}]\n"
+    for name, status in (("chart.tif", 0), ("missing.tif", 2)):
+        (tmp_path / "dive.yaml").write_text(f"{text}chart: {name}\n")
+        assert isurus("plan", tmp_path / "dive.yaml", "--out", tmp_path / "out") == status
+    said = capsys.readouterr()
+    assert "The chart places the vehicle" in said.out and "there is no chart at" in said.err
+
+
+def test_advice_on_beacons_does_not_follow_the_route_again(monkeypatch):
+    outlook = look_ahead(
+        scenario(
+            beacons=beacons((-100, 200), (100, -200), sigma=8.0),
+            start=None,
+            plan=[{"north": 0, "east": 0}, {"north": 300, "east": 0}],
+        ),
+        1.0,
+    )
+    monkeypatch.setattr("isurus_tools.plan.flown.follow_plan", None)
+    assert any(sentence.startswith("Surveying") for sentence in outlook.sentences)

@@ -16,7 +16,7 @@ from isurus_core.geodesy import TangentPlane
 from isurus_core.mission import load_mission, parse_mission
 from isurus_sim.survey import Survey
 from isurus_smoother.results.legs import line_legs
-from isurus_tools.plan.outlook import Flown
+from isurus_tools.plan.flown import Flown
 from isurus_tools.route.area import read_area
 from isurus_tools.route.proposal import Request, base_scenario, propose
 
