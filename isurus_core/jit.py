@@ -1,22 +1,28 @@
 """Numba, with a cache that the build fills and that a read-only install can still read. Import Numba through here.
 
-Numba's public API reads no cache from a folder that it cannot write, and cannot skip the two costs that `OnlyCalled`
-and `_QuickCache` save. So those use its internals, and `pyproject.toml` allows no release that is not yet tested.
+Numba's public API reads no cache from a folder that it cannot write, and cannot skip the costs that `OnlyCalled`,
+`_LateBitcode` and `_QuickCache` save. So those use its internals, and `pyproject.toml` allows only tested releases.
 """
 
 import hashlib
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from isurus_core.progress import Advance, progress
 
 # Numba imports `coverage` if it finds it, and crashes on a release before 7.6.1, such as Ubuntu's.
 _coverage = sys.modules.pop("coverage", None)
 sys.modules["coverage"] = None  # type: ignore[assignment]
 try:
+    import llvmlite.binding as llvm
     import numba
     from numba.core import caching, codegen, compiler
     from numba.core.runtime import rtsys
@@ -25,9 +31,10 @@ finally:
     if _coverage:
         sys.modules["coverage"] = _coverage
 
-__all__ = ["OnlyCalled", "for_types_of", "jit", "numba"]
+__all__ = ["OnlyCalled", "compiling_shown", "for_types_of", "jit", "numba"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_FUNCTIONS_OF_A_DIVE = 220  # about so many are compiled, with Numba's own
 
 
 def jit(function: Function, **options: Any) -> Function:
@@ -47,6 +54,28 @@ def for_types_of(function: Function, *arguments: Any) -> Function:
     if not numba.extending.is_jitted(function):  # under NUMBA_DISABLE_JIT
         return function
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
+
+
+class _Shown(numba.core.event.Listener):  # type: ignore[misc,name-defined]
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._advance: Advance | None = None
+        self._done = 0
+
+    def on_start(self, event: Any) -> None:
+        self._advance = self._advance or self._stack.enter_context(progress("Compiling, this once"))
+
+    def on_end(self, event: Any) -> None:
+        assert self._advance
+        self._done += 1
+        self._advance(min(self._done / _FUNCTIONS_OF_A_DIVE, 1.0))
+
+
+@contextmanager
+def compiling_shown() -> Iterator[None]:
+    """A bar, should the estimators turn out to need compiling."""
+    with ExitStack() as stack, numba.core.event.install_listener("numba:compile", _Shown(stack)):
+        yield
 
 
 class _Unassembled(codegen.JITCodeLibrary):
@@ -82,7 +111,8 @@ class _BesideSource(caching._CacheLocator):
         return str(Path(self._py_file).resolve().with_name("__pycache__"))
 
     def get_source_stamp(self) -> bytes:
-        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+        """A build has libraries of its own, and Numba checks only its own release."""
+        return hashlib.sha256(Path(self._py_file).read_bytes() + np.__version__[:2].encode()).digest()
 
     def get_disambiguator(self) -> str:
         return str(self._line)
@@ -92,7 +122,21 @@ class _BesideSource(caching._CacheLocator):
         return cls(py_func, py_file)
 
 
+class _LateBitcode(caching.CompileResultCacheImpl):
+    """Loads machine code alone. Parsing its source takes twice as long, and serves only a caller that is compiled."""
+
+    def rebuild(self, target_context: Any, payload: Any) -> Any:
+        (name, kind, (machine_code, bitcode)), described, *rest = payload
+        entries = described.llvm_func_name, described.llvm_cpython_wrapper_name  # Numba learns them from the source
+        outline = llvm.parse_assembly("".join(f'define void @"{entry}"() {{ ret void }}\n' for entry in entries))
+        loaded = super().rebuild(target_context, ((name, kind, (machine_code, outline.as_bitcode())), described, *rest))
+        loaded.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+        return loaded
+
+
 class _QuickCache(caching.FunctionCache):
+    _impl_class = _LateBitcode
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own method first imports its whole compiler. Compiled code needs only the runtime.
         rtsys.initialize(target_context)
@@ -102,7 +146,7 @@ class _QuickCache(caching.FunctionCache):
 class _Cache(_QuickCache):
     """What is not beside the source, and cannot be put there, goes to the user's cache if there is one."""
 
-    class _impl_class(caching.CompileResultCacheImpl):
+    class _impl_class(_LateBitcode):
         _locator_classes = (_BesideSource,)  # type: ignore[assignment]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

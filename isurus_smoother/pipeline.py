@@ -18,6 +18,7 @@ from isurus_core.frames import radius_95
 from isurus_core.ingest.edits import undated
 from isurus_core.ingest.opening import mission_in
 from isurus_core.ingest.own_table import read_own_table
+from isurus_core.jit import compiling_shown
 from isurus_core.log import Log
 from isurus_core.mission import Mission, load_mission, parse_mission
 from isurus_core.mission.files import read_text
@@ -186,7 +187,7 @@ def smooth_log(
     if check:
         check(log, record)
     log = with_chart(measured_log, mission, chart, log_path)
-    with busy("Smoothing (the first time, this compiles for a minute)"):
+    with busy("Smoothing"), compiling_shown():
         solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():
         raise NoResultError(f"{log_path} gives no position at any time: see what `isurus doctor` says of it")

@@ -16,10 +16,11 @@ def with_trial(recording: Recording) -> Recording:
     must_search = mission.start is None and any(map(len, (log.ranges, log.gnss, log.fixes, log.usbl)))
     if not must_search or any(finding.severity == "error" for finding in log.findings):
         return recording
+    from isurus_core.jit import compiling_shown
     from isurus_smoother.estimate import estimate
 
     try:
-        with busy("Looking for the start (the first time, this compiles for a minute)"):
+        with busy("Looking for the start"), compiling_shown():
             if np.isfinite(estimate(log, mission).smoothed.north_m).any():
                 return recording
         message, cure = "the log gives no position at any time", "Give `start` in the mission file."

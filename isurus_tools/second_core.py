@@ -15,6 +15,7 @@ from isurus_core.mission import Mission
 from isurus_core.mission.schema import Start
 from isurus_core.worker import worker
 from isurus_nav.live.filter import BankFilter
+from isurus_smoother.estimate import estimate
 from isurus_smoother.full.fill import fill
 from isurus_smoother.full.first_pass import FirstPass
 from isurus_smoother.full.fit import Fit
@@ -41,11 +42,20 @@ def fit_compiled_alongside() -> Iterator[None]:
         yield
 
 
-def compile_fit() -> None:
-    """Fits a few seconds of dead reckoning, from a first guess that takes no live filter."""
+def _at_rest() -> tuple[Log, Mission]:
     time_s, still = np.arange(20.0), np.zeros(20)
     log = Log(0.0, Attitude(time_s, still, still, still), Propeller(time_s, still))
-    dive = prepare(log, Mission(start=Start(north=0, east=0)))[-1]
+    return log, Mission(start=Start(north=0, east=0))
+
+
+def compile_estimate() -> None:
+    """The same loops serve every dive."""
+    estimate(*_at_rest())
+
+
+def compile_fit() -> None:
+    """Fits a few seconds of dead reckoning, from a first guess that takes no live filter."""
+    dive = prepare(*_at_rest())[-1]
     live, count = BankFilter(dive.setup, started=True), len(dive.epochs)
     states, levels = np.tile(live.hypotheses().mean[0], (count, 1)), live.belief.learner.levels
     fit = Fit(dive, FirstPass(live.layout, states, np.zeros(count, int), levels, live.families[0], [], []), True)

@@ -14,7 +14,13 @@ from isurus_core.jit import jit
 def squares(count):
     return np.arange(count) ** 2
 
-print(squares(4).sum(), "numba.np.arraymath" in sys.modules, squares(3.0).sum() if sys.argv[1:] else "")
+@jit
+def doubled(count):
+    return 2 * squares(count)
+
+print(squares(4).sum(), "numba.np.arraymath" in sys.modules)
+if sys.argv[1:]:
+    print(squares(3.0).sum(), doubled(4).sum())
 """
 
 
@@ -25,6 +31,6 @@ def test_it_runs_without_the_compiler_which_still_comes_when_needed(tmp_path, mo
     (tmp_path / "program.py").write_text(PROGRAM)
     printed = [
         subprocess.check_output([sys.executable, tmp_path / "program.py", *more], text=True).split()
-        for more in ([], [], ["also a float"])
+        for more in ([], [], ["also a float, and a caller"], ["again"])
     ]
-    assert printed == [["14", "True"], ["14", "False"], ["14", "False", "5.0"]]
+    assert printed == [["14", "True"], ["14", "False"], *[["14", "False", "5.0", "28"]] * 2]

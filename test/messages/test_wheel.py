@@ -23,7 +23,8 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "install", "runs"))
     wanted = {path.relative_to(source).as_posix() for path in source.glob("isurus_*/**/*") if path.is_file()}
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True)
+    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source]
+    subprocess.run(build, check=True, env=os.environ | {"ISURUS_COMPILE": "OFF"})  # benchmarks.speed tries it with
     with zipfile.ZipFile(next(tmp_path.glob("isurus-*.whl"))) as wheel:
         assert wanted <= set(wheel.namelist())
         wheel.extractall(tmp_path / "site")
