@@ -21,3 +21,10 @@ class NoResultError(IsurusError):
     """The data was read, but cannot give a result."""
 
     exit_status = 1
+
+
+def out_of_memory() -> NoResultError:
+    """What the user is told in place of a MemoryError."""
+    return NoResultError(
+        "this machine's memory is too small for the input: work on a part of it at a time, such as with edits.window"
+    )

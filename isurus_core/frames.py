@@ -1,13 +1,16 @@
 """Angles and rotations in the frames used inside: north-east-down world, forward-starboard-down body."""
 
 import math
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+import scipy  # it loads a part on first use, and a dive with no mounts never needs this one
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from isurus_core.arrays import Floats
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 Angle = TypeVar("Angle", float, Floats)
 
@@ -20,9 +23,11 @@ def wrap(angle_rad: Angle) -> Angle:
     return (angle_rad + math.pi) % math.tau - math.pi
 
 
-def ned_R_body(heading_rad: ArrayLike, pitch_rad: ArrayLike, roll_rad: ArrayLike) -> Rotation:
+def ned_R_body(heading_rad: ArrayLike, pitch_rad: ArrayLike, roll_rad: ArrayLike) -> "Rotation":
     """The rotation, or rotations, from body to world."""
-    return Rotation.from_euler("ZYX", np.stack(np.broadcast_arrays(heading_rad, pitch_rad, roll_rad), axis=-1))
+    return scipy.spatial.transform.Rotation.from_euler(
+        "ZYX", np.stack(np.broadcast_arrays(heading_rad, pitch_rad, roll_rad), axis=-1)
+    )
 
 
 def interpolate_angle(time_s: Floats, known_time_s: Floats, known_rad: Floats) -> Floats:

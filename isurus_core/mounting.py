@@ -1,20 +1,23 @@
 """Between the body's axes and those of a sensor that is mounted turned."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from isurus_core.arrays import Floats
 from isurus_core.frames import ned_R_body
 from isurus_core.mission.schema import Mount
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 
 def _turned(mount: Mount) -> bool:
     return bool(mount.yaw_deg or mount.pitch_deg or mount.roll_deg)
 
 
-def _body_R_sensor(mount: Mount, back: bool = False) -> Rotation:
+def _body_R_sensor(mount: Mount, back: bool = False) -> "Rotation":
     rotation = ned_R_body(*np.radians([mount.yaw_deg, mount.pitch_deg, mount.roll_deg]))
     return rotation.inv() if back else rotation
 

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_path
-
 from isurus_core.errors import InputError
 
 # Those in which Excel and Notepad save, each with the codec that reads it. Latin-1 takes any byte of a serial glitch.
@@ -16,6 +14,11 @@ _CODECS = {"ascii": "utf-8", "utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252":
 
 def encoding_of(path: Path) -> str:
     try:
+        with path.open("rb") as file:
+            if all(block.isascii() and b"\0" not in block for block in iter(lambda: file.read(1 << 20), b"")):
+                return "utf-8"
+        from charset_normalizer import from_path  # it holds the whole file in memory, and decodes it in each way
+
         found = from_path(path, cp_isolation=list(_CODECS), threshold=math.inf, preemptive_behaviour=False)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

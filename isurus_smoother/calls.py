@@ -17,7 +17,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 import numpy as np
 from pydantic import Field, PlainValidator, TypeAdapter, ValidationError
 
-from isurus_core.errors import InputError, IsurusError
+from isurus_core.errors import InputError, IsurusError, out_of_memory
 from isurus_core.mission.files import dump_yaml
 from isurus_core.threads import one_thread
 from isurus_smoother.results.folders import as_seen_from_anywhere
@@ -93,6 +93,8 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
                 return function(*bound.args, **bound.kwargs)
         except OSError as error:
             raise InputError(str(error)) from error
+        except MemoryError as error:
+            raise out_of_memory() from error
 
     return call
 

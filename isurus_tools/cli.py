@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from isurus_core import __version__
-from isurus_core.errors import IsurusError
+from isurus_core.errors import IsurusError, out_of_memory
 from isurus_core.threads import keep_to_one_thread
 from isurus_tools import commands
 
@@ -27,18 +27,25 @@ def _options(
     """Simulate, diagnose and smooth AUV surveys."""
 
 
-def main() -> None:
+def _tune_this_process() -> None:
     keep_to_one_thread()
     # Imports make a million objects that stay. Searching them for garbage, then and at the exit, takes half a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _tune_this_process()
     app = typer.Typer(callback=_options, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}").command
         first_sentence = (command.__doc__ or "").partition(".")[0] + "."  # else the list of commands cuts it short
         app.command(module.name.replace("_", "-"), short_help=first_sentence)(command)
     try:
-        app(prog_name="isurus")
+        try:
+            app(prog_name="isurus")
+        except MemoryError:
+            raise out_of_memory() from None
     except (IsurusError, OSError) as error:
         print(f"isurus: {error}", file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, IsurusError) else 2)

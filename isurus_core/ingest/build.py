@@ -9,6 +9,7 @@ from isurus_core.ingest.choosing import given_for
 from isurus_core.ingest.readings import REASONS
 from isurus_core.ingest.screening import drop_saturated, screen, screen_fixes, void_impossible
 from isurus_core.ingest.source import Source
+from isurus_core.ingest.thinning import thin
 from isurus_core.ingest.world_axes import drop_if_in_world_axes
 from isurus_core.log import Log, Stream
 from isurus_core.mission import Mission
@@ -40,6 +41,8 @@ def _clean(source: Source, so_far: Log, mission: Mission, own: bool, findings: l
     _drop_nameless(source, findings)
     _drop_out_of_range(source, findings)
     _count_faults(source, findings)
+    if kind.steady and not kind.shared_by:
+        thin(source, findings)
     if kind.place == "afloat":
         _bring_into_degrees(source, mission, findings)
     elif kind.place:

@@ -31,7 +31,7 @@ def from_hhmmss(packed: Floats) -> Floats:
 
 
 def may_be_hhmmss(times: Floats) -> bool:
-    return bool(len(times)) and bool(np.isfinite(from_hhmmss(times)).all())
+    return bool(len(times)) and times.max() < 240_000 and bool(np.isfinite(from_hhmmss(times)).all())
 
 
 def minutes_ended(times: Floats) -> int:
@@ -62,6 +62,8 @@ def unwrapped(time_s: Floats) -> tuple[Floats, float | None]:
         known = known[::-1]
     known_s = time_s[known]
     steps_s = np.diff(known_s)
+    if steps_s.min() >= 0:
+        return time_s, None
     usual_s = float(np.median(np.abs(steps_s)))
     for period_s in PERIODS_S:
         silence_s = _LONGEST_SILENCE_S if period_s >= DAY_S / 2 else min(10 * usual_s + 1, 600)
@@ -81,7 +83,10 @@ def unwrapped(time_s: Floats) -> tuple[Floats, float | None]:
 
 def may_span_midnight(time_s: Floats) -> bool:
     """The times run up to both ends of a day and leave most of it empty, as they would if sorted after midnight."""
-    ordered_s = np.unique(time_s[np.isfinite(time_s)])
+    known_s = time_s[np.isfinite(time_s)]
+    if len(known_s) < 10 or not DAY_S / 2 < np.ptp(known_s) <= DAY_S:
+        return False
+    ordered_s = np.unique(known_s)
     if len(ordered_s) < 10 or ordered_s[0] < 0:
         return False
     steps_s = np.diff(ordered_s)

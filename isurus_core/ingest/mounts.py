@@ -5,19 +5,21 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from isurus_core.findings import Finding
 from isurus_core.frames import ned_R_body
-from isurus_core.ingest.transforms import HALF_ROLL, FrameTree, is_world
+from isurus_core.ingest.transforms import FrameTree, half_roll, is_world
 from isurus_core.mission import Mission
 from isurus_core.mission.schema import Mount
 from isurus_core.mounting import beam_body
 from isurus_core.streams import STREAMS
 from isurus_core.streams.declaration import Kind, Mounting
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 _LEVER = ("forward", "starboard", "down")
 _ANGLES = ("yaw_deg", "pitch_deg", "roll_deg")
@@ -116,7 +118,7 @@ def _from_tf(turn: str, frame: str, rolled: bool, tree: FrameTree) -> Mount | No
     pose = tree.on_body(frame)
     if pose is None or np.abs(pose[0]).max() > 100:
         return None
-    body_R_sensor = HALF_ROLL * pose[1] if rolled else HALF_ROLL * pose[1] * HALF_ROLL
+    body_R_sensor = half_roll() * pose[1] if rolled else half_roll() * pose[1] * half_roll()
     angles_deg = np.zeros(3)
     if turn == "axes":
         with warnings.catch_warnings():
@@ -125,12 +127,12 @@ def _from_tf(turn: str, frame: str, rolled: bool, tree: FrameTree) -> Mount | No
     elif turn == "beam" and (beam := body_R_sensor.apply([1.0, 0.0, 0.0]))[2] > 0.25:
         # A Range is measured along x. A frame whose x is level says where the altimeter is, and not where it looks.
         angles_deg = np.degrees([0.0, math.atan2(beam[0], beam[2]), -math.asin(np.clip(beam[1], -1, 1))])
-    values = np.round([*HALF_ROLL.apply(pose[0]), *angles_deg], 6) + 0.0
+    values = np.round([*half_roll().apply(pose[0]), *angles_deg], 6) + 0.0
     return Mount(**dict(zip((*_LEVER, *_ANGLES), values.tolist(), strict=True)))
 
 
 def _apart_deg(turn: str, one: Mount, other: Mount) -> float:
-    def rotation(mount: Mount) -> Rotation:
+    def rotation(mount: Mount) -> "Rotation":
         return ned_R_body(*np.radians([getattr(mount, name) for name in _ANGLES]))
 
     if turn == "beam":

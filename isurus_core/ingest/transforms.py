@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from isurus_core.arrays import Floats
 from isurus_core.messages import topics
 from isurus_core.streams.axes import has_marine_axes
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 _WORLD = re.compile(
     r"(^|/)(map|odom|world|earth|utm|ecef|enu|ned|local|local_origin)(_(ned|enu|frd|frame|combined))?$", re.IGNORECASE
@@ -19,7 +22,6 @@ _POSE = [f"transforms.transform.translation.{axis}" for axis in "xyz"] + [
     f"transforms.transform.rotation.{axis}" for axis in "xyzw"
 ]
 LINK_PATHS = ("transforms.header.frame_id", "transforms.child_frame_id", *_POSE)
-HALF_ROLL = Rotation.from_quat([1.0, 0.0, 0.0, 0.0])  # between forward-left-up and forward-starboard-down
 _MAX_FRAMES = 10_000
 
 
@@ -43,6 +45,11 @@ def is_moving_tf(topic: str, message_type: str) -> bool:
 
 def is_body(frame: str) -> bool:
     return any(re.search(pattern, frame) for pattern in _BODIES)
+
+
+def half_roll() -> "Rotation":
+    """Between forward-left-up and forward-starboard-down."""
+    return scipy.spatial.transform.Rotation.from_quat([1.0, 0.0, 0.0, 0.0])
 
 
 def is_world(frame: str) -> bool:
@@ -121,7 +128,7 @@ class FrameTree:
     def __contains__(self, frame: str) -> bool:
         return frame in self.links or any(link.parent == frame for link in self.links.values())
 
-    def on_body(self, frame: str) -> tuple[Floats, Rotation] | None:
+    def on_body(self, frame: str) -> tuple[Floats, "Rotation"] | None:
         """The frame's origin in the body's forward-left-up axes, and the rotation from its axes to those."""
         if frame not in self or is_world(frame):
             return None
@@ -130,7 +137,7 @@ class FrameTree:
             return None
         _, body_place_m, body_turn = self._from_root(body)
         is_marine = has_marine_axes(body) or body in self.marine_bodies
-        body_R_root = HALF_ROLL * body_turn.inv() if is_marine else body_turn.inv()
+        body_R_root = half_roll() * body_turn.inv() if is_marine else body_turn.inv()
         return body_R_root.apply(place_m - body_place_m), body_R_root * turn
 
     def _chain(self, frame: str) -> list[str]:
@@ -149,11 +156,11 @@ class FrameTree:
                     return name
         return None
 
-    def _from_root(self, frame: str) -> tuple[str, Floats, Rotation]:
+    def _from_root(self, frame: str) -> tuple[str, Floats, "Rotation"]:
         *below, root = self._chain(frame)
         place_m = np.zeros(3)
-        turn = Rotation.identity()
+        turn = scipy.spatial.transform.Rotation.identity()
         for pose in (self.links[name].pose for name in reversed(below)):
             place_m = place_m + turn.apply(pose[:3])
-            turn = turn * Rotation.from_quat(pose[3:])
+            turn = turn * scipy.spatial.transform.Rotation.from_quat(pose[3:])
         return root, place_m, turn

@@ -29,7 +29,9 @@ Sigma = Annotated[float, Field(ge=0, le=1e5)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
 
 def is_one_place(north: float | None, east: float | None, latitude: float | None, longitude: float | None) -> bool:

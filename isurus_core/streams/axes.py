@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from isurus_core.frames import ned_R_body
 from isurus_core.streams.elementwise import Value
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 Quaternion = tuple[Value, Value, Value, Value]  # x, y, z, w, of any length
 
@@ -35,5 +38,5 @@ class Axes:
         return tuple(self._rotation.inv().as_quat().tolist())
 
     @property
-    def _rotation(self) -> Rotation:
+    def _rotation(self) -> "Rotation":
         return ned_R_body(*np.radians(self.turn_deg))

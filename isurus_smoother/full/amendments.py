@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from isurus_core.frames import ned_R_body
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.pings import pings_of
@@ -36,11 +36,12 @@ class Amendments:
             mission = exchanged(mission, *self.exchanged)
         pings = pings_of(log.ranges, mission)
         late_s = self.late_s + self.late_share * np.nan_to_num(pings.arrival_s - pings.time_s)
-        turn = Rotation.from_euler("z", self.dvl_turn_rad).as_matrix()
         of_first = log.fixes.source == log.fixes.source[:1]
         return replace(
             log,
-            velocity=replace(log.velocity, body_mps=log.velocity.body_mps @ turn.T)
+            velocity=replace(
+                log.velocity, body_mps=log.velocity.body_mps @ ned_R_body(self.dvl_turn_rad, 0, 0).as_matrix().T
+            )
             if self.dvl_turn_rad
             else log.velocity,
             ranges=replace(log.ranges, time_s=log.ranges.time_s - late_s),

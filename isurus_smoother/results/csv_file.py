@@ -1,13 +1,16 @@
 """Writes CSV that a spreadsheet opens safely."""
 
-import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
+
+from isurus_core.arrays import Floats
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -15,21 +18,25 @@ _CELLS_AT_ONCE = 100_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?((\d[\d,]*(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|nan)?", re.I)
 # A tenth of a millimetre and a microsecond. Other numbers keep ten digits.
-_FORMATS = {"time": "%.6f", "latitude": "%.9f", "longitude": "%.9f"}
-_FORMATS |= dict.fromkeys(("north", "east", "depth", "heading_deg", "range", "residual", "uncertainty_95"), "%.4f")
+_DECIMALS = {"time": 6, "latitude": 9, "longitude": 9}
+_DECIMALS |= dict.fromkeys(("north", "east", "depth", "heading_deg", "range", "residual", "uncertainty_95"), 4)
+_POWERS = np.array([float(10**power) for power in range(309)])
 
 
 def write_csv(path: Path, columns: Columns, exact: Collection[str] = ()) -> None:
     """A number that is not finite leaves its cell empty. Those of the columns in `exact` keep every digit."""
     rows = len(next(iter(columns.values())))
     step = max(_CELLS_AT_ONCE // len(columns), 1)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(text_cell, columns)) + "\n")
+    with path.open("wb") as file:
+        file.write(",".join(map(text_cell, columns)).encode() + b"\n")
         for first in range(0, rows, step):
-            printed = [_printed(name, values[first : first + step], name in exact) for name, values in columns.items()]
-            forms, cells = zip(*printed, strict=True)
-            line = ",".join(forms) + "\n"
-            file.writelines(map(line.__mod__, zip(*cells, strict=True)))
+            block = [_prepared(name, values[first : first + step], name in exact) for name, values in columns.items()]
+            parts: list[Any] = []
+            for are_cells, group in groupby(block, lambda column: isinstance(column, list)):
+                neighbours = list(group)
+                parts += neighbours if are_cells else [_numbers(np.column_stack(neighbours))]
+            lines = map(b",".join, zip(*parts, strict=True)) if parts[1:] else parts[0]
+            file.writelines([b"\n".join(lines), b"\n"])
 
 
 def write_rows(path: Path, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -55,18 +62,34 @@ def plain_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def _printed(name: str, values: NDArray[Any], exact: bool) -> tuple[str, list[Any]]:
-    """A column's part of a line's format, and its cells. One format for a line is faster than one for each cell."""
-    cells = values.tolist()
+def _prepared(name: str, values: NDArray[Any], exact: bool) -> Floats | list[bytes]:
+    """Decimals as they are to be printed, which can be done for neighbouring columns at once; or else the cells."""
     if values.dtype.kind in "iub":
-        return "%d", cells
+        return _numbers(values.astype(np.uint64 if values.dtype.kind == "u" else np.int64)[:, None])
     if values.dtype.kind != "f":
-        texts = list(map(str, cells))
-        safe = {text: text_cell(text) for text in set(texts)}
-        return "%s", [safe[text] for text in texts]
-    if exact:
-        return "%s", [repr(cell).removesuffix(".0") if math.isfinite(cell) else "" for cell in cells]
-    form = _FORMATS.get(name, "%.6g" if values.dtype == np.float32 else "%.10g")
-    if np.isfinite(values).all():
-        return form, cells
-    return "%s", [form % cell if math.isfinite(cell) else "" for cell in cells]
+        texts = list(map(str, values.tolist()))
+        safe = {text: text_cell(text).encode() for text in set(texts)}
+        return [safe[text] for text in texts]
+    digits = 6 if values.dtype == np.float32 else 10
+    numbers = values.astype(float)
+    if not exact and name in _DECIMALS:
+        return _rounded(numbers, 10.0 ** _DECIMALS[name])
+    if exact or not (np.rint(numbers) != numbers)[np.isfinite(numbers)].any():  # counts, with gaps
+        return [cell.removesuffix(b".0") for cell in _numbers(numbers[:, None])]
+    with np.errstate(all="ignore"):
+        decimals = (digits - 1 - np.floor(np.log10(np.abs(numbers)))).astype(np.intp)
+    return _rounded(numbers, _POWERS.take(decimals, mode="clip"))
+
+
+def _rounded(values: Floats, scale: Floats | float) -> Floats:
+    """The whole part is set aside, since a date in microseconds uses every digit that a float has."""
+    with np.errstate(all="ignore"):
+        whole = np.trunc(values)
+        steps = whole * scale + np.rint((values - whole) * scale)
+        return np.where(np.abs(steps) < 2.0**53, steps / scale + 0.0, values)
+
+
+def _numbers(rows: NDArray[Any]) -> list[bytes]:
+    """Each row's cells, with the fewest digits that read back the same. That is six times as fast as Python's `%`."""
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+    return (text if np.isfinite(rows).all() else text.replace(b"null", b"")).split(b"],[")

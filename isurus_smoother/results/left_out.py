@@ -22,6 +22,7 @@ _NO_LOSS = (
     "exchanged",
     "wrong_depth",
     "on_deck",
+    "thinned",
 )
 _NO_READING = ("marked_invalid", "no_lock", "no_fix", "no_echo")  # the instrument's own word, and no reader's doing
 _LONGEST_DEPTH_GAP_S = 30.0
@@ -95,4 +96,4 @@ def _lost_share(log: Log, stream: str, reasons: tuple[str, ...]) -> float:
     dropped = log.dropped.get(stream, {})
     lost = sum(dropped.get(reason, 0) for reason in reasons)
     science = sum(len(samples) for name, samples in log.payload.items() if name.startswith(stream))
-    return lost / max(lost + len(getattr(log, stream, ())) + science, 1)
+    return lost / max(lost + dropped.get("thinned", 0) + len(getattr(log, stream, ())) + science, 1)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from isurus_core.findings import Finding
+from isurus_core.ingest.thinning import first_in_period
 from isurus_core.track import Track
 from isurus_smoother.results.gaps import longest_step_s
 
@@ -17,9 +18,8 @@ def thinned(track: Track, rate_hz: float) -> Track:
     if rate_hz == math.inf or len(track) < 3:
         return track
     time_s = track.time_s
-    period = np.floor((time_s - time_s[0] + 1e-6) * rate_hz)
     gap = np.diff(time_s) > longest_step_s(time_s)
-    return track.take(np.r_[True, (np.diff(period) > 0) | gap] | np.r_[gap, True])
+    return track.take(first_in_period(time_s, rate_hz) | np.r_[False, gap] | np.r_[gap, True])
 
 
 def rate_of_exports(track: Track) -> tuple[float, list[Finding]]:

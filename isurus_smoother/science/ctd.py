@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import gsw
 import numpy as np
-from scipy.linalg import solve_banded
+import scipy
 
 from isurus_core import seawater
 from isurus_core.arrays import Bools, Floats
@@ -65,7 +65,7 @@ def lagged(time_s: Floats, values: Floats, tau_s: float) -> Floats:
     steps = np.diff(time_s) / tau_s
     kept, mean_kept = np.exp(-steps), -np.expm1(-steps) / steps
     fed = np.r_[values[0], (1 - mean_kept) * values[1:] + (mean_kept - kept) * values[:-1]]
-    return solve_banded((1, 0), np.array([np.ones(len(values)), np.r_[-kept, 0.0]]), fed)
+    return scipy.linalg.solve_banded((1, 0), np.array([np.ones(len(values)), np.r_[-kept, 0.0]]), fed)
 
 
 def _thermal_mass_error(time_s: Floats, temperature_c: Floats, keys: Science) -> Floats:

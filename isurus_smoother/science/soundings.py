@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_core.errors import InputError
@@ -133,7 +133,7 @@ def _slopes(ne_m: Floats, depth_m: Floats, good: Bools) -> tuple[Floats, Floats]
     while len((cells := cell_means(ne_m[good], depth_m[good], cell_m))[1]) > 8000:
         cell_m *= 1.5
     centres_m, depths_m, _ = cells
-    tree = KDTree(centres_m)
+    tree = scipy.spatial.KDTree(centres_m)
     neighbours = tree.query(centres_m, [*range(1, min(len(centres_m), 80) + 1)])[1]
 
     def fit(rows: Ints, prior: Floats) -> tuple[Floats, Floats]:

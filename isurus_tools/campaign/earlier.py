@@ -3,15 +3,20 @@
 import csv
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from isurus_core.errors import InputError
-from isurus_sim.scenario import Scenario, read_scenario
 from isurus_smoother.results.csv_file import text_cell
 from isurus_smoother.results.folders import with_names_only
 
+if TYPE_CHECKING:
+    from isurus_sim.scenario import Scenario
 
-def other_flights(out: Path, scenarios: list[Scenario], runs: int, method: str) -> str:
+
+def other_flights(out: Path, scenarios: list["Scenario"], runs: int, method: str) -> str:
     """What `out` holds, unless each of its runs is among these."""
+    from isurus_sim.scenario import read_scenario  # smoothing needs no simulator
+
     wanted = [with_names_only(scenario.model_dump(mode="json")) for scenario in scenarios]
     try:
         rows = _rows(out)

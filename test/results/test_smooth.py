@@ -211,7 +211,7 @@ def test_a_name_stays_text_in_a_spreadsheet(written, tmp_path):
     with (tmp_path / "t.csv").open(newline="") as file:
         texts, numbers = zip(*csv.reader(file), strict=True)
     assert texts == ("'=name", "-1", "'+B", "'@x", "' =1", "a;=1", "a\nb", "007")
-    assert numbers == ("value", "", "", "-1.5", "0", "0", "0", "1e-09")
+    assert numbers == ("value", "", "", "-1.5", "0.0", "0.0", "0.0", "1e-9")
 
 
 @pytest.mark.parametrize("name", ["synthetic/aveiro", "goats14", "plaza1"])
@@ -220,12 +220,3 @@ def test_recordings_from_elsewhere_run_through_to_a_report(shared_data, tmp_path
     track = pd.read_csv(tmp_path / "trajectory.csv")
     assert len(track) == len(pd.read_csv(shared_data / name / "log/attitude.csv")) and track.north.notna().all()
     assert 'id="verdict"' in (tmp_path / "report.html").read_text()
-
-
-@pytest.mark.parametrize(("name", "form"), [("time", "%.6f"), ("north", "%.4f"), ("other", "%.10g")])
-def test_numbers_are_written_as_printf_writes_them(tmp_path, name, form):
-    random = np.random.default_rng(1)
-    edges = [0.0, -0.0, 1, -1, 0.99999999999, 9.99999999996, 1e-4, 9.99999999999e-5, 1e10, 9999999999.7, 1e300, 100.5]
-    values = np.r_[edges, random.normal(size=20_000) * 10.0 ** random.integers(-8, 18, 20_000)]
-    write_csv(tmp_path / "t.csv", {name: values})
-    assert (tmp_path / "t.csv").read_text().split()[1:] == [form % value for value in values]

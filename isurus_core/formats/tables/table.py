@@ -4,8 +4,8 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import timezone, tzinfo
 from itertools import islice
@@ -36,7 +36,7 @@ _HEAD_LINES = 500
 _BATCH_ROWS = 50_000
 _MOST_MISSHAPEN = 0.02  # of the rows: more show that the cells are parted wrongly
 _MOST_NUMBERLIKE = 0.05  # of a column's cells
-_MOST_PLAIN_BYTES = 100 << 20  # of a table that is read in one piece
+_PLAIN_BYTES_AT_ONCE = 4 << 20
 
 
 class Table(Series):
@@ -100,10 +100,8 @@ class Table(Series):
         return InputError(f"{self.path} has more than the limit of {MAX_SAMPLES:,} rows")
 
     def read(self, wanted: dict[Column, Content]) -> dict[Column, NDArray[Any]]:
-        if not {"text", "verbatim"} & set(wanted.values()) and (plain := self._plain_numbers()) is not None:
-            read = {column: plain[:, column.index].copy() for column in wanted}
-        else:
-            read = self._read_cells(wanted)
+        has_words = {"text", "verbatim"} & set(wanted.values())
+        read = (not has_words and self._plain_numbers(wanted)) or self._read_cells(wanted)
         for column, values in read.items():
             if wanted[column] != "time" and values.dtype == float and (marked := np.isin(values, self._marks)).any():
                 values[marked] = np.nan
@@ -185,16 +183,32 @@ class Table(Series):
             )
         return timezone.utc
 
-    def _plain_numbers(self) -> NDArray[Any] | None:
+    def _plain_numbers(self, wanted: Collection[Column]) -> dict[Column, NDArray[Any]] | None:
         """Most tables have a bare number in every cell, and can be read ten times as fast."""
-        if self._separator != "," or self._given.decimal == "," or self._size > _MOST_PLAIN_BYTES:
+        if self._separator != "," or self._given.decimal == ",":
             return None
-        with self._open() as file, suppress(ValueError, UserWarning), warnings.catch_warnings():
-            warnings.simplefilter("error")  # as of a table with no rows
-            values = np.loadtxt(file, delimiter=",", comments=None, skiprows=self._skip, ndmin=2)
-            if values.shape[1] == len(self.columns) and len(values) <= MAX_SAMPLES:
-                return values
+        parts: dict[Column, list[NDArray[Any]]] = {column: [] for column in wanted}
+        count = 0
+        with self._open() as file, self._progress(file) as advance, suppress(ValueError, UserWarning):
+            list(islice(iter(file.readline, ""), self._skip))
+            while lines := file.readlines(_PLAIN_BYTES_AT_ONCE):
+                with warnings.catch_warnings():
+                    warnings.simplefilter("error")  # as of lines that hold no row
+                    values = np.loadtxt(lines, delimiter=",", comments=None, ndmin=2)
+                if values.shape[1] != len(self.columns):
+                    return None
+                if (count := count + len(values)) > MAX_SAMPLES:
+                    raise self._too_long()
+                for column, arrays in parts.items():
+                    arrays.append(values[:, column.index].copy())
+                advance()
+            return {column: np.concatenate(parts.pop(column)) for column in wanted} if count else None
         return None
+
+    @contextmanager
+    def _progress(self, file: TextIO) -> Iterator[Callable[[], None]]:
+        with progress(f"Reading {self.path.name}") as advance:
+            yield lambda: advance(file.buffer.tell() / (len(self._sheet or "") or self._size))
 
     def _batches(self) -> Iterator[tuple[list[int], list[list[str]]]]:
         """The numbers of the lines, and their cells."""
@@ -202,13 +216,13 @@ class Table(Series):
         rows: list[list[str]] = []
         count = 0
         self._misshapen = []
-        with self._open() as file, progress(f"Reading {self.path.name}") as advance:
+        with self._open() as file, self._progress(file) as advance:
             for line, row in self._rows(file):
                 if len(rows) == _BATCH_ROWS:
                     yield lines, rows
                     lines = []
                     rows = []
-                    advance(file.buffer.tell() / (len(self._sheet or "") or self._size))
+                    advance()
                 if (count := count + 1) > MAX_SAMPLES:
                     raise self._too_long()
                 lines.append(line)
