@@ -20,6 +20,7 @@ Files:
   other_deployment: The folder holds files of another vehicle or mission, or files over 14 days apart (15 minutes for ArduSub). The longest deployment is read.
   missing_cache: A Slocum's cache file is missing. Only the files that need it are lost.
   sensor_not_logged: No file of a Slocum holds its heading, or its pitch.
+  thinned: The attitude, depth, propeller or velocity has over 3 million samples, so only 2 to 10 of each second's are used.
   own_calibration: The mission was calibrated on this very log, so it is used as it was before that.
 Topics and mounts:
   ambiguous_topic: Several topics could give a stream, and the mission must name one. This can be an error.
@@ -224,6 +225,8 @@ Routes, plans and simulations:
   mirror_start: At the launch the beacons in reach stand in one line, and nothing gives the side of that line.
   beacon_unheard: A beacon is never in reach.
   no_spare: The plan cannot afford to lose a beacon.
+  surfaces_unasked: The live filter's ellipse will grow so wide that the vehicle comes up for a fix by itself, perhaps in the middle of a line.
+  chart_no_aid: No gain is expected from the chart, since the altimeter does not reach it, or its seabed is too flat, too coarsely shown or too repetitive.
   mishap: A simulated run ended badly.
   never_dived: The simulated vehicle never left the surface.
 Surveying beacons in:
