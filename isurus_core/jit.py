@@ -1,7 +1,7 @@
 """Numba, with a cache that the build fills and that a read-only install can still read. Import Numba through here.
 
-Numba's public API reads no cache from a folder that it cannot write, and cannot skip the costs that `OnlyCalled`,
-`_LateBitcode` and `_QuickCache` save. So those use its internals, and `pyproject.toml` allows only tested releases.
+Numba's public API reads no cache from a folder that it cannot write, and cannot skip the costs that the classes
+here save. So those use its internals, and `pyproject.toml` allows only tested releases.
 """
 
 import hashlib
@@ -40,6 +40,7 @@ _FUNCTIONS_OF_A_DIVE = 220  # about so many are compiled, with Numba's own
 def jit(function: Function, **options: Any) -> Function:
     """`numba.njit`, kept between runs."""
     options["no_cfunc_wrapper"] = True  # nothing calls it from C
+    options.setdefault("pipeline_class", _Whole)
     dispatcher = numba.njit(error_model="numpy", **options)(function)
     if numba.extending.is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
         cast(Any, dispatcher)._cache = _Cache(function)
@@ -99,6 +100,23 @@ class OnlyCalled(compiler.Compiler):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Unassembled(self.state.targetctx.codegen(), "kernel")
+
+
+class _Closed(codegen.JITCodeLibrary):
+    """A kernel's arguments are many words, and LLVM drops the unused ones only if nothing else can call it."""
+
+    def _optimize_final_module(self) -> None:
+        for function in cast(Any, self)._final_module.functions:
+            if function.linkage.name == "linkonce_odr" and "isurus" in function.name:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class _Whole(compiler.Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _Closed(self.state.targetctx.codegen(), "whole")
+        self.state.library.enable_object_caching()
 
 
 class _BesideSource(caching._CacheLocator):

@@ -37,7 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         inputs = (given.inputs or Path(scratch)).absolute()
         inputs.mkdir(parents=True, exist_ok=True)
-        measured(command("smooth", made("usual", inputs)))  # so that no row but the first use compiles
+        measured(["-m", "isurus_tools", "compile"], command("smooth", made("usual", inputs)))  # so that no row does
         done: dict[str, Used] = {}
         for table in SMOOTHING, FEATURES:
             rows = [row for row in table if row.name in names]
