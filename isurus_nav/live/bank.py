@@ -8,6 +8,7 @@ import numpy as np
 from isurus_core.arrays import Floats, Ints
 from isurus_nav.kernel import Record, Records, kernel, record_type
 from isurus_nav.models.algebra import add_multiple, copy_into
+from isurus_nav.models.lanes import aligned_zeros, combine
 from isurus_nav.models.model import Model
 
 # What became of a measurement; and of a source, what its measurements have lately been.
@@ -61,7 +62,7 @@ class Bank(NamedTuple):
 
 
 def empty_bank(slots: int, states: int, sources: int) -> Bank:
-    arrays = np.zeros((slots, states)), np.zeros((slots, states, states))
+    arrays = aligned_zeros(slots, states), aligned_zeros(slots, states, states)
     return Bank(*arrays, np.zeros(slots, NOTES), np.zeros((slots, sources), RECORD), np.arange(slots), np.zeros(1, int))
 
 
@@ -74,11 +75,18 @@ def is_rough(regime: int) -> bool:
 @kernel
 def add_copy(bank: Bank, source: Bank, slot: int) -> int:
     """The slot of a new hypothesis, the same as one of `source`."""
+    new = add_without_cov(bank, source, slot)
+    for i in range(bank.mean.shape[1]):
+        copy_into(bank.cov[new, i], source.cov[slot, i])
+    return new
+
+
+@kernel
+def add_without_cov(bank: Bank, source: Bank, slot: int) -> int:
+    """As `add_copy`, for a caller that writes the covariance."""
     new = bank.slots[bank.size[0]]
     bank.size[0] += 1
     copy_into(bank.mean[new], source.mean[slot])
-    for i in range(bank.mean.shape[1]):
-        copy_into(bank.cov[new, i], source.cov[slot, i])
     bank.notes[new] = source.notes[slot]
     for k in range(bank.records.shape[1]):
         bank.records[new, k] = source.records[slot, k]
@@ -148,13 +156,11 @@ def _merge(bank: Bank, kept: int, other: int) -> None:
     if ratio < NEGLIGIBLE_RATIO and not bank.notes[kept].regime:
         return
     share, x, apart = ratio / (1 + ratio), bank.mean[kept], bank.mean[other]
+    add_multiple(apart, -1.0, x)
+    add_multiple(x, share, apart)
     for i in range(len(x)):
-        apart[i] -= x[i]
-        x[i] += share * apart[i]
-    for i in range(len(x)):
-        row, other_row, factor = bank.cov[kept, i], bank.cov[other, i], (1 - share) * apart[i]
-        for j in range(len(x)):
-            row[j] += share * (other_row[j] - row[j] + factor * apart[j])
+        row = bank.cov[kept, i]
+        combine(row, (1 - share, share, share * (1 - share) * apart[i]), (row, bank.cov[other, i], apart))
 
 
 @kernel

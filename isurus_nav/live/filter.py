@@ -20,6 +20,7 @@ from isurus_nav.live.starting import Recent, Search, first_recent
 from isurus_nav.models import inputs, measurements, motion, sources
 from isurus_nav.models.algebra import copy_into, pair
 from isurus_nav.models.declaration import Setup
+from isurus_nav.models.lanes import aligned_zeros
 from isurus_nav.models.layout import Layout
 from isurus_nav.models.model import Model, model_of
 from isurus_nav.models.sums import SUMS
@@ -128,16 +129,17 @@ class Rig(NamedTuple):
 
 
 def _rig(setup: Setup, started: bool) -> Rig:
-    layout = Layout(replace(setup, suspects=suspects_of(setup.mission)))
+    layout = Layout(replace(setup, suspects=suspects_of(setup.mission)), pad=True)
     model, families = model_of(layout), families_of(layout)
     (learner, lessons), (recent, search) = first_learner(layout), first_recent(started)
-    moves, states = layout.transition, np.zeros((2, layout.size))
+    moves, states = layout.transition, aligned_zeros(3, layout.size)
     work = update.Work(
         regimes.regimes_of(layout),
         np.zeros(len(moves.links)),
         np.zeros(len(moves.drives)),
         states[0],
         states[1],
+        states[2],
         np.zeros(layout.size, int),
     )
     bank = empty_bank(SLOTS, layout.size, len(model.sources))

@@ -6,12 +6,23 @@ from typing import NamedTuple
 from isurus_core.arrays import Floats, Ints
 from isurus_nav.kernel import Record, kernel
 from isurus_nav.live import learning, record, regimes
-from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED, REJECTED, UNSTARTED, Bank, add_copy, is_rough
+from isurus_nav.live.bank import (
+    ACCEPTED,
+    IN_BURST,
+    REFLECTED,
+    REJECTED,
+    UNSTARTED,
+    Bank,
+    add_copy,
+    add_without_cov,
+    is_rough,
+)
 from isurus_nav.live.learning import Learner, Lessons
 from isurus_nav.live.regimes import Regimes
 from isurus_nav.models import measurements, transition
-from isurus_nav.models.algebra import add_multiple, carry_matrix, correct, fill, pair, project
+from isurus_nav.models.algebra import add_multiple, carry_matrix, fill, pair, project
 from isurus_nav.models.blocks import TOTAL
+from isurus_nav.models.lanes import combine
 from isurus_nav.models.layout import Transition
 from isurus_nav.models.measurements.kind import BY_SURFACE, DIRECT
 from isurus_nav.models.measurements.ranges import curvature_m2
@@ -36,6 +47,7 @@ class Work(NamedTuple):
     added: Floats
     jacobian: Floats
     cross: Floats
+    half: Floats
     targets: Ints
 
 
@@ -48,7 +60,7 @@ def _carry(moves: Transition, cov: Floats, work: Work) -> None:
         link = moves.links[k]
         if cov[link.source, link.source] == 0:
             work.factors[k] = 0.0
-        elif work.factors[k] != 0:
+        elif work.factors[k] != 0 and link.target != link.source:
             work.targets[link.target] = True
     count = 0
     for target in moves.targets:  # they rise, so no mark is overwritten before it is read
@@ -83,25 +95,24 @@ def predict(
 
 
 @kernel
-def _keep_turning_unknown(model: Model, cov: Floats, work: Work, gain: float) -> None:
-    """Turning the whole dive changes no range, but which states that moves depends on where they are.
+def _correct_cov(model: Model, cov: Floats, before: Floats, work: Work, residual: float, variance: float) -> None:
+    """Writes the covariance after a row, in one pass over that `before` it.
 
-    So the covariance follows each correction, as in an invariant filter. Left alone, it would come to claim a bearing
-    that nothing has measured. With s the change of that turn's direction, P becomes (I + s h') P (I + s h')'.
-    The correction was `gain` times `work.cross`. Each row needs this before the next one's slopes are taken.
+    Turning the whole dive changes no range, but which states that moves depends on where they are. So the covariance
+    follows each correction, as in an invariant filter. Left alone, it would come to claim a bearing that nothing has
+    measured. With s the change of that turn's direction, P becomes (I + s h') P (I + s h')'. Each row needs this
+    before the next one's slopes are taken.
     """
-    heading, swing, half = model.offsets[0].heading_offset, work.jacobian, work.cross
+    heading, cross, swing, half = model.offsets[0].heading_offset, work.cross, work.jacobian, work.half
+    weight = 1 / variance
     fill(swing, 0.0)
     for north in model.turning:
-        turned = 1j * gain * pair(work.cross, north)
+        turned = 1j * residual * weight * pair(cross, north)
         swing[north], swing[north + 1] = turned.real, turned.imag
+    heading_rad2 = before[heading, heading] - cross[heading] ** 2 * weight
+    combine(half, (1.0, -cross[heading] * weight, heading_rad2 / 2), (before[heading], cross, swing))
     for i in range(len(cov)):
-        half[i] = cov[heading, i] + swing[i] * cov[heading, heading] / 2
-    for i in range(len(cov)):
-        if half[i] != 0:
-            add_multiple(cov[i], half[i], swing)
-        if swing[i] != 0:
-            add_multiple(cov[i], swing[i], half)
+        combine(cov[i], (1.0, -cross[i] * weight, half[i], swing[i]), (before[i], cross, swing, half))
 
 
 @kernel
@@ -112,8 +123,8 @@ def _take(
 
     Returns its slot, the measurement's density as an outlier, and the variances of its own noise and of its prediction.
     """
-    source, slot = model.sources[epoch.source], add_copy(bank, bank, parent)
-    x, cov, notes = bank.mean[slot], bank.cov[slot], bank.notes[slot]
+    source, slot = model.sources[epoch.source], add_without_cov(bank, bank, parent)
+    x, cov, notes = bank.mean[slot], bank.cov[parent], bank.notes[slot]
     own, fixed, as_outlier, predicted = 0.0, 0.0, 1.0, 0.0
     curved = curvature_m2(model, x, cov, epoch) if source.beacon >= 0 else 0.0
     teaches = parent == bank.slots[0] and mode == bank.records[parent, epoch.source].mode
@@ -127,8 +138,9 @@ def _take(
         as_outlier *= outlier_density(residual, source.outlier_m, source.outlier_lean, predicted * (source.kind == FIX))
         if teaches and residual**2 < TEACHING_SIGMAS2 * variance:
             learning.learn(learner, lessons, work.jacobian, work.cross, residual, variance, source.level, own)
-        correct(x, cov, work.cross, residual, variance)
-        _keep_turning_unknown(model, cov, work, residual / variance)
+        add_multiple(x, residual / variance, work.cross)
+        _correct_cov(model, bank.cov[slot], cov, work, residual, variance)
+        cov = bank.cov[slot]
     record.note_hit(bank.records[slot, epoch.source], mode, epoch.time_s)
     notes.verdict, notes.taken = mode, notes.taken + (source.starts != NO_START)
     return slot, as_outlier, own + fixed, predicted

@@ -8,10 +8,12 @@ import numpy as np
 
 from isurus_core.arrays import Floats, Ints
 from isurus_nav.kernel import Records, kernel
+from isurus_nav.models.lanes import combine
+from isurus_nav.models.lanes import dot as dot
 
 # No measurement is taken to be more exact than this share of the variances that it is made of. Rounding would otherwise
 # leave the covariance indefinite after a precise measurement of a very uncertain state.
-_FINEST_SHARE = 1e-10
+FINEST_SHARE = 1e-10
 
 
 @kernel
@@ -51,22 +53,12 @@ def fill(x: Floats, amount: float) -> None:
 @kernel
 def copy_into(target: Floats, source: Floats) -> None:
     """As `target[:] = source`, which takes Numba seconds to compile."""
-    for k in range(len(target)):
-        target[k] = source[k]
-
-
-@kernel
-def dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for k in range(len(first)):
-        total += first[k] * second[k]
-    return total
+    combine(target, (1.0,), (source,))
 
 
 @kernel
 def add_multiple(target: Floats, factor: float, source: Floats) -> None:
-    for k in range(len(target)):
-        target[k] += factor * source[k]
+    combine(target, (1.0, factor), (target, source))
 
 
 @kernel
@@ -74,20 +66,25 @@ def project(cov: Floats, jacobian: Floats, cross: Floats) -> float:
     """H P H'. `cross` gets P H'."""
     fill(cross, 0.0)
     gross = 0.0
-    for i in range(len(cross)):
+    for i in range(len(cov)):
         if jacobian[i] != 0:
             add_multiple(cross, jacobian[i], cov[i])
             gross += jacobian[i] ** 2 * abs(cov[i, i])
-    return max(dot(cross, jacobian), 0.0) + _FINEST_SHARE * gross
+    return max(dot(cross, jacobian), 0.0) + FINEST_SHARE * gross
+
+
+@kernel
+def narrow(cov: Floats, cross: Floats, variance: float) -> None:
+    weight = 1 / variance
+    for i in range(len(cov)):
+        if cross[i] != 0:
+            add_multiple(cov[i], -cross[i] * weight, cross)
 
 
 @kernel
 def correct(x: Floats, cov: Floats, cross: Floats, innovation: float, variance: float) -> None:
-    for i in range(len(cross)):
-        if cross[i] != 0:
-            gain = cross[i] / variance
-            x[i] += gain * innovation
-            add_multiple(cov[i], -gain, cross)
+    add_multiple(x, innovation / variance, cross)
+    narrow(cov, cross, variance)
 
 
 @kernel
@@ -121,21 +118,18 @@ def _add_column(matrix: Floats, rows: Ints, target: int, factor: float, source: 
 
 @kernel
 def carry_matrix(cov: Floats, links: Records, factors: Floats, targets: Ints) -> None:
-    """F P F'. Only the rows and columns of the links' `targets` change."""
-    for k in range(len(links)):
-        if factors[k] != 0:
-            add_multiple(cov[links[k].target], factors[k], cov[links[k].source])
-    for k in range(len(links)):
+    """F P F'. The `targets` are the states that others feed. The links by which states decay come last."""
+    feeds = 0
+    while feeds < len(links) and links[feeds].target != links[feeds].source:
+        if factors[feeds] != 0:
+            add_multiple(cov[links[feeds].target], factors[feeds], cov[links[feeds].source])
+        feeds += 1
+    for k in range(feeds):
         _add_column(cov, targets, links[k].target, factors[k], links[k].source)
     _mirror(cov, targets)
-
-
-@kernel
-def carry_matrix_back(information: Floats, links: Records, factors: Floats, sources: Ints) -> None:
-    """F' N F. Only the rows and columns of the links' `sources` change."""
-    for k in range(len(links) - 1, -1, -1):
-        if factors[k] != 0:
-            add_multiple(information[links[k].source], factors[k], information[links[k].target])
-    for k in range(len(links) - 1, -1, -1):
-        _add_column(information, sources, links[k].source, factors[k], links[k].target)
-    _mirror(information, sources)
+    for k in range(feeds, len(links)):
+        state, factor = np.uint64(links[k].target), factors[k]
+        if factor != 0:
+            add_multiple(cov[state], factor, cov[state])
+            for i in range(len(cov)):
+                cov[i, state] += factor * cov[i, state]

@@ -9,6 +9,7 @@ from isurus_core.arrays import Floats, Ints
 from isurus_nav.kernel import Record, Records, record_type
 from isurus_nav.models.blocks import BLOCKS, GAIN, LEVEL, LEVELS, TOTAL
 from isurus_nav.models.declaration import Block, Setup, resolve
+from isurus_nav.models.lanes import padded
 
 # The first index of each block, or -1 if the dive does not carry it.
 OFFSETS = record_type(**{block.name: np.int64 for block in BLOCKS})
@@ -20,18 +21,21 @@ DRIVE = record_type(state=np.int64, level=np.int64, fixed=float, by=np.int64, me
 
 
 class Transition(NamedTuple):
-    """The links begin with a pair, into north and east, for each driver. A state is read before it is changed."""
+    """The links begin with a pair, into north and east, for each driver. A state is read before it is changed.
+
+    Those by which a state decays come last.
+    """
 
     drivers: Ints  # the states that displacement depends on
     gain_states: Ints  # for each column of the summed gains, its state or -1
     links: Records
-    targets: Ints
+    targets: Ints  # the states that others feed
     drives: Records
 
 
 class Layout:
-    def __init__(self, setup: Setup, table: tuple[Block, ...] = ()) -> None:
-        """Of a dive, unless `table` declares the blocks of another problem."""
+    def __init__(self, setup: Setup, table: tuple[Block, ...] = (), pad: bool = False) -> None:
+        """Of a dive, unless `table` declares the blocks of another problem. `pad` adds states that stay nil."""
         self.setup, self.size = setup, 0
         self.blocks: list[Block] = []
         self._spans: dict[str, slice] = {}
@@ -40,6 +44,7 @@ class Layout:
             if size and block.when(setup) and (not resolve(block.dormant, setup) or block.name in setup.suspects):
                 self.blocks.append(block)
                 self._spans[block.name], self.size = slice(self.size, self.size + size), self.size + size
+        self.size = padded(self.size) if pad else self.size
         firsts = tuple(self._spans[block.name].start if block.name in self else -1 for block in BLOCKS)
         self.offsets: Records = np.array([firsts], OFFSETS)
         self.at: Record = self.offsets[0]
@@ -62,7 +67,7 @@ class Layout:
 
     def gather(self, field: str) -> Floats:
         """One of the blocks' figures, for each state."""
-        values = np.empty(self.size)
+        values = np.zeros(self.size)
         for block in self.blocks:
             values[self[block.name]] = np.ravel(resolve(getattr(block, field), self.setup))
         return values
@@ -95,7 +100,8 @@ class Layout:
                 gain_states[getattr(GAIN, block.name) + np.arange(block.size)] = self[block.name]
         moves = [(axis, driver, -1, 0.0) for driver in drivers for axis in self["position"]]
         links = np.array([*moves, *self._feeds(), *self._decays()], LINK)
-        return Transition(drivers, gain_states, links, np.unique(links["target"]), np.array([*self._drives()], DRIVE))
+        fed = np.unique(links["target"][links["target"] != links["source"]])
+        return Transition(drivers, gain_states, links, fed, np.array([*self._drives()], DRIVE))
 
     def _feeds(self) -> Iterator[tuple[Any, ...]]:
         for block in self.blocks:

@@ -1,5 +1,6 @@
 """Iterates until the track, the verdicts on the measurements and the noise levels all agree with each other."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from isurus_nav.models.sources import FIRST_BEACON
 from isurus_smoother.full import judge, linear
 from isurus_smoother.full.first_pass import FirstPass
 from isurus_smoother.full.linearise import Chain
+from isurus_smoother.full.pace import Pace
 from isurus_smoother.full.prepared import Prepared
 from isurus_smoother.full.roughness import DORMANT, Roughness
 from isurus_smoother.full.shared import believed
@@ -194,21 +196,31 @@ class Fit:
         return judge.weighted_variance(self.own_variances, self._left_out_var, trust)
 
     def converge(self, rounds: int = MAX_ROUNDS, slack: float = 1.0) -> None:
+        for _ in self.rounds(rounds, slack):
+            pass
+
+    def rounds(self, most: int, slack: float) -> Iterator[int]:
+        """Yields how many are left, after each that has not settled the fit."""
         self._last_move_m, self._share = np.zeros(1), 1.0
-        for round_ in range(rounds):
+        pace = Pace(LEVEL.size)
+        for round_ in range(most):
             if self.roughness.in_reckoning != ((suspects := self.layout.setup.suspects) >= DORMANT):
                 self._lay_out(self.layout, suspects ^ DORMANT)
             moved_m2 = self._step()
             flipped = self._judge()
             variances = self._left_out_var + self.own_variances
             self.echo_share = judge.likeliest_echo_share(self.chain, self.smoothed.left_out, variances, self._rates())
-            changed = self._learn() if round_ else np.inf
+            # Levels must not outrun a spell that competes for the same noise; and a trial's odds are for plain steps.
+            if not self.yields or self.roughness.rates.any():
+                pace = Pace(LEVEL.size)
+            changed = self._learn(pace) if round_ else np.inf
             if 0 < round_ <= ROUGHENING_ROUNDS:
                 # In a trial it only shrinks, or a fault would be credited with what more rounds gain.
                 self.roughness = self.roughness.learnt(self.smoothed, self.layout, may_grow=self.yields)
             still_m = SETTLED_M * max(1.0, self.range_sigma_m / USUAL_RANGE_M)
             if max(moved_m2**0.5 / still_m, changed / SETTLED_LEVELS, flipped / SETTLED_TRUST) < slack:
-                break
+                return
+            yield most - 1 - round_
 
     def finish(self) -> None:
         """A last step, with covariances."""
@@ -250,7 +262,7 @@ class Fit:
         self.trust = self.trust + np.where(self.trust + change < 0.01, 1.0, 0.7) * change
         return float(np.abs(change).max(initial=0.0))
 
-    def _learn(self) -> float:
+    def _learn(self, pace: Pace | None = None) -> float:
         """Scales each level by the noise seen over the noise expected (Fellner and Schall); returns the most change."""
         chain, levels, found = self.chain, self.levels, self.smoothed
         learnt = np.flatnonzero(chain.drives["level"] >= 0)
@@ -270,9 +282,11 @@ class Fit:
         restoring, damping = 2 * np.log(self.layout.level_guess / levels) / _LOG_VARIANCE, 2 / _LOG_VARIANCE
         expected = np.maximum(expected, 0.0)
         ratio = (seen + np.maximum(restoring, 0) + damping) / (expected + np.maximum(-restoring, 0) + damping)
-        self.levels = np.maximum(levels * ratio.clip(0.1, 10.0), self.layout.level_floor)
+        floor = self.layout.level_floor
+        step = np.log(np.maximum(ratio.clip(0.1, 10.0), floor / levels))
+        self.levels = np.maximum(levels * np.exp(pace.lengthened(step) if pace else step), floor)
         self.shocks = tuple(map(self._sharpened, self.shocks))
-        return float(np.max(np.abs(np.log(self.levels / levels)) * np.sqrt(expected / 2)))
+        return float(np.max(np.abs(step) * np.sqrt(expected / 2)))
 
     def _sharpened(self, shock: Shock) -> Shock:
         where = shock.span, shock.states(self.layout)

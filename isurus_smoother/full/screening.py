@@ -52,7 +52,7 @@ def screen(fit: Fit) -> dict[Fault, float]:
     wide = fit.carrying(frozenset().union(*(fault.kind.blocks for fault in faults)))
     wide.levels, wide.yields = quietened(fit.levels), False
     wide.roughness = fit.roughness.with_calm_ranges()
-    found, prior = linear.solve(wide.problem())[1], wide.prior()
+    found, prior = linear.solve(wide.problem(), with_next=True)[1], wide.prior()
     stated_cov, odds = prior.cov(), {}
     for fault in faults:
         if fault.kind.sudden:

@@ -35,7 +35,7 @@ from isurus_smoother.full.heading import with_heading
 from isurus_smoother.full.jumps import first_fit, without_needless_jumps
 from isurus_smoother.full.mirrors import best_side
 from isurus_smoother.full.north import North, north_remarks, settle_north
-from isurus_smoother.full.prepared import prepare
+from isurus_smoother.full.prepared import Prepared, measurements_of
 from isurus_smoother.full.remarks import remarks
 from isurus_smoother.full.residuals import Verdicts, beacon_paths
 from isurus_smoother.full.sea_level import with_sea_level
@@ -43,7 +43,7 @@ from isurus_smoother.full.shared import COMPASS
 from isurus_smoother.full.spells import spell_remarks
 from isurus_smoother.full.spots import Spotted, with_spots
 from isurus_smoother.glider.currents import dive_currents
-from isurus_smoother.inputs import residuals_of
+from isurus_smoother.inputs import covered_pings, residuals_of
 from isurus_smoother.replay import replay
 from isurus_smoother.solution import Solution
 
@@ -170,8 +170,12 @@ def _smoothed(log: Log, mission: Mission) -> Solved:
     if log.from_other_dives and COMPASS in log.from_other_dives.terms:  # they have settled it
         declination_rad = 0.0
     while True:
-        pings, epoch_rows, causal, dive = prepare(*amended.applied(log, mission))
-        first, track = first_pass(causal, started=mission.start is not None)
+        its_log, its_mission = amended.applied(log, mission)
+        pings = covered_pings(its_log, its_mission)
+        made, epoch_rows = measurements_of(its_log, its_mission, pings)
+        # Epochs are large, so those of the first pass are gone before the fit's are made.
+        first, track = first_pass(Prepared.of(its_log, its_mission, made, True), started=mission.start is not None)
+        dive = Prepared.of(its_log, its_mission, made, False)
         tracks.append(track)
         if first is None:
             solution = _relative(log, mission, pings, int(dive.aiding.sum()))

@@ -22,6 +22,8 @@ TRIED_LOG_ODDS = -2.5  # one that is not admitted may still be likely enough for
 MOST_TRIED = 4  # of one screening's faults, the best so many are fitted
 LEADING_SHARE = 0.25  # but not those with less than this of the best one's score
 ROUNDS, SLACK = 8, 5.0  # a trial need not converge as far as the last fit
+JUDGED_ROUNDS = 5  # the last so many: before those, the levels have not begun to move
+HOPELESS_LOG_ODDS = 10.0
 WANDERING_M = 0.12  # slow errors of the ranges above this call for a cause
 SHOCK_REACH_S = 90.0
 STEADY_RANGES, STEADY_SIGMAS = 8, 4.0
@@ -64,10 +66,19 @@ def with_fault(fit: Fit, fault: Fault) -> Fit:
     return fit
 
 
-def refit(fit: Fit) -> float:
-    """Its evidence, with the prior as stated, so that only a fault can explain a contradiction."""
+def refit(fit: Fit, needed: float = -np.inf) -> float:
+    """Its evidence, with the prior as stated, so that only a fault can explain a contradiction.
+
+    It is given up if, gaining in every round what it did in the last, it would end far below the `needed` evidence.
+    """
     fit.yields = False
-    fit.converge(ROUNDS, SLACK)
+    before = -np.inf
+    for left in fit.rounds(ROUNDS, SLACK):
+        if np.isfinite(needed) and 0 < left <= JUDGED_ROUNDS:
+            evidence = fit.log_evidence()
+            if evidence + left * abs(evidence - before) < needed - HOPELESS_LOG_ODDS:
+                return evidence
+            before = evidence
     return fit.log_evidence()
 
 
@@ -135,7 +146,8 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
     def attempt(trial: Fit) -> None:
         fault = trial.faults[-1]
         trial.levels = np.where(np.arange(LEVEL.size) == LEVEL.range_slow, quietened(trial.levels), trial.levels)
-        log_odds = refit(trial) - evidence + fault.kind.log_odds
+        to_matter = max([TRIED_LOG_ODDS, *(other.log_odds - CLEAR_LOG_ODDS for other in trials)])
+        log_odds = refit(trial, evidence + to_matter - fault.kind.log_odds) - evidence + fault.kind.log_odds
         # A fault that changes nothing is not worth a false alarm, unless it is plain.
         moved_m = np.sqrt(2 * np.mean((trial.track_m - fit.track_m) ** 2))
         plain = fault.kind not in SCORED or log_odds > CLEAR_LOG_ODDS + LOG_ODDS_PER_ROW * len(fit.trust)

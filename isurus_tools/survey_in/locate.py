@@ -32,7 +32,7 @@ _WILD_SHARE = 0.02
 _MOST_WILD = 20
 _SPEED_FLOOR_MPS = 0.7  # echoes too short to be told from noise do not average out
 # Plain receivers are off by 1 to 2.5 m on each axis, for as long as a survey lasts.
-_PLAIN_GNSS_M = 1.8
+PLAIN_GNSS_M = 1.8
 
 
 class Obstacle(NamedTuple):
@@ -129,7 +129,7 @@ def locate(pings: Pings, mission: Mission, guessed: Sequence[str], boat: Boat, c
 def _with_lasting_error(beacon: Located) -> Located:
     """A GNSS error that outlasts the survey leaves no trace, so no place is surer than a plain receiver's fix."""
     variances_m2, axes = np.linalg.eigh(beacon.cov_ne_m2)
-    return replace(beacon, cov_ne_m2=axes * np.maximum(variances_m2, _PLAIN_GNSS_M**2) @ axes.T)
+    return replace(beacon, cov_ne_m2=axes * np.maximum(variances_m2, PLAIN_GNSS_M**2) @ axes.T)
 
 
 def _freed(fit: SurveyFit) -> SurveyFit:
