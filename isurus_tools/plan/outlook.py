@@ -197,6 +197,8 @@ class Outlook:
 
     def _on_layout(self) -> Iterator[Finding]:
         scenario, whole = self.scenario, self.whole
+        if not scenario.beacons:
+            return
         zones = {
             Zone.OUT_OF_REACH: ("out of reach of every beacon", "Move a beacon there, or surface for GNSS."),
             Zone.ONE_BEACON: ("in reach of one beacon only", "Add one: there the error may be larger than forecast."),

@@ -235,7 +235,7 @@ def test_a_hovering_vehicle_holds_and_turns_on_the_spot():
 def test_a_glider_flies_its_yos_and_is_placed_by_its_surfacings():
     keys = load_scenario("glider").changed({"plan": [{"north": 0, "east": -500}]})
     outlook = look_ahead(keys, 50)
-    assert outlook.route.has_fix[[0, -1]].all()
+    assert outlook.route.has_fix[[0, -1]].all() and not codes(outlook)
     assert outlook.route.ned_m[:, 2].max() == pytest.approx(90, abs=4)
     whole = outlook.whole
     assert (whole.live.rms_m, whole.smoothed.rms_m) == pytest.approx(true_rms_m(keys, [1]), rel=0.6)
