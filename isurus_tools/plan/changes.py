@@ -12,8 +12,8 @@ from isurus_core.mission.schema import MAX_BEACONS
 from isurus_sim.scenario import Scenario
 from isurus_tools.plan.craft import is_afloat
 from isurus_tools.plan.route import Route
+from isurus_tools.survey_in.locate import PLAIN_GNSS_M
 
-SURVEYED_M = 1.8  # the sigma that `survey-in` reaches with a plain GNSS
 _SURFACE_EVERY_S = 600.0
 _PLACES_TRIED = 6
 _BEYOND_M = 50.0
@@ -24,9 +24,9 @@ Change = tuple[str, Scenario]  # in words, as the subject of a sentence
 def changes(scenario: Scenario, route: Route) -> Iterator[list[Change]]:
     """Each list holds the rival ways to make one change."""
     beacons = scenario.beacons
-    if any(beacon.sigma > SURVEYED_M for beacon in scenario.fixed_beacons):
-        surveyed = tuple(beacon.model_copy(update={"sigma": min(beacon.sigma, SURVEYED_M)}) for beacon in beacons)
-        yield [(f"Surveying the beacons in to {SURVEYED_M:g} m", scenario.model_copy(update={"beacons": surveyed}))]
+    if any(beacon.sigma > PLAIN_GNSS_M for beacon in scenario.fixed_beacons):
+        surveyed = tuple(beacon.model_copy(update={"sigma": min(beacon.sigma, PLAIN_GNSS_M)}) for beacon in beacons)
+        yield [(f"Surveying the beacons in to {PLAIN_GNSS_M:g} m", scenario.model_copy(update={"beacons": surveyed}))]
     if 0 < len(beacons) < MAX_BEACONS and not is_afloat(scenario):
         yield list(_with_another_beacon(scenario, route))
     if (
