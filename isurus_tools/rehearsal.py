@@ -15,7 +15,12 @@ from isurus_sim.scenario import load_scenario
 from isurus_smoother.estimate import estimate
 from isurus_tools.plan.outlook import look_ahead
 
-_OVER_RELIEF = {"duration": 1, "chart": None, "ocean": {"seabed": {"relief": {}}}, "sensors": {"echosounder": {}}}
+_OVER_RELIEF: dict[str, object] = {
+    "duration": 1,
+    "chart": None,
+    "ocean": {"seabed": {"relief": {}}},
+    "sensors": {"echosounder": {}},
+}
 
 
 def _filters() -> None:

@@ -66,8 +66,9 @@ class Grid:
             shapes_m = self._shapes_m(places_m[::2])
             shape_m = shapes_m[:, self._half, self._half]
             if np.isfinite(shape_m).all():
-                own_m2 += shape_m @ shape_m
-                apart_m2 += np.nan_to_num(np.sum((shapes_m.T - shape_m) ** 2, axis=-1).T, nan=2 * shape_m @ shape_m)
+                shape_m2 = float(shape_m @ shape_m)
+                own_m2 += shape_m2
+                apart_m2 += np.nan_to_num(np.sum((shapes_m.T - shape_m) ** 2, axis=-1).T, nan=2 * shape_m2)
         alike = apart_m2 < _ALIKE_SHARE * own_m2
         near = label(apart_m2 < 2 * _ALIKE_SHARE * own_m2, np.ones((3, 3)))[0]
         return bool(np.any(alike & (near != near[self._half, self._half])))

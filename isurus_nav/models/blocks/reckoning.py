@@ -215,7 +215,7 @@ BLOCKS = (
     Block("turn_loss_slow", 0.5, when=_propeller, gain=True),  # what comes and goes as slowly as the speed does
     Block("sideslip_2", 3.0, when=_propeller, gain=True),
     Block("speed_lag", 0.5, when=_propeller, gain=True, report=Report(["speed_lag"], "")),
-    Block("coast", 1.0, when=uses("coasted_m"), gain=True),  # 1 for a usual hull whose propeller has stopped
+    Block("coast", 0.6, mean=0.8, when=uses("coasted_m"), gain=True),  # of a usual hull's, with its propeller stopped
     Block("sideslip", 0.7, when=_propeller, gain=True, report=Report(["sideslip"], "s")),
     # The glider.
     Block(
