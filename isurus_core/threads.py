@@ -33,7 +33,7 @@ def one_thread() -> Iterator[None]:
     global _callers
     with _lock:
         if not (_callers or _is_stated()):
-            import_module("scipy.linalg")  # it brings a BLAS of its own, and only one that is loaded can be limited
+            import_module("scipy.special")  # SciPy brings a BLAS of its own, and only one that is loaded can be limited
             _limited.enter_context(_limit_loaded())
         _callers += 1
     try:

@@ -37,10 +37,11 @@ def _tune_this_process() -> None:
 def main() -> None:
     _tune_this_process()
     app = typer.Typer(callback=_options, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    modules = {module.name.replace("_", "-"): module.name for module in pkgutil.iter_modules(commands.__path__)}
+    for name in modules.keys() & sys.argv[1:2] or modules:  # Typer takes its time over each
+        command = importlib.import_module(f"{commands.__name__}.{modules[name]}").command
         first_sentence = (command.__doc__ or "").partition(".")[0] + "."  # else the list of commands cuts it short
-        app.command(module.name.replace("_", "-"), short_help=first_sentence)(command)
+        app.command(name, short_help=first_sentence)(command)
     try:
         try:
             app(prog_name="isurus")
