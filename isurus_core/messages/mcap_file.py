@@ -24,7 +24,7 @@ def _packed(some: Iterable[records.McapRecord]) -> bytes:
     builder = RecordBuilder()
     for record in some:
         record.write(builder)
-    return builder.end()
+    return bytes(builder.end())
 
 
 class McapFile:
