@@ -141,7 +141,8 @@ def misfit_log_cost(fit: Fit, fault: Fault) -> float:
 
 def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float]]:
     """The best first; and the screening's odds of every fault."""
-    trials, admitted = [], [fault.kind for fault in fit.faults]
+    trials: list[Trial] = []
+    admitted = [fault.kind for fault in fit.faults]
 
     def attempt(trial: Fit) -> None:
         fault = trial.faults[-1]
