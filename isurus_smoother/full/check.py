@@ -30,8 +30,9 @@ USUAL_SIGMAS = 3.0  # a block may have only one independent miss, so its RMS can
 FAILING_SIGMAS = 5.0
 
 
-def _solved_without(fit: Fit, problem: linear.Problem, without: Bools) -> linear.Smoothed:
-    return linear.solve(problem._replace(variances=fit.variances(np.where(without, 0.0, fit.trust))))[1]
+def solved_without(fit: Fit, problem: linear.Problem, without: Bools) -> linear.Smoothed:
+    variances = fit.variances(np.where(without, 0.0, fit.trust))
+    return linear.solve(problem._replace(variances=variances), rows_only=True)[1]
 
 
 def left_out_check(fit: Fit, problem: linear.Problem) -> LeftOutCheck | None:
@@ -42,7 +43,7 @@ def left_out_check(fit: Fit, problem: linear.Problem) -> LeftOutCheck | None:
     without = its & (((np.cumsum(its) + rows - 1) // (rows * RUN)) % EVERY == EVERY // 2)
     if without.sum() < LEAST_COUNT:
         return None
-    answer = _solved_without(fit, problem, without)
+    answer = solved_without(fit, problem, without)
     miss_m = np.abs(answer.left_out[without])
     sigmas = miss_m / np.sqrt(answer.left_out_var + fit.own_variances)[without]
     plausible = sigmas[sigmas < OUTLIER_SIGMAS]
@@ -88,7 +89,7 @@ def block_checks(fit: Fit, problem: linear.Problem) -> tuple[BlockCheck, ...]:
         rows = np.flatnonzero(without & (fit.trust > 0.5))
         if len(rows) < LEAST_COUNT:
             continue
-        found = _solved_without(fit, problem, without)
+        found = solved_without(fit, problem, without)
         rows = rows[np.lexsort((axis[rows], chain.row_sources[rows]))]
         time_s = fit.dive.time_s[chain.row_epochs[rows]]
         parted = (np.abs(np.diff(time_s, prepend=-np.inf)) > SURFACING_GAP_S) | (np.arange(len(rows)) % AVERAGED == 0)

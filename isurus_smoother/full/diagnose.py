@@ -103,21 +103,21 @@ def diagnose(fit: Fit, known: list[Admitted]) -> Diagnosis:
         admitted.append(Admitted(Fault(CHANGING), evidence - steady_evidence + CHANGING.log_odds))
     known = list(admitted)  # none of these is pruned
     while True:
-        trials, screened = trials_of(fit, evidence)
+        trials, best_fit, screened = trials_of(fit, evidence)
         if trials and ADMIT_LOG_ODDS < trials[0].log_odds < PLAIN_LOG_ODDS and (wandering := _wandering(fit, evidence)):
             fit, evidence = wandering
-            trials, screened = trials_of(fit, evidence)
+            trials, best_fit, screened = trials_of(fit, evidence)
         if not trials or trials[0].log_odds < ADMIT_LOG_ODDS or len(admitted) == MOST_FAULTS:
             break
         if trials[0].log_odds < CLEAR_LOG_ODDS:
-            close_calls_m[trials[0].fault] = fit.track_m - trials[0].fit.track_m
-        best, fit = trials[0], trials[0].fit
+            close_calls_m[trials[0].fault] = fit.track_m - best_fit.track_m
+        best, fit = trials[0], best_fit
         least = max(best.log_odds - CLEAR_LOG_ODDS, ADMIT_LOG_ODDS)
         rivals = [trial.fault for trial in trials[1:] if trial.log_odds > least and trial.fault.kind in SCORED]
         rivals = [rival for rival in rivals if rival.kind is not UNUSUAL_MOTION]
         admitted.append(Admitted(best.fault, best.log_odds, tuple(rivals)))
         evidence = refit(fit)
-    passed_over_m = [trial.fit.track_m - fit.track_m for trial in trials[:1] if trial.log_odds > TRIED_LOG_ODDS]
+    passed_over_m = [best_fit.track_m - fit.track_m for trial in trials[:1] if trial.log_odds > TRIED_LOG_ODDS]
     if len(admitted) > 1:
         fit, admitted = _pruned(fit, admitted, known)
 

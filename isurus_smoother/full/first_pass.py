@@ -24,6 +24,8 @@ LONGEST_LOSS_S = 900.0
 FINDING_S = 60.0  # the sources that are believed within this time of a restart are those that gave it
 COURSE_S, FAR_TURN_RAD, STEADY_TURN = 30.0, np.pi / 3, 0.7  # the last is the length of the mean direction
 FALSE_START_S = 300.0
+_AS_READ = "depth_m", "heading_rad", "pitch_rad", "roll_rad"
+_POSE = *_AS_READ, "north_m", "east_m", "var_north_m2", "cov_north_east_m2", "var_east_m2", "var_heading_rad2"
 
 
 class Loss(NamedTuple):
@@ -48,20 +50,25 @@ class FirstPass:
 
 def _run(live: BankFilter, dive: Prepared) -> tuple[Trace, Track]:
     time_s, centre = dive.rows[:, inputs.TIME], centre_m(dive.mission)
-    sums, estimates, traces = first_sums(dive.rows[0], live.model.vehicle), np.zeros(len(time_s), ESTIMATE), []
-    live.belief.sums[:], rows = sums, np.concatenate([dive.rows[:1], dive.rows])
+    sums = first_sums(dive.rows[0], live.model.vehicle)
+    live.belief.sums[:] = sums
+    poses, traces = {name: np.empty(len(time_s)) for name in _POSE}, []
     firsts = sorted({*range(0, len(dive.epochs), CHUNK_EPOCHS), *widening.first_needs(dive.epochs)})
     first_rows = [*np.searchsorted(time_s, dive.time_s[firsts]), len(time_s)]
     for epochs, (begin, end) in zip(np.split(dive.epochs, firsts[1:]), pairwise(first_rows), strict=True):
-        traces.append(live.run(epochs, Readings(rows[begin : end + 1], sums, estimates[begin:end])))
-    covs = [estimates[name] for name in ("var_north_m2", "cov_north_east_m2", "cov_north_east_m2", "var_east_m2")]
+        rows = dive.rows[np.arange(begin - 1, end).clip(0)]
+        estimates = np.zeros(end - begin, ESTIMATE)
+        traces.append(live.run(epochs, Readings(rows, sums, estimates)))
+        for name, column in poses.items():
+            column[begin:end] = estimates[name]
+    covs = [poses[name] for name in ("var_north_m2", "cov_north_east_m2", "cov_north_east_m2", "var_east_m2")]
     track = Track(
         time_s=time_s.copy(),
-        north_m=estimates["north_m"] + centre.real,
-        east_m=estimates["east_m"] + centre.imag,
+        north_m=poses["north_m"] + centre.real,
+        east_m=poses["east_m"] + centre.imag,
         cov_ne_m2=np.column_stack(covs).reshape(-1, 2, 2),
-        heading_sigma_rad=np.sqrt(np.abs(estimates["var_heading_rad2"])),
-        **{name: estimates[name].copy() for name in ("depth_m", "heading_rad", "pitch_rad", "roll_rad")},
+        heading_sigma_rad=np.sqrt(np.abs(poses["var_heading_rad2"])),
+        **{name: poses[name] for name in _AS_READ},
     )
     return Trace(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*traces, strict=True))), track
 

@@ -31,6 +31,7 @@ USUAL_RANGE_M = 0.3
 SETTLED_SHARE = 0.1  # of the track's sigma: a last movement above this is reported
 SETTLED_LEVELS = 0.05  # change of any noise level, in its own standard deviations
 SETTLED_TRUST = 0.1
+CALM_SHARE = 0.05  # a dive that is rough for less of its time counts as calm
 REBOUND = 0.6  # a step that undoes this much of the last is halved
 UNKNOWN_START_M = 100.0
 PRIOR_REACH = 3.0  # a prior that is further off than this, in sigmas, is widened to match
@@ -210,8 +211,8 @@ class Fit:
             flipped = self._judge()
             variances = self._left_out_var + self.own_variances
             self.echo_share = judge.likeliest_echo_share(self.chain, self.smoothed.left_out, variances, self._rates())
-            # Levels must not outrun a spell that competes for the same noise; and a trial's odds are for plain steps.
-            if not self.yields or self.roughness.rates.any():
+            # Levels must not outrun spells that compete for the same noise; and a trial's odds are for plain steps.
+            if not self.yields or self.roughness.share > CALM_SHARE:
                 pace = Pace(LEVEL.size)
             changed = self._learn(pace) if round_ else np.inf
             if 0 < round_ <= ROUGHENING_ROUNDS:
@@ -235,12 +236,18 @@ class Fit:
             ]
 
     def _step(self, kept: Ints | None = None) -> float:
-        self.filtered, self.smoothed = linear.solve(self.problem(), kept)
-        move_m = self.smoothed.corrections[:, self.layout["position"]]
+        filtered, smoothed = linear.solve(self.problem(), kept)
+        unkept = np.empty(0)  # of a long dive, several fits are held at once
+        self.filtered = filtered._replace(crosses=unkept, kept_rows=unkept)
+        self.smoothed = smoothed._replace(corrections=unkept)
+        move = smoothed.corrections
+        move_m = move[:, self.layout["position"]]
         # The travel time has kinks in the layers, across which whole steps would go to and fro.
         rebound = -np.sum(move_m * self._last_move_m) > REBOUND * np.sum(self._last_move_m**2)
         self._share, self._last_move_m = self._share / 2 if rebound else min(1.5 * self._share, 1.0), move_m
-        self.states = self.states + self._share * self.smoothed.corrections
+        move *= self._share
+        move += self.states
+        self.states = move
         return float(np.mean((self._share * move_m) ** 2))
 
     def _in_burst(self, residuals: Floats) -> Bools:

@@ -200,7 +200,7 @@ def _backward(problem: Problem, kept: Ints, ahead: Filtered, work: _Work, out: S
                 if given[i] != 0:
                     add_multiple(half[i], -given[i] / total, seen)
             row -= 1
-        for i in range(len(half)):
+        for i in range(out.adjoint.shape[1]):
             out.adjoint[k, i] = adjoint[i]
             out.information[k, i] = 2 * half[i, i] * scale[i] ** 2
         for i in range(out.next_information.shape[1]):
@@ -217,7 +217,7 @@ def _passes(problem: Problem, kept: Ints, forth: _Work, back: _Work, ahead: Filt
     x = forth.x[: len(forth.matrix)]
     for i in range(len(x)):
         x[i] = dot(problem.first_cov[i], back.x)
-    for k in range(len(problem.factors)):
+    for k in range(len(out.corrections)):
         carry_vector(x, problem.links, problem.factors[k])
         for i in range(len(x)):
             x[i] += problem.defects[k, i] + problem.noise[k, i] * out.adjoint[k, i]
@@ -232,11 +232,14 @@ def _work(links: Records, size: int) -> _Work:
     return _Work(feeds, np.unique(feeds["target"]), np.zeros(len(feeds)), *matrices, *rows[2 * size :])
 
 
-def solve(problem: Problem, kept: Ints | None = None, with_next: bool = False) -> tuple[Filtered, Smoothed]:
-    """With the covariance at each epoch of the `kept` states."""
+def solve(
+    problem: Problem, kept: Ints | None = None, with_next: bool = False, rows_only: bool = False
+) -> tuple[Filtered, Smoothed]:
+    """With the covariance at each epoch of the `kept` states. `rows_only` leaves out what is found for each state."""
     kept = np.empty(0, int) if kept is None else kept
     count, size = problem.defects.shape
     rows, few = len(problem.row_epochs), len(kept)
+    of_states = (0, 0) if rows_only else (count, size)
     ahead = Filtered(
         innovations=np.empty(rows),
         predicted_var=np.empty(rows),
@@ -246,12 +249,12 @@ def solve(problem: Problem, kept: Ints | None = None, with_next: bool = False) -
         last_cov=np.empty((size, size)),
     )
     out = Smoothed(
-        corrections=np.empty((count, size)),
+        corrections=np.empty(of_states),
         kept_cov=np.zeros((count, few, few)),
         left_out=np.empty(rows),
         left_out_var=np.empty(rows),
-        adjoint=np.empty((count, size)),
-        information=np.empty((count, size)),
+        adjoint=np.empty(of_states),
+        information=np.empty(of_states),
         next_information=np.empty((count, (size - 1) * with_next)),
         first_information=np.empty((size, size)),
     )

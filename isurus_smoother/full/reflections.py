@@ -1,6 +1,5 @@
 """Which of a beacon's ranges were reflected, judged against the track that the other measurements give."""
 
-from collections.abc import Iterator
 from copy import copy
 
 import numpy as np
@@ -11,7 +10,7 @@ from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED
 from isurus_nav.models.measurements.kind import BY_SURFACE, DIRECT
 from isurus_nav.models.outliers import ECHO_LEAN, ECHO_M, log_normal_density, outlier_density
 from isurus_nav.models.sources import FIRST_BEACON
-from isurus_smoother.full import linear
+from isurus_smoother.full.check import solved_without
 from isurus_smoother.full.fit import SPAN_LOG_COST, Fit
 from isurus_smoother.full.screening import quietened
 
@@ -46,7 +45,7 @@ def seabed_detour_m(fit: Fit, rows: Bools, seabed_m: Floats | float, beacon_m: f
     return heard_m - np.sqrt(np.maximum(heard_m**2 - 4 * (seabed_m - vehicle_m) * (seabed_m - beacon_m), 0.0))
 
 
-def relabelled(fit: Fit) -> Iterator[tuple[int, Fit]]:
+def relabelled(fit: Fit) -> list[tuple[int, Fit]]:
     """The beacons whose paths seem most to be other than the fit has them, each with a fit that has them so.
 
     An echo from the surface is used. One from the seabed is left out, since no seabed is level enough.
@@ -59,7 +58,7 @@ def relabelled(fit: Fit) -> Iterator[tuple[int, Fit]]:
     problem = quiet.problem()
     for source in np.unique(chain.row_sources[chain.row_sources >= FIRST_BEACON]).tolist():
         its, beacon_m = chain.row_sources == source, fit.dive.mission.beacons[source - FIRST_BEACON].depth
-        found = linear.solve(problem._replace(variances=quiet.variances(np.where(its, 0.0, fit.trust))))[1]
+        found = solved_without(quiet, problem, its)
         shift_m, variance_m2 = (found.left_out - problem.residuals)[its], (found.left_out_var + fit.own_variances)[its]
         seabeds_m = max(beacon_m, fit.dive.paths_m[:, 0].max()) + SEABED_BELOW_M[:, None]
         misses_m = np.vstack([surface_m[its], direct_m[its] - seabed_detour_m(fit, its, seabeds_m, beacon_m)]) + shift_m
@@ -76,5 +75,5 @@ def relabelled(fit: Fit) -> Iterator[tuple[int, Fit]]:
             options.append(
                 (gains[way][spans[way]].sum() * min(changed / spans[way].sum(), 1), source - FIRST_BEACON, other)
             )
-    for _, beacon, other in sorted(options, key=lambda option: -option[0])[:MOST_TRIED]:
-        yield beacon, other
+    options.sort(key=lambda option: -option[0])
+    return [(beacon, other) for _, beacon, other in options[:MOST_TRIED]]

@@ -103,6 +103,11 @@ class Roughness:
         return bool(self.rates[: len(RECKONING)].any())
 
     @property
+    def share(self) -> float:
+        """Of the epochs, those with any extra noise."""
+        return float(self.rates.any(axis=0)[self.stretch].mean())
+
+    @property
     def in_ranges(self) -> bool:
         return bool(self.spells()[1:].any())
 

@@ -45,7 +45,7 @@ from isurus_smoother.full.spots import Spotted, with_spots
 from isurus_smoother.glider.currents import dive_currents
 from isurus_smoother.inputs import covered_pings, residuals_of
 from isurus_smoother.replay import replay
-from isurus_smoother.solution import Solution
+from isurus_smoother.solution import BlockCheck, LeftOutCheck, Solution
 
 FEWEST_TO_START = 10  # with fewer measurements, finding no start says nothing against them
 MOST_PASSES = 5
@@ -96,11 +96,16 @@ def _covering(offset_m: Floats, weight: float = 1.0) -> Floats:
     return weight * offset_m[:, :, None] * offset_m[:, None]
 
 
+def _checked(fit: Fit) -> tuple[tuple[BlockCheck, ...], LeftOutCheck | None, Floats]:
+    """With the residuals. The problem is large, and is not held beyond this."""
+    problem = fit.problem()
+    return check.block_checks(fit, problem), check.left_out_check(fit, problem), problem.residuals
+
+
 def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> Solution:
     fit, place = passed.diagnosis.fit, passed.diagnosis.fit.layout["position"]
     fit.finish()
-    problem = fit.problem()
-    blocks, left_out = check.block_checks(fit, problem), check.left_out_check(fit, problem)
+    blocks, left_out, residuals = _checked(fit)
     allowed = considered(fit, log)
     covs = allowed.position_m2 * check.widening(blocks) ** 2 + other_witnesses_m2(fit, amended)
     rivals = passed.first.rivals + [(share, track_m - fit.states[:, place]) for share, track_m in passed.mirrors]
@@ -119,13 +124,14 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
         swung_m, fit = fit.states[:, place], without(fit, swings[0].fault)
         fit.converge()
         fit.finish()
-        problem, covs = fit.problem(), covs + _covering(fit.states[:, place] - swung_m)
+        residuals = fit.problem().residuals
+        covs = covs + _covering(fit.states[:, place] - swung_m)
     track, reckoned_m = fill(fit, covs)
     track = with_heading(track, fit, allowed.heading_rad2, amended)
     track = with_sea_level(track, fit, passed.diagnosis.admitted, check.widening(blocks), log)
     if amended.cell_offset_m:
         track = replace(track, depth_sigma_m=np.hypot(track.depth_sigma_m, AFLOAT_M))
-    verdicts = Verdicts(fit, problem.residuals, log, passed.pings, passed.epoch_rows)
+    verdicts = Verdicts(fit, residuals, log, passed.pings, passed.epoch_rows)
     solution = Solution(
         method="full",
         start_s=log.start_s,

@@ -44,7 +44,12 @@ _OF_MOTION = np.array([bool(level.exposure) for level in LEVELS])
 class Trial(NamedTuple):
     log_odds: float
     fault: Fault
-    fit: Fit
+
+
+class Trials(NamedTuple):
+    ranked: list[Trial]  # the best first
+    best_fit: Fit  # only that one is held, since fits are large
+    screened: dict[Fault, float]  # the screening's log odds of every fault
 
 
 def with_fault(fit: Fit, fault: Fault) -> Fit:
@@ -139,12 +144,13 @@ def misfit_log_cost(fit: Fit, fault: Fault) -> float:
     return log_cost
 
 
-def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float]]:
-    """The best first; and the screening's odds of every fault."""
+def trials_of(fit: Fit, evidence: float) -> Trials:
     trials: list[Trial] = []
+    best_fit = fit
     admitted = [fault.kind for fault in fit.faults]
 
     def attempt(trial: Fit) -> None:
+        nonlocal best_fit
         fault = trial.faults[-1]
         trial.levels = np.where(np.arange(LEVEL.size) == LEVEL.range_slow, quietened(trial.levels), trial.levels)
         to_matter = max([TRIED_LOG_ODDS, *(other.log_odds - CLEAR_LOG_ODDS for other in trials)])
@@ -154,7 +160,9 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
         plain = fault.kind not in SCORED or log_odds > CLEAR_LOG_ODDS + LOG_ODDS_PER_ROW * len(fit.trust)
         log_odds -= misfit_log_cost(fit, fault)
         if np.isfinite(log_odds) and _is_possible(trial, fault) and (plain or moved_m > MATTERS_M):
-            trials.append(Trial(log_odds, fault, trial))
+            if all(log_odds > other.log_odds for other in trials):
+                best_fit = trial
+            trials.append(Trial(log_odds, fault))
 
     hopeful, screened = list(_hopeful(fit)), screen(fit)
     for base in (fit, *hopeful):
@@ -186,4 +194,4 @@ def trials_of(fit: Fit, evidence: float) -> tuple[list[Trial], dict[Fault, float
         and any(trial.log_odds > ADMIT_LOG_ODDS for trial in trials)
     ):
         attempt(with_fault(fit, Fault(CHANGING)))
-    return sorted(trials, key=lambda trial: -trial.log_odds), screened
+    return Trials(sorted(trials, key=lambda trial: -trial.log_odds), best_fit, screened)
