@@ -211,8 +211,8 @@ class Fit:
             flipped = self._judge()
             variances = self._left_out_var + self.own_variances
             self.echo_share = judge.likeliest_echo_share(self.chain, self.smoothed.left_out, variances, self._rates())
-            # Levels must not outrun spells that compete for the same noise; and a trial's odds are for plain steps.
-            if not self.yields or self.roughness.share > CALM_SHARE:
+            # Levels must not outrun faults or spells that explain the same noise. A trial's odds are for plain steps.
+            if not self.yields or self.faults or self.roughness.share > CALM_SHARE:
                 pace = Pace(LEVEL.size)
             changed = self._learn(pace) if round_ else np.inf
             if 0 < round_ <= ROUGHENING_ROUNDS:
