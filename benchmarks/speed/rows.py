@@ -1,5 +1,6 @@
 """The rows of the two tables."""
 
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,8 +62,10 @@ def first_use(log: Path) -> Used:
 
 
 def simulation(_: Path) -> Used:
-    used = measured(command("simulate", "aveiro"))
-    return used._replace(remark=used.remark or f"{7200 / used.clock_s:.0f} times real time")
+    with tempfile.TemporaryDirectory() as out:
+        used = measured(["-m", "isurus_tools", "simulate", "aveiro", "--out", out])
+        flown_s = np.ptp(np.loadtxt(Path(out, "truth.csv"), delimiter=",", skiprows=1, usecols=0))
+    return used._replace(remark=used.remark or f"{flown_s / used.clock_s:.0f} times real time")
 
 
 def live_steps(folder: Path) -> Used:
