@@ -19,7 +19,7 @@ AccuracyOption = Annotated[
         metavar="M",
         help="The accuracy that the survey needs: the radius, in metres, that must hold the true position 95 times in"
         " 100. It decides only the verdict and its marks."
-        "  [default: 2; 5 with a USBL or moving beacons alone; 100 or more for a glider]",
+        "  [default: 2; 5 with only a USBL, moving beacons or a chart; 100 or more for a glider]",
     ),
 ]
 MethodOption = Annotated[
