@@ -41,6 +41,7 @@ RECORD = record_type(
 )
 
 MAX_HYPOTHESES = 48  # which bounds the time of a step
+RESERVED = 12  # of those, so many may go to families that would otherwise have none
 SLOTS = 8 * MAX_HYPOTHESES  # with room for the branches and the offers of one step
 PRUNE_LOG_WEIGHT = -20.0  # three good ranges that were taken for outliers cost less
 FAINT_LOG_WEIGHT = -7.0  # a thousandth
@@ -181,6 +182,29 @@ def _is_sound(bank: Bank, slot: int) -> bool:
 
 
 @kernel
+def _is_first_of_family(bank: Bank, rank: int, among: int) -> bool:
+    family = bank.notes[bank.slots[rank]].family
+    heavier = 0
+    while heavier < among and bank.notes[bank.slots[heavier]].family != family:
+        heavier += 1
+    return heavier == among
+
+
+@kernel
+def _make_room(bank: Bank) -> None:
+    """A full bank holds many versions of the likelier priors, which would crowd out a rare one before it is tried."""
+    free = MAX_HYPOTHESES
+    for rank in range(MAX_HYPOTHESES, bank.size[0]):  # each of these is alone in its family
+        free -= 1
+        while free >= MAX_HYPOTHESES - RESERVED and _is_first_of_family(bank, free, free):
+            free -= 1
+        if free < MAX_HYPOTHESES - RESERVED:
+            break
+        bank.slots[free], bank.slots[rank] = bank.slots[rank], bank.slots[free]
+    bank.size[0] = min(bank.size[0], MAX_HYPOTHESES)
+
+
+@kernel
 def reduce(model: Model, bank: Bank) -> None:
     """Merges those that say the same, and drops the unlikely. The likeliest gets a log weight of 0."""
     slots, notes = bank.slots, bank.notes
@@ -202,10 +226,11 @@ def reduce(model: Model, bank: Bank) -> None:
                 _merge(bank, slots[heavier], slots[rank])
                 break
         else:
-            if kept < MAX_HYPOTHESES:
+            if kept < MAX_HYPOTHESES or _is_first_of_family(bank, rank, kept):
                 slots[kept], slots[rank] = slots[rank], slots[kept]
                 kept += 1
     bank.size[0] = kept
+    _make_room(bank)
     _sort(bank)
     top = notes[slots[0]].log_weight
     for rank in range(bank.size[0]):

@@ -59,6 +59,15 @@ def test_the_bank_is_bounded():
     assert weights == pytest.approx(-0.01 * np.arange(bank.MAX_HYPOTHESES))
 
 
+@pytest.mark.parametrize("rare", [3, 20])
+def test_a_full_bank_keeps_the_best_of_each_rare_family(rare):
+    usual = [(-0.01 * k, 0, 10.0 * k) for k in range(60)]
+    others = [(-9 - 0.1 * k - worse, k + 1, 50.0 * worse) for k in range(rare) for worse in (0, 5)]
+    saved = min(rare, bank.RESERVED)
+    expected = [*-0.01 * np.arange(bank.MAX_HYPOTHESES - saved), *-9 - 0.1 * np.arange(saved)]
+    assert reduced(*bank_of(*usual, *others))[0] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("sigma_m", [0.1, 0.5, 3.0])
 def test_the_learner_finds_the_range_noise(sigma_m):
     live, causal = filter_of(dive(range_sigma_m=sigma_m, duration_s=1500.0))
