@@ -105,7 +105,7 @@ class Roughness:
     @property
     def share(self) -> float:
         """Of the epochs, those with any extra noise."""
-        return float(self.rates.any(axis=0)[self.stretch].mean())
+        return float(np.mean(self.rates.sum(axis=0)[self.stretch] > 0))
 
     @property
     def in_ranges(self) -> bool:
