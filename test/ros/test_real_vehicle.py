@@ -1,5 +1,6 @@
 """The graph of a real vehicle with a minimal mission, closed round the simulator's hull on the wall clock."""
 
+import re
 import resource
 import signal
 import time
@@ -64,7 +65,8 @@ class Vehicle:
         return statuses(self.diagnostics[-30:], node)[name]
 
     def until_said(self, node, name, words, timeout_s=60):
-        self.graph.until(lambda: words in self.status(node, name).message, timeout_s=timeout_s)
+        pattern = f"(?<!not ){re.escape(words)}"  # "not fit to dive" holds "fit to dive"
+        self.graph.until(lambda: re.search(pattern, self.status(node, name).message), timeout_s=timeout_s)
         return self.status(node, name)
 
     def order(self, name):
@@ -197,6 +199,7 @@ def test_the_watchdog_stops_a_hung_autopilot_and_a_hang_up_leaves_all_in_order(t
 def test_a_logger_that_dies_or_cannot_write_is_reported_and_goes_on_in_a_new_file(tmp_path):
     with launched(tmp_path) as vehicle:
         vehicle.until_said("autopilot", "checks", "fit to dive")
+        vehicle.until_said("watchdog", "logger", "alive")
         vehicle.graph.running["logger"].kill()
         assert vehicle.until_said("watchdog", "logger", "has been silent").level == ERROR
         vehicle.refusal("the node logger is not heard")
