@@ -68,7 +68,7 @@ def changes(pool: Pool) -> Iterator[Finding]:
             yield Finding(
                 "beacon_laid_again",
                 "info",
-                f"Beacon {beacon} did not stay in one place. From where it was for {listed(first.dives)}, it lay "
+                f"Beacon {beacon} is taken to have moved between dives. From where it was for {listed(first.dives)}, it lay "
                 f"{then}. Each place is estimated by itself.",
                 "If nobody lifted it, check its mooring.",
                 beacons=(beacon,),

@@ -10,7 +10,8 @@ from scipy.special import softmax
 
 from isurus_core.arrays import Floats
 from isurus_core.evidence import Belief
-from isurus_smoother.full.shared import COMPASS
+from isurus_smoother.full.shared import BEACON, COMPASS
+from isurus_smoother.full.trials import CLEAR_LOG_ODDS
 from isurus_smoother.joint.pool import Choice, Part, Pool, Witness
 
 CHANGED_SHARE = 0.05  # of the dives, before which a part was laid again, altered or exchanged
@@ -80,7 +81,13 @@ class _Candidates:
 
     def best(self) -> dict[Part, int]:
         usual = {part: next(iter(states)) for part, states in self.log_odds.items()}
-        return max(map(self._climbed, (usual, self.fresh)), key=self.score)
+        best = max(map(self._climbed, (usual, self.fresh)), key=self.score)
+        # With few beacons, a turn of the whole can put the blame on another. Neither is then relied on.
+        beacons = [part for part in best if part.name == BEACON and usual[part] != self.fresh[part]]
+        moved, least = [part for part in beacons if best[part] == self.fresh[part]], self.score(best) - CLEAR_LOG_ODDS
+        swaps = [(one, other) for one in moved for other in beacons if other not in moved]
+        rivals = [b for a, b in swaps if self.score(best | {a: usual[a], b: self.fresh[b]}) > least]
+        return best | {part: self.fresh[part] for part in rivals}
 
     def doubt(self, choice: dict[Part, int]) -> Floats:
         """The variance that each term gains from the chance that the dive met another state."""
