@@ -40,16 +40,16 @@ def route(area_path: Path, mission_path: Path | None, request: Request, out: Pat
     base = base_scenario(keys, source, plane, request.depth_m)
     if mission_path and "simulation" in base.model_fields_set:
         base = base.model_copy(update={"simulation": with_grids_from(base.simulation, mission_path.resolve().parent)})
-    if mission_path and base.chart:  # it must still be found from the new mission's folder
-        chart = str(mission_path.resolve().parent / base.chart)
-        base = base.model_copy(update=as_seen_from(out, {"chart": chart}))
+    if mission_path and base.chart:
+        base = base.model_copy(update={"chart": str(mission_path.resolve().parent / base.chart)})
 
     names = "mission.yaml", "route.geojson", "route.plan", "report.html"
     claim = Claim(names, likely=["beacons.geojson"], identity=[str(area_path.resolve())], replace=replace)
     with result_folder(out, "route", [area_path, mission_path], claim) as folder:
         proposal = propose(area, base, request)
-        text = _mission_text(proposal.scenario)
+        text = _mission_text(proposal.scenario, out)
         scenario = parse_model(Scenario, text, "the route")  # which holds it to the user's fence and depth
+        scenario = scenario.model_copy(update={"chart": base.chart}) if base.chart else scenario
         outlook = look_ahead(scenario, request.accuracy_m or default_accuracy_m(scenario))
         (folder / "mission.yaml").write_text(text, encoding="utf-8")
         _write(folder / "route.geojson", {"type": "FeatureCollection", "features": _legs(scenario, plane)})
@@ -63,9 +63,11 @@ def route(area_path: Path, mission_path: Path | None, request: Request, out: Pat
     return dataclasses.replace(made, text="\n".join([*proposal.sentences[:2], made.text, *proposal.sentences[2:]]))
 
 
-def _mission_text(scenario: Scenario) -> str:
+def _mission_text(scenario: Scenario, out: Path) -> str:
     keys = scenario.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     plan = keys.pop("plan")
+    if scenario.chart:  # it must still be found from the new mission's folder
+        keys |= as_seen_from(out, {"chart": scenario.chart})
     return dump_yaml({"format": 1, "origin": keys["origin"]} | keys | {"plan": plan})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import yaml
 from results_helpers import ODD_NAME, START_S, isurus, write_tables
 
@@ -148,6 +149,11 @@ def test_a_track_in_memory_is_compared(smoothed):
 
 def test_a_route_is_made_and_planned_as_the_commands_do_it(tmp_path, capsys):
     made = api.route(SQUARE, spacing=20, depth=4, mission={"cruise_speed": 1.2}, out=tmp_path / "route")
+    flat = {"width": 80, "height": 80, "count": 1, "dtype": "float32", "crs": "EPSG:4326"}
+    with rasterio.open(
+        tmp_path / "bed.tif", "w", transform=rasterio.Affine(1e-4, 0, -8.793, 0, -1e-4, 40.644), **flat
+    ) as bed:
+        bed.write(np.full((1, 80, 80), 25.0))
     charted = api.route(SQUARE, spacing=20, depth=4, mission={"chart": tmp_path / "bed.tif"}, out=tmp_path / "charted")
     assert charted.summary["mission"]["chart"] == "../bed.tif"
     outlook = api.plan(made.summary["mission"], accuracy=50)
