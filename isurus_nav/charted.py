@@ -19,6 +19,7 @@ _STATES = {
     "coasting": (Level.OK, "the seabed here gives no position, so that rests on the other sensors"),
     "at_odds": (Level.WARN, "the soundings no longer fit the chart, and are not used"),
     "off_chart": (Level.WARN, "the chart shows nothing here"),
+    "too_coarse": (Level.WARN, "its cells are too large to steer by, so it is used only after the dive"),
 }
 
 

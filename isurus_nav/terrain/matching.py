@@ -27,6 +27,7 @@ from isurus_nav.terrain.search import STRETCH_CELLS, STRETCH_M, despiked
 SEARCHED_S = 300.0  # the soundings of so long a time are searched together, and the filter can go back as far
 REMEMBERED = 300  # soundings, against which the latest are judged
 USUAL_SPEED_MPS = 1.0
+COARSEST_M = 8.0  # on larger cells a lock is soon lost, and leaves the filter worse off than it was
 PROVEN_LOG_ODDS = 7.0  # at the first search; each later one needs more
 # The odds that a match needs once the chart has proved itself: as a rule, after a misfit, and once it has been lost.
 HELD_LOG_ODDS, DOUBTED_LOG_ODDS, REGAINED_LOG_ODDS = 0.5, 2.0, 5.0
@@ -39,6 +40,7 @@ STEP_M, TIDE_MPS = 0.4, 1.0 / 3600  # the level may change by so much from one m
 
 # The states of the lock.
 SEARCHING, LOCKED, COASTING, AT_ODDS, OFF_CHART = "searching", "locked", "coasting", "at_odds", "off_chart"
+TOO_COARSE = "too_coarse"
 
 
 class ChartStatus(NamedTuple):
@@ -68,7 +70,7 @@ class _Sounding:
 class Matcher:
     def __init__(self, chart: Chart, mission: Mission, centre_m: complex) -> None:
         chart = _coarsened(chart)
-        self.status = ChartStatus()
+        self.status = ChartStatus(TOO_COARSE if chart.cell_m > COARSEST_M else SEARCHING)
         self.memory_s = max(MEMORY_M, MEMORY_CELLS * chart.cell_m) / USUAL_SPEED_MPS
         self._chart, self._mission, self._centre_m = chart, mission, centre_m
         self._spacing_m = max(SPACING_M, chart.cell_m / 4)
@@ -91,7 +93,7 @@ class Matcher:
         return min([self._revocable_s, *(part[0].time_s for part in (self._pending, self._latest) if part)])
 
     def wants(self, vehicle_m: complex) -> bool:
-        return not abs(vehicle_m - self._last_m) < self._spacing_m
+        return self.status.state != TOO_COARSE and not abs(vehicle_m - self._last_m) < self._spacing_m
 
     def add(self, epoch: Records, vehicle_m: complex, cov_m2: Floats) -> None:
         step_m = abs(vehicle_m - self._last_m)

@@ -132,3 +132,10 @@ def test_a_chart_of_other_waters_is_refused_before_the_dive(tmp_path):
     elsewhere = mission.model_copy(update={"origin": mission.origin.model_copy(update={"latitude": 41.0})})
     with pytest.raises(InputError, match="shows nothing near the plan"):
         mission_chart(elsewhere, tmp_path / "chart.tif")
+
+
+def test_a_chart_that_is_too_coarse_to_hold_is_not_steered_by():
+    seabed, flown = flown_over()
+    track, navigator = navigated(flown, seabed.chart(10.0, 0.2))
+    assert navigator.chart_status.state == "too_coarse"
+    np.testing.assert_allclose(track.north_m, without_chart("hills").north_m, atol=0.01)
