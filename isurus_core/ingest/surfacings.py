@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from isurus_core.arrays import Floats
 from isurus_core.findings import Finding
 from isurus_core.log import Depth, Log
 from isurus_core.mission import Mission
+from isurus_core.running import running_median
 
 _AROUND_S = 300.0  # of a fix, in which the glider was surely afloat at some time
 _WAVES_M = 0.5
@@ -39,7 +39,7 @@ def zeroed_afloat(log: Log, mission: Mission, label: str, findings: list[Finding
     time_s, afloat_m = _readings_afloat(log)
     if not len(time_s):
         return log
-    off_m = median_filter(afloat_m, 3, mode="mirror") - mission.mounts.depth.afloat_depth_m
+    off_m = running_median(afloat_m, 3) - mission.mounts.depth.afloat_depth_m
     depth_m = log.depth.depth_m - np.interp(log.depth.time_s, time_s, off_m)
     # Only a cell that never reads much less than at the fixes, and does read more, was at the surface then.
     least_m, most_m = np.percentile(depth_m, [0.5, 99])

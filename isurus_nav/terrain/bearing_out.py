@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.beacon_tracks import Vectors
 from isurus_core.chart import Chart
+from isurus_core.running import running_median
 from isurus_nav.terrain.relief import GRAIN_M, Relief, moved, smoothed
 from isurus_nav.terrain.search import despiked
 
@@ -59,7 +60,7 @@ class Witness:
         # A median lags at the ends of a tide that runs, so the tide's mean rate is taken out first.
         apart = min(count, len(time_s)) // 2
         rate_mps = np.median((level_m[apart:] - level_m[:-apart]) / (time_s[apart:] - time_s[:-apart]))
-        level_m = median_filter(level_m - rate_mps * time_s, count, mode="mirror")
+        level_m = running_median(level_m - rate_mps * time_s, count)
         return np.asarray(miss_m - rate_mps * self._time_s - np.interp(self._time_s, time_s, level_m))
 
     def best_smoothing_m(self, place_m: Vectors, used: Bools) -> float:

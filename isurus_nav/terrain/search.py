@@ -6,11 +6,12 @@ kind would give by chance, so a chart of another place earns no evidence however
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, label, median_filter
+from scipy.ndimage import gaussian_filter, label
 
 from isurus_core.arrays import Floats
 from isurus_core.beacon_tracks import Vectors
 from isurus_core.chart import Chart
+from isurus_core.running import running_median
 from isurus_nav.terrain.relief import around, smoothed
 
 STRETCH_M, STRETCH_CELLS = 30.0, 8  # a stretch is at least so long
@@ -27,7 +28,7 @@ _DESPIKED_OF = 5
 
 def despiked(depth_m: Floats) -> Floats:
     """A fish, or a second echo, gives way to its neighbours."""
-    usual_m = median_filter(depth_m, _DESPIKED_OF, mode="mirror")
+    usual_m = running_median(depth_m, _DESPIKED_OF)
     scatter_m = 1.4826 * np.median(np.abs(np.diff(depth_m, 2))) / 6**0.5 if len(depth_m) > 2 else 0.0
     return np.where(np.abs(depth_m - usual_m) > max(4 * scatter_m, 0.15), usual_m, depth_m)
 

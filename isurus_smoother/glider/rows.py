@@ -4,11 +4,12 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import binary_dilation, median_filter
+from scipy.ndimage import binary_dilation
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
 from isurus_core.log import Attitude, Depth, Log, is_within
+from isurus_core.running import running_median
 from isurus_nav.models.inputs import GLIDER_AFLOAT_M, GLIDER_LOST_S
 from isurus_smoother.glider.surfacings import DIVED_M
 from isurus_smoother.time_axis import LONGEST_REACH_S, Bridged
@@ -99,7 +100,7 @@ def _steady_pitch_rad(known: Attitude, depth: Depth, time_s: Floats) -> Floats |
     for climbing in False, True:
         alike = steep & (climbs(known.time_s) == climbing)
         its, sign = (known.take(alike), 1) if alike.any() else (known.take(steep), -1)
-        steady_rad = median_filter(np.abs(its.pitch_rad), _STEADY_OF, mode="mirror")
+        steady_rad = running_median(np.abs(its.pitch_rad), _STEADY_OF)
         steady_rad *= sign * np.sign(its.pitch_rad.sum())
         rows = climbs(time_s) == climbing
         pitch_rad[rows] = np.interp(time_s[rows], its.time_s, steady_rad)
