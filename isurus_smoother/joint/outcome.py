@@ -68,8 +68,8 @@ def changes(pool: Pool) -> Iterator[Finding]:
             yield Finding(
                 "beacon_laid_again",
                 "info",
-                f"Beacon {beacon} is taken to have moved between dives. From where it was for {listed(first.dives)}, it lay "
-                f"{then}. Each place is estimated by itself.",
+                f"Beacon {beacon} is taken to have moved between dives. From where it was for "
+                f"{listed(first.dives)}, it lay {then}. Each place is estimated by itself.",
                 "If nobody lifted it, check its mooring.",
                 beacons=(beacon,),
                 size=max(map(abs, moves_m)),
