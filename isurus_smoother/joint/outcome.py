@@ -60,6 +60,8 @@ def listed(dives: tuple[str, ...]) -> str:
 
 def changes(pool: Pool) -> Iterator[Finding]:
     laid = layings(pool)
+    several = sum(part.name == BEACON and len(states) > 1 for part, states in pool.members.items()) > 1
+    doubt = " Several are split, but it may be only one of them that moved." * several
     for beacon in dict.fromkeys(one.beacon for one in laid):
         first, *others = (one for one in laid if one.beacon == beacon)
         moves_m = [complex(o.place.north_m - first.place.north_m, o.place.east_m - first.place.east_m) for o in others]
@@ -69,7 +71,7 @@ def changes(pool: Pool) -> Iterator[Finding]:
                 "beacon_laid_again",
                 "info",
                 f"Beacon {beacon} is taken to have moved between dives. From where it was for "
-                f"{listed(first.dives)}, it lay {then}. Each place is estimated by itself.",
+                f"{listed(first.dives)}, it lay {then}. Each place is estimated by itself.{doubt}",
                 "If nobody lifted it, check its mooring.",
                 beacons=(beacon,),
                 size=max(map(abs, moves_m)),

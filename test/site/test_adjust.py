@@ -93,18 +93,27 @@ def test_a_result_of_other_dives_is_not_replaced(week):
     assert len(json.loads((folder / "out/summary.json").read_text())["dives"]) == 3
 
 
-def test_what_changed_between_dives_is_found_and_split():
-    later = replace(
-        SITE.relaid("B2", 3 + 4j), vehicle=Vehicle(SITE.vehicle.compass_rad + 0.06, SITE.vehicle.speed_factor)
-    )
+def _sorted_with(later):
     dives = [fly(site, day, 700.0) for day, site in enumerate([SITE, SITE, later])]
     pool, beliefs = sort_out(
         [Witness(str(day), day, estimate(one.log, one.mission).evidence, "") for day, one in enumerate(dives)]
     )
-    said = {finding.source or finding.beacons[0]: finding for finding in changes(pool)}
-    assert said.keys() == {"B2", "compass"} and said["B2"].size == pytest.approx(5, abs=1)
+    return pool, beliefs, {finding.source or finding.beacons[0]: finding for finding in changes(pool)}
+
+
+def test_a_beacon_that_was_laid_again_is_found_and_split():
+    outwards = SITE.beacons_m["B2"] / abs(SITE.beacons_m["B2"])  # so that its distance to both others changes
+    pool, beliefs, said = _sorted_with(SITE.relaid("B2", 5 * outwards))
+    assert said.keys() == {"B2"} and said["B2"].size == pytest.approx(5, abs=1)
     assert [one.dives for one in layings(pool) if one.beacon == "B2"] == [("0", "1"), ("2",)]
     assert {term.beacon for term in beliefs["2"].terms if term.beacon} == {"B1", "B3"}
+
+
+def test_a_new_compass_is_split_and_so_are_two_beacons_of_which_either_may_have_moved():
+    turned = Vehicle(SITE.vehicle.compass_rad + 0.06, SITE.vehicle.speed_factor)
+    _, beliefs, said = _sorted_with(replace(SITE.relaid("B2", 3 + 4j), vehicle=turned))
+    assert said.keys() == {"B2", "B3", "compass"} and "may be only one" in said["B3"].message
+    assert {term.beacon for term in beliefs["2"].terms if term.beacon} == {"B1"}
 
 
 def test_the_pool_is_the_exact_joint_solution_with_the_prior_counted_once():
