@@ -27,9 +27,7 @@ def chart_path(mission: Mission, given: Path | None, beside: Path) -> Path | Non
     return above if above.is_file() and not near.exists() else near
 
 
-def with_chart(log: Log, mission: Mission, given: Path | None, beside: Path) -> Log:
-    """`beside` is the mission's file, or the log that holds the mission."""
-    path = chart_path(mission, given, beside)
+def with_chart(log: Log, mission: Mission, path: Path | None) -> Log:
     if log.chart is not None or path is None or len(log.attitude) < 2:
         return log
     settled, mission, _ = settle_origin(log, mission)  # as the estimator will

@@ -186,7 +186,7 @@ def smooth_log(
     record = provenance(files, given, method=settings.method, sound_speed_from=source)
     if check:
         check(log, record)
-    log = with_chart(measured_log, mission, chart, log_path)
+    log = with_chart(measured_log, mission, chart)
     with busy("Smoothing"), compiling_shown():
         solution = estimate(log, mission, settings.method)
     if not np.isfinite(solution.smoothed.north_m).any():

@@ -53,3 +53,9 @@ ChartOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A raster of the seabed, against which the altimeter gives the position."),
 ]
+TideOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of time and height, which is taken off the soundings.")
+]
+DatumOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The name of the zero of the tide table, such as LAT.")
+]

@@ -9,10 +9,12 @@ import typer
 from isurus_tools.options import (
     AccuracyOption,
     ChartOption,
+    DatumOption,
     OutOption,
     RateOption,
     ReplaceOption,
     SchedulerOption,
+    TideOption,
     WorkersOption,
 )
 
@@ -23,12 +25,8 @@ def command(
     mission: Annotated[
         Path | None, typer.Option(metavar="FILE", help="One mission file, in place of each log's own.")
     ] = None,
-    tide: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of time and height, which is taken off the soundings.")
-    ] = None,
-    datum: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The name of the zero of the tide table, such as LAT.")
-    ] = None,
+    tide: TideOption = None,
+    datum: DatumOption = None,
     chart: ChartOption = None,
     accuracy: AccuracyOption = None,
     crs: Annotated[

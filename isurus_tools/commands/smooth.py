@@ -11,12 +11,14 @@ from isurus_core.errors import InputError
 from isurus_tools.options import (
     AccuracyOption,
     ChartOption,
+    DatumOption,
     Method,
     MethodOption,
     OutOption,
     RateOption,
     ReplaceOption,
     SchedulerOption,
+    TideOption,
     WorkersOption,
 )
 
@@ -53,12 +55,8 @@ def command(
         bool,
         typer.Option("--use-ctd", help="Take the sound speed profile from the vehicle's CTD, unchecked."),
     ] = False,
-    tide: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of time and height, which is taken off the soundings.")
-    ] = None,
-    datum: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The name of the zero of the tide table, such as LAT.")
-    ] = None,
+    tide: TideOption = None,
+    datum: DatumOption = None,
     georeference: Annotated[
         list[str] | None,
         typer.Option(
