@@ -1,6 +1,7 @@
 """Stops the propeller when the autopilot falls silent, and says which of the vehicle's nodes has.
 
 It has a process of its own, and needs neither the mission nor the filter, so that little can take it down with them.
+It acts on any silence, whatever it last heard, since the actuators may have heard a command that it missed.
 """
 
 import math
@@ -36,7 +37,7 @@ class Watchdog(IsurusNode):
         self._watched = self.names("watch", "The nodes, between commas, whose silence on /diagnostics is an error.")
         self._command: Command | None = None
         self._kind = COMMANDS["torpedo"]  # of the last command
-        self._commanded_s = -math.inf
+        self._commanded_s = math.inf  # or since when a first command has been awaited
         self._periods_s: deque[float] = deque(maxlen=9)
         self._stopped_it = False
 
@@ -62,7 +63,7 @@ class Watchdog(IsurusNode):
             ending_s = self.now_s()
             self.linger(_LAST_WATCH_S, until=lambda: not self._is_turning)
             if self._is_turning and self._commanded_s < ending_s + _LAST_WATCH_S / 2:
-                self._stop()
+                self._stop(self._kind)
                 self.await_delivery(self._topic)
 
     @property
@@ -78,7 +79,14 @@ class Watchdog(IsurusNode):
         """0 until it is too long. An autopilot that commands seldom is given longer."""
         usual_s = min(_MISSED_COMMANDS * median(self._periods_s or [0.0]), _LONGEST_TIMEOUT_S)
         silence_s = self.now_s() - self._commanded_s
-        return silence_s if self._timeout_s and self._command and silence_s > max(self._timeout_s, usual_s) else 0.0
+        return silence_s if self._timeout_s and silence_s > max(self._timeout_s, usual_s) else 0.0
+
+    def _awaits_commands(self) -> bool:
+        """An autopilot that hung before this node started cannot be discovered, and is known only by its name."""
+        return self.has_discovered and (
+            "autopilot" in self._watched
+            or any(other_publishers(self, self._realm.topic_for(kind)) for kind in COMMANDS.values())
+        )
 
     def _on_command(self, kind: Commands, data: bytes) -> None:
         if not is_watchdogs(data):
@@ -90,16 +98,20 @@ class Watchdog(IsurusNode):
             self._commanded_s, self._stopped_it = now_s, False
 
     def _watch(self) -> None:
-        if self._is_turning and self._silence_s:
-            was_stopped, self._stopped_it = self._stopped_it, True
-            self._stop()
-            if not was_stopped:
+        if self._commanded_s == math.inf and self._awaits_commands():
+            self._commanded_s = self.now_s()
+        if self._silence_s:
+            for kind in [self._kind] if self._command else COMMANDS.values():
+                self._stop(kind)
+            if self._is_turning and not self._stopped_it:
+                self._stopped_it = True
                 self._diagnose()
 
-    def _stop(self) -> None:
-        assert self._command
-        stop = self._kind.stop(self.now_s(), Phase.FLOATING, self._command.waypoint)
-        self.send(self._topic, self.encoder.encode(stop)[0][1])
+    def _stop(self, kind: Commands) -> None:
+        """A command that drove nothing is repeated, so that the fins stay where they were put."""
+        last, now_s = self._command or kind.stop(0.0, Phase.WAITING), self.now_s()
+        stop = kind.stop(now_s, Phase.FLOATING, last.waypoint) if last.drives else last._replace(time_s=now_s)
+        self.send(self._realm.topic_for(kind), self.encoder.encode(stop)[0][1])
 
     def _diagnose(self) -> None:
         self.report(self.now_s(), [self._commands_health(), *map(self._node_health, self._watched)])

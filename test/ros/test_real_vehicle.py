@@ -84,9 +84,13 @@ class Vehicle:
         assert not answer.success and words in answer.message
 
     def rpms(self, count=15):
-        """Those of the commands that are given from now on."""
+        """Those of the commands that are given from now on, until the autopilot has given so many."""
         now_s = time.time()
-        self.graph.until(lambda: sum(seconds(command) > now_s for command in self.commands[-500:]) >= count)
+
+        def is_its(command):
+            return seconds(command) > now_s and command.header.frame_id != "watchdog"
+
+        self.graph.until(lambda: sum(map(is_its, self.commands[-500:])) >= count)
         return [command.rpm for command in self.commands if seconds(command) > now_s]
 
     def seconds_to_stop(self):
@@ -194,6 +198,39 @@ def test_the_watchdog_stops_a_hung_autopilot_and_a_hang_up_leaves_all_in_order(t
         assert vehicle.commands[-1].rpm == 0
     recorded = bag_messages(tmp_path / "run/bag")["/actuators"]
     assert recorded[-1].rpm == 0 and max(command.rpm for command in recorded[-15:]) > 500
+
+
+def test_a_watchdog_that_starts_after_the_autopilot_hung_stops_the_propeller(tmp_path):
+    with launched(tmp_path) as vehicle:
+        vehicle.start()
+        watchdog, autopilot = (vehicle.graph.running[name] for name in ("watchdog", "autopilot"))
+        watchdog.kill()
+        watchdog.wait()
+        autopilot.send_signal(signal.SIGSTOP)
+        try:
+            vehicle.probe.pause(2)
+            assert vehicle.commands[-1].rpm > 500
+            vehicle.graph.start("watchdog")
+            vehicle.graph.until(lambda: vehicle.commands[-1].rpm == 0, timeout_s=60)
+        finally:
+            autopilot.send_signal(signal.SIGCONT)
+
+
+def test_the_watchdog_repeats_a_command_that_drove_nothing_in_case_it_missed_a_later_one(tmp_path):
+    (tmp_path / "m.yaml").write_text(yaml.safe_dump(MISSION))
+    rows = HIL.nodes(mission=tmp_path / "m.yaml", out=tmp_path / "run")
+    with running([row for row in rows if row.name == "watchdog"], tmp_path) as graph:
+        commands, theirs = graph.probe.collect(topics.ACTUATORS), graph.probe.publisher(topics.ACTUATORS)
+
+        def watchdogs():
+            return [each for each in commands if each.header.frame_id == "watchdog"]
+
+        first = graph.until(watchdogs)[0]
+        assert (first.rpm, first.rudder, first.phase) == (0, 0, Actuators.WAITING)
+        graph.until(lambda: theirs.get_subscription_count() == 2)
+        theirs.publish(Actuators(rudder=0.25, phase=Actuators.DONE))
+        repeated = graph.until(lambda: [each for each in watchdogs() if each.rudder], timeout_s=30)[0]
+        assert (repeated.rpm, repeated.rudder, repeated.phase) == (0, 0.25, Actuators.DONE)
 
 
 def test_a_logger_that_dies_or_cannot_write_is_reported_and_goes_on_in_a_new_file(tmp_path):
