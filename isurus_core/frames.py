@@ -35,16 +35,20 @@ def interpolate_angle(time_s: Floats, known_time_s: Floats, known_rad: Floats) -
     return np.interp(time_s, known_time_s, np.unwrap(known_rad)) % math.tau
 
 
-def ellipse(cov_ne_m2: Floats) -> tuple[Floats, Floats, Floats]:
-    """The 1-sigma major and minor semi-axes, and the major axis's bearing, of covariances shaped (..., 2, 2)."""
+def _semi_axes_m(cov_ne_m2: Floats) -> tuple[Floats, Floats]:
     north, cross, east = cov_ne_m2[..., 0, 0], cov_ne_m2[..., 0, 1], cov_ne_m2[..., 1, 1]
     mean, spread = (north + east) / 2, np.hypot((north - east) / 2, cross)
-    bearing_rad = np.arctan2(2 * cross, north - east) / 2 % math.pi
-    return np.sqrt(mean + spread), np.sqrt(np.maximum(mean - spread, 0.0)), bearing_rad
+    return np.sqrt(mean + spread), np.sqrt(np.maximum(mean - spread, 0.0))
+
+
+def ellipse(cov_ne_m2: Floats) -> tuple[Floats, Floats, Floats]:
+    """The 1-sigma major and minor semi-axes, and the major axis's bearing, of covariances shaped (..., 2, 2)."""
+    bearing_rad = np.arctan2(2 * cov_ne_m2[..., 0, 1], cov_ne_m2[..., 0, 0] - cov_ne_m2[..., 1, 1]) / 2 % math.pi
+    return *_semi_axes_m(cov_ne_m2), bearing_rad
 
 
 def radius_95(cov_ne_m2: Floats) -> Floats:
     """The radius of the circle that holds the true position 95 times in 100, by Leenhouts's cubic (within 0.3 %)."""
-    major_m, minor_m, _ = ellipse(cov_ne_m2)
+    major_m, minor_m = _semi_axes_m(cov_ne_m2)
     ratio = minor_m / np.maximum(major_m, 1e-300)
     return major_m * np.polyval([0.371625, 0.114276, 0.004071, 1.960790], ratio)

@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from isurus_core.errors import InputError
+from isurus_core.side_by_side import side_by_side
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ABANDONED_AFTER_S = 24 * 3600
@@ -181,11 +182,19 @@ def _is_abandoned(work: Path, has_locks: bool) -> bool:
     return (has_locks and is_from_here) or time.time() - work.stat().st_mtime > _ABANDONED_AFTER_S
 
 
+def _flush(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+
 def _deliver(work: Path, out: Path, command: str, inputs: list[Path], claim: Claim) -> None:
     record_path = _record_path(out, command)
     earlier = _read_record(record_path)
     files = sorted(path for path in (work / "new").rglob("*") if path.is_file())
-    new = {path.relative_to(work / "new").as_posix(): [sha256(path)] for path in files}
+    new, _ = side_by_side(
+        lambda: {path.relative_to(work / "new").as_posix(): [sha256(path)] for path in files}, lambda: _flush(files)
+    )
     ours = {name for name, hashes in earlier.items() if _is_intact(out / name, hashes)}
     for name in new:
         _refuse_if_taken(out, name, command, earlier, ours, inputs)
@@ -196,9 +205,7 @@ def _deliver(work: Path, out: Path, command: str, inputs: list[Path], claim: Cla
     for stage, record in (("both", both), ("final", new)):
         keys = {"format": 1, "identity": _digests(claim), "files": record}
         (work / stage).write_text(json.dumps(keys, indent=1) + "\n", encoding="utf-8")
-    for path in (*files, work / "both", work / "final"):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+    _flush([work / "both", work / "final"])
 
     moves = [(record_path, work / "earlier")] if record_path.exists() else []
     moves += [(work / "both", record_path)]

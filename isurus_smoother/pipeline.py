@@ -26,6 +26,8 @@ from isurus_core.mission.schema import Method
 from isurus_core.output import Claim, refuse_other_input, result_folder
 from isurus_core.progress import busy
 from isurus_core.readers import read_log, read_series
+from isurus_core.side_by_side import side_by_side
+from isurus_core.track import Track
 from isurus_smoother.charted import chart_path, with_chart
 from isurus_smoother.estimate import estimate
 from isurus_smoother.exports import EXPORTS, possible_exports
@@ -216,9 +218,14 @@ def write_results(folder: Path, dive: Dive, delivery: Delivery) -> tuple[Dive, V
     dive = replace(dive, own_findings=(*dive.own_findings, *findings), rate_hz=delivery.rate_hz or rate_hz)
     verdict = judge(dive, delivery.accuracy_m)
 
-    for name, whole in ("trajectory.csv", solution.smoothed), ("realtime.csv", solution.realtime):
+    def write_track(name: str, whole: Track) -> None:
         track = thinned(whole, delivery.rate_hz or math.inf)
         write_csv(folder / name, with_mark(track_table(track, solution), dive, verdict, radius_95(track.cov_ne_m2)))
+
+    side_by_side(
+        partial(write_track, "trajectory.csv", solution.smoothed),
+        partial(write_track, "realtime.csv", solution.realtime),
+    )
     for name, table in measurement_tables(dive).items():
         write_csv(folder / name, with_mark(table, dive, verdict))
     for name, made in dive.samples.items():

@@ -1,7 +1,6 @@
 """Finds the time that the vehicle spent out of the water: ashore, on a trailer or on deck."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.doctor.legs import gnss_fixes
@@ -9,6 +8,7 @@ from isurus_core.findings import Finding
 from isurus_core.log import Log
 from isurus_core.mission import Mission
 from isurus_core.payload import Altitude, Ctd
+from isurus_core.running import short_median
 
 _LEAST_S = 15  # of a span; and the run of seconds over which each sign is judged
 _AFLOAT_WITHIN_M = 0.6  # of the log's least depth
@@ -82,7 +82,7 @@ def _steady(grid_s: Floats, time_s: Floats, values: Floats) -> Floats:
     known = np.isfinite(values)
     if not known.any():
         return np.full(len(grid_s), np.nan)
-    steady = median_filter(np.interp(grid_s, time_s[known], values[known]), _LEAST_S, mode="nearest")
+    steady = short_median(np.interp(grid_s, time_s[known], values[known]), _LEAST_S, "edge")
     return np.where(_near(grid_s, time_s[known], 10.0), steady, np.nan)
 
 

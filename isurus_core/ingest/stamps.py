@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
@@ -101,8 +101,8 @@ def _remove_offset(stream: str, source: Source, guide: Raw, guide_label: str, fi
         shift_s += offset_s
     # A clock may be set, or drift, on the way, as a receiver's is when it learns of the leap seconds.
     if same_clock and len(ahead_s) > _RUN and np.ptp(ahead_s) > most_s:
-        local_s = median_filter(ahead_s, 9, mode="nearest")
-        early = median_filter(raw["time"] - raw["received"], 9, mode="nearest") > AHEAD_S
+        local_s = scipy.ndimage.median_filter(ahead_s, 9, mode="nearest")
+        early = scipy.ndimage.median_filter(raw["time"] - raw["received"], 9, mode="nearest") > AHEAD_S
         apart = np.abs(local_s - shift_s) > most_s
         shift_s = np.where(apart & ((early & (local_s > most_s)) | (np.abs(local_s) < most_s)), local_s, shift_s)
     if not (moved := np.abs(shift_s) > AHEAD_S).any():

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
+import scipy
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.beacon_tracks import Vectors
@@ -32,8 +32,8 @@ class Agreement(NamedTuple):
 def _running(values: Floats, count: int) -> Floats:
     """The mean of those that are known."""
     known = np.isfinite(values)
-    sums = uniform_filter1d(np.where(known, values, 0.0), count)
-    return np.asarray(sums / np.maximum(uniform_filter1d(known.astype(float), count), 1e-9))
+    sums = scipy.ndimage.uniform_filter1d(np.where(known, values, 0.0), count)
+    return np.asarray(sums / np.maximum(scipy.ndimage.uniform_filter1d(known.astype(float), count), 1e-9))
 
 
 class Witness:
@@ -70,7 +70,7 @@ class Witness:
         return float(smoothings_m[np.argmin([np.nansum(np.abs(miss_m)) for miss_m in misses_m])])
 
     def agreement(self, relief: Relief, place_m: Vectors) -> Agreement:
-        sounded_m = gaussian_filter1d(self._depth_m, relief.slope_m / self._step_m)
+        sounded_m = scipy.ndimage.gaussian_filter1d(self._depth_m, relief.slope_m / self._step_m)
         unshared = np.gradient(sounded_m - relief.coarse.at(place_m.real, place_m.imag)) / self._step_m
         slope = np.abs(relief.slope(place_m))
         least = _running(unshared**2, self._window) / BORNE_OUT
@@ -88,5 +88,5 @@ class Witness:
             misfit = np.sqrt(np.abs(_running(sigmas**2, self._memory)))
             worse = misfit / max(float(np.median(misfit[good])), 0.5)
             # A change of the seabed tapers off, and its skirts would pass for a shift of the vehicle.
-            at_odds = maximum_filter1d(worse > AT_ODDS, 2 * self._memory + 1)
+            at_odds = scipy.ndimage.maximum_filter1d(worse > AT_ODDS, 2 * self._memory + 1)
         return Agreement(borne & ~at_odds, at_odds, np.maximum(worse / TOLERATED, 1.0), least)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, uniform_filter
+import scipy
 
 from isurus_core.arrays import Floats
 from isurus_core.beacon_tracks import Vectors
@@ -35,8 +35,8 @@ def smoothed(chart: Chart, sigma_m: float) -> Chart:
     if sigma_m < chart.cell_m / 4:
         return chart
     known, cells = np.isfinite(chart.depth_m), sigma_m / chart.cell_m
-    sums = gaussian_filter(np.where(known, chart.depth_m, 0.0), cells, mode="constant")
-    weights = gaussian_filter(known.astype(float), cells, mode="constant")
+    sums = scipy.ndimage.gaussian_filter(np.where(known, chart.depth_m, 0.0), cells, mode="constant")
+    weights = scipy.ndimage.gaussian_filter(known.astype(float), cells, mode="constant")
     return replace(chart, depth_m=np.where(known, sums / np.maximum(weights, 1e-9), np.nan))
 
 
@@ -84,7 +84,7 @@ class Relief:
         parts = np.array(
             [np.abs(slope) ** 2, (slope**2).real, (slope**2).imag, np.isfinite(self._gradient.sum(axis=0))]
         )
-        sums = uniform_filter(uniform_filter(parts, (1, cells, cells)), (1, cells, cells))
+        sums = scipy.ndimage.uniform_filter(scipy.ndimage.uniform_filter(parts, (1, cells, cells)), (1, cells, cells))
         return list(sums[:3] / np.maximum(sums[3], 1e-9))
 
     def sure_slope(self, places_m: Vectors, least: Floats | float) -> Vectors:

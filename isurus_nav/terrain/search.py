@@ -6,7 +6,7 @@ kind would give by chance, so a chart of another place earns no evidence however
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, label
+import scipy
 
 from isurus_core.arrays import Floats
 from isurus_core.beacon_tracks import Vectors
@@ -71,7 +71,7 @@ class Grid:
                 own_m2 += shape_m2
                 apart_m2 += np.nan_to_num(np.sum((shapes_m.T - shape_m) ** 2, axis=-1).T, nan=2 * shape_m2)
         alike = apart_m2 < _ALIKE_SHARE * own_m2
-        near = label(apart_m2 < 2 * _ALIKE_SHARE * own_m2, np.ones((3, 3)))[0]
+        near = scipy.ndimage.label(apart_m2 < 2 * _ALIKE_SHARE * own_m2, np.ones((3, 3)))[0]
         return bool(np.any(alike & (near != near[self._half, self._half])))
 
     def ratios(self, places_m: Vectors, depth_m: Floats) -> Floats:
@@ -89,11 +89,13 @@ class Grid:
 
     def spread(self, mass: Floats, step_m: float) -> Floats:
         """After the offset has wandered by about so much."""
-        usual, leapt = (gaussian_filter(mass, times * step_m / self.cell_m, truncate=3.0) for times in (1.0, LEAP))
+        usual, leapt = (
+            scipy.ndimage.gaussian_filter(mass, times * step_m / self.cell_m, truncate=3.0) for times in (1.0, LEAP)
+        )
         return np.asarray((1 - LEAP_SHARE) * usual + LEAP_SHARE * leapt)
 
     def peak(self, mass: Floats) -> tuple[complex, float]:
         """The mean offset in the hill round the likeliest, and that hill's share of all the mass."""
-        hills = label(mass > _PEAK_SHARE * mass.max(), np.ones((3, 3)))[0]
+        hills = scipy.ndimage.label(mass > _PEAK_SHARE * mass.max(), np.ones((3, 3)))[0]
         within = np.where(hills == hills.flat[mass.argmax()], mass, 0.0)
         return complex(np.sum(within * self.offsets_m) / within.sum()), float(within.sum() / mass.sum())

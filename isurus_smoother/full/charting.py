@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from isurus_core.arrays import Floats, Ints
 from isurus_core.beacon_tracks import Vectors
@@ -100,7 +100,9 @@ def _settle_shift(fit: Fit, chart: Chart) -> tuple[Fit, complex, tuple[tuple[flo
         one.yields = False
     found = [linear.solve(one.problem())[1] for one in fits]
     least = fits[0].prior().cov()
-    shares = softmax([lasting_gain(one.prior().cov() - least, found[0]) for one in fits] + np.log(SHIFT_SHARES))
+    shares = scipy.special.softmax(
+        [lasting_gain(one.prior().cov() - least, found[0]) for one in fits] + np.log(SHIFT_SHARES)
+    )
     best, place = int(shares.argmax()), fit.layout["position"]
     rivals = tuple(
         (max(share, COVERING_SHARE) if share > LIKELY_SHARE else share, (one.corrections - found[best].corrections))

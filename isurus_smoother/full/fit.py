@@ -5,7 +5,6 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from isurus_core.arrays import Bools, Floats, Ints
 from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED
@@ -264,7 +263,8 @@ class Fit:
         variances = self._left_out_var + self.own_variances
         right, wrong = judge.log_densities(chain, left_out, variances, self._rates(), self.echo_share)
         right[chain.row_epochs[self._in_burst(left_out)]] = -np.inf
-        change, self.scores = expit(right - wrong)[chain.row_epochs] - self.trust, np.logaddexp(right, wrong)
+        self.scores = np.logaddexp(right, wrong)
+        change = np.exp(right - self.scores)[chain.row_epochs] - self.trust
         # All rows are judged at once, so two that hang on each other would take turns if nothing damped them.
         self.trust = self.trust + np.where(self.trust + change < 0.01, 1.0, 0.7) * change
         return float(np.abs(change).max(initial=0.0))

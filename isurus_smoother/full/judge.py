@@ -1,9 +1,9 @@
 """How far to believe each measurement, given what the others predict for it."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from isurus_core.arrays import Floats
+from isurus_core.running import windows
 from isurus_nav.models.outliers import ECHO_LEAN, ECHO_M, log_normal_density, outlier_density
 from isurus_nav.models.sources import FIX, RANGE
 from isurus_smoother.full.linearise import Chain
@@ -20,7 +20,8 @@ def outlier_rates(chain: Chain, trust: Floats) -> Floats:
     rates = np.zeros(len(trust))
     for source in np.flatnonzero(chain.model.sources["outlier_rate"]):
         if len(doubt := 1 - trust[rows := chain.row_sources == source]):
-            rates[rows] = np.clip((uniform_filter1d(doubt, NEIGHBOURS) + doubt.mean()) / 2, LEAST_RATE, MOST_RATE)
+            nearby = windows(doubt, NEIGHBOURS, "symmetric").mean(axis=-1)
+            rates[rows] = np.clip((nearby + doubt.mean()) / 2, LEAST_RATE, MOST_RATE)
     return rates
 
 

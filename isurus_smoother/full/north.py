@@ -6,7 +6,7 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from isurus_core.declination import east_or_west
 from isurus_core.findings import Finding
@@ -49,7 +49,7 @@ def settle_north(fit: Fit, declination_rad: float) -> tuple[Fit, North]:
     if fit.filtered.last_cov[heading, heading] < (_MEASURED_SHARE * sigma_rad) ** 2:
         true_sigmas = _off_rad(fit, 0.0) / sigma_rad
         magnetic_sigmas = _off_rad(fit, declination_rad) / sigma_rad
-        share = float(expit((true_sigmas**2 - magnetic_sigmas**2) / 2 + _PRIOR_LOG_ODDS))
+        share = float(scipy.special.expit((true_sigmas**2 - magnetic_sigmas**2) / 2 + _PRIOR_LOG_ODDS))
         # A heading that fits neither has some other fault, which the declination must not be made a part of.
         if share < 0.5 or magnetic_sigmas > PRIOR_REACH:
             return fit, North()
@@ -59,7 +59,7 @@ def settle_north(fit: Fit, declination_rad: float) -> tuple[Fit, North]:
 
     true = _taking(fit, 0.0, turn=_off_rad(fit, 0.0) > PRIOR_REACH * sigma_rad)
     magnetic = _taking(fit, declination_rad, turn=_off_rad(fit, declination_rad) > PRIOR_REACH * sigma_rad)
-    share = float(expit(refit(magnetic) - refit(true) + _PRIOR_LOG_ODDS))
+    share = float(scipy.special.expit(refit(magnetic) - refit(true) + _PRIOR_LOG_ODDS))
     best, other = (magnetic, true) if share > 0.5 else (true, magnetic)
     chosen = copy(best)
     if min(share, 1 - share) > _LIKELY_SHARE:

@@ -3,7 +3,7 @@
 from copy import copy
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from isurus_core.arrays import Bools, Floats
 from isurus_nav.live.bank import ACCEPTED, IN_BURST, REFLECTED
@@ -63,7 +63,10 @@ def relabelled(fit: Fit) -> list[tuple[int, Fit]]:
         seabeds_m = max(beacon_m, fit.dive.paths_m[:, 0].max()) + SEABED_BELOW_M[:, None]
         misses_m = np.vstack([surface_m[its], direct_m[its] - seabed_detour_m(fit, its, seabeds_m, beacon_m)]) + shift_m
         gains = _log_density(misses_m, variance_m2) - _log_density(direct_m[its] + shift_m, variance_m2)
-        ways = [0, *1 + np.argsort(np.maximum(uniform_filter1d(gains[1:], 2 * FEWEST), 0).sum(axis=1))[-1:]]
+        ways = [
+            0,
+            *1 + np.argsort(np.maximum(scipy.ndimage.uniform_filter1d(gains[1:], 2 * FEWEST), 0).sum(axis=1))[-1:],
+        ]
         spans = {way: likeliest_spans(gains[way], SPAN_LOG_COST / 2) for way in ways}
         way = max(ways, key=lambda way: gains[way][spans[way]].sum() - SPAN_LOG_COST * bool(way))
         modes, epochs = np.where(spans[way], IN_BURST if way else REFLECTED, ACCEPTED), chain.row_epochs[its]

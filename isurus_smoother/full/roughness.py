@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import convolve1d, label, maximum_filter1d
 
 from isurus_core.arrays import Bools, Floats, Ints
+from isurus_core.running import windows
 from isurus_nav.live.regimes import LOOSE, RESTLESS, WILD
 from isurus_nav.models.layout import Layout
 from isurus_smoother.full.linear import Smoothed
@@ -27,7 +27,7 @@ SEED_FREEDOM = 0.01
 SPELL_LOG_COST = 3.0
 FREEDOM_LOG_COST = 0.5
 _NEIGHBOURS = np.array([0.5, 1.0, 0.5])
-_SPELL = np.ones(9)
+_SPELL_STRETCHES = 9
 _MOST_PER_S = {"position": 1.0, "stray": 0.3, "surge": 0.3, "veer": 0.3, "beacon_slow": 4.0}
 # What each regime of the live filter suggests as a first guess.
 _GUESSES_PER_S = {
@@ -53,6 +53,10 @@ def _stretches(dive: Prepared) -> tuple[Ints, Bools]:
     parted = (np.diff(unaided) != 0) | (~unaided[1:] & (np.diff(time_s // STRETCH_S) > 0))
     parted |= unaided[1:] & (np.diff(np.searchsorted(aided_s, time_s)) > 0)
     return np.r_[0, np.cumsum(parted)], unaided[np.r_[True, parted]]
+
+
+def _over_a_spell(freedom: Floats) -> Floats:
+    return np.asarray(windows(freedom, _SPELL_STRETCHES, "constant").sum(axis=-1))
 
 
 def _pooled_ratio(seen: Floats, expected: Floats) -> Floats:
@@ -85,7 +89,7 @@ class Roughness:
         stretch, unaided = _stretches(dive)
         rates = np.zeros((len(channels), len(unaided)))
         for regime, guesses in _GUESSES_PER_S.items():
-            held = maximum_filter1d(np.bincount(stretch, regimes == regime) > 0, 3)
+            held = windows(np.bincount(stretch, regimes == regime), 3, "constant").any(axis=-1)
             rates += np.outer([guesses.get(channel.block, 0.0) for channel in channels], held)
         step_s = np.diff(dive.time_s, prepend=dive.time_s[0])
         alike = dive.mission.platform != "glider" or bool(beacons)
@@ -126,7 +130,7 @@ class Roughness:
         return np.vstack([freedom[: len(RECKONING)].sum(axis=0), freedom[len(RECKONING) :]])
 
     def _demand(self, freedom: Floats) -> Floats:
-        nearby = convolve1d(self._by_source(freedom), _SPELL, mode="constant")
+        nearby = _over_a_spell(self._by_source(freedom))
         nearby = nearby[np.maximum(np.arange(len(self.channels)) - len(RECKONING) + 1, 0)]
         return np.asarray(1 + (FIRST_DEMAND - 1) / (1 + nearby / HALVING_FREEDOM))
 
@@ -140,7 +144,7 @@ class Roughness:
         expected = np.maximum(expected, 1e-12)
         factor = _pooled_ratio(seen, expected) / self._demand(self.rates * expected)
         rates = self.rates * factor.clip(0.1, 10.0 if may_grow else 1.0)
-        seed = SEED_FREEDOM / convolve1d(expected, _NEIGHBOURS, mode="constant")
+        seed = SEED_FREEDOM / (windows(expected, 3, "constant") @ _NEIGHBOURS)
         rates[(factor < 1) & (rates < seed / 4)] = 0.0
         if may_grow:
             rates = np.where(factor > 1, np.maximum(rates, seed * factor.clip(max=10.0)), rates)
@@ -150,20 +154,20 @@ class Roughness:
     def spells(self) -> Bools:
         """For dead reckoning and then each beacon: whether it is clearly rough at each epoch."""
         freedom = self._by_source(self.freedom)
-        return np.asarray((convolve1d(freedom, _SPELL, mode="constant") > 1) & (freedom > 0.05))[:, self.stretch]
+        return np.asarray((_over_a_spell(freedom) > 1) & (freedom > 0.05))[:, self.stretch]
 
     def log_cost(self) -> float:
         """Of having fitted where and how rough the dive is."""
         cost = FREEDOM_LOG_COST * self.freedom.sum()
         for freedom in self._by_source(self.freedom):
-            of_spells = np.bincount(label(freedom > 0)[0], freedom)
+            of_spells = np.bincount(np.cumsum(freedom <= 0), np.maximum(freedom, 0.0))
             cost += SPELL_LOG_COST * np.minimum(of_spells, 1.0).sum()
         return float(cost)
 
     def allowed_for(self) -> "Roughness":
         """For the ellipses. Learning understates a spell, and what goes unaided may be as rough as the rest was."""
         rates = self.rates * np.sqrt(self._demand(self.freedom))
-        spread = convolve1d(rates, _NEIGHBOURS / _NEIGHBOURS.sum())
+        spread = windows(rates, 3, "symmetric") @ _NEIGHBOURS / _NEIGHBOURS.sum()
         rates = np.maximum(rates, spread * (self.alike | ~self.unaided))
         if self.alike and not self.unaided.all():
             rates[:, self.unaided] += rates[:, ~self.unaided].mean(axis=1, keepdims=True)

@@ -7,7 +7,6 @@ exp(a' (C^-1 + N)^-1 a / 2) / sqrt(det(I + C N)). This is Baarda's test, with a 
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logsumexp
 
 from isurus_core.arrays import Floats
 from isurus_nav.models.blocks import LEVEL
@@ -43,7 +42,7 @@ def _sudden(fit: Fit, fault: Fault, found: linear.Smoothed) -> tuple[float, int]
         determinant = np.maximum(diagonal.prod(axis=1) - cross**2, sigma**-4)
         squared = (adjoint**2 * diagonal[:, ::-1]).sum(axis=1) - 2 * cross * adjoint.prod(axis=1)
     scores = (squared / determinant - np.log(determinant * sigma ** (2 * len(states)))) / 2
-    return float(logsumexp(scores) - np.log(len(scores))), int(scores.argmax())
+    return float(np.logaddexp.reduce(scores) - np.log(len(scores))), int(scores.argmax())
 
 
 def screen(fit: Fit) -> dict[Fault, float]:

@@ -49,7 +49,7 @@ from isurus_smoother.solution import BlockCheck, LeftOutCheck, Solution
 
 FEWEST_TO_START = 10  # with fewer measurements, finding no start says nothing against them
 MOST_PASSES = 5
-COVERING_SHARE = 0.2  # the weight at which a rival track falls inside the 95 % ellipse
+JUST_COVERING_SHARE = 0.2  # the weight at which a rival track falls just inside the 95 % ellipse
 LIKELY_RIVAL = 0.01
 SURE_SWING_M = 1.5  # a smaller swing may as well be the water, so it widens the ellipses and does not move the track
 
@@ -110,13 +110,13 @@ def _solution(log: Log, passed: _Pass, amended: Amendments, realtime: Track) -> 
     covs = allowed.position_m2 * check.widening(blocks) ** 2 + other_witnesses_m2(fit, amended)
     rivals = passed.first.rivals + [(share, track_m - fit.states[:, place]) for share, track_m in passed.mirrors]
     for share, offset_m in rivals:
-        covs += _covering(offset_m, max(share, COVERING_SHARE) if share > LIKELY_RIVAL else share)
+        covs += _covering(offset_m, max(share, JUST_COVERING_SHARE) if share > LIKELY_RIVAL else share)
     for weight, offset_m in passed.charting.rivals if passed.charting else ():
         covs += _covering(offset_m, weight)
     if passed.spotted.rival_m is not None:
-        covs += _covering(passed.spotted.rival_m, COVERING_SHARE)
+        covs += _covering(passed.spotted.rival_m, JUST_COVERING_SHARE)
     for offset_m in passed.diagnosis.close_calls_m:
-        covs += _covering(offset_m, COVERING_SHARE)
+        covs += _covering(offset_m, JUST_COVERING_SHARE)
     found = (*causes(passed.diagnosis, amended), *echoes(fit), *spell_remarks(fit), *north_remarks(fit, passed.north))
     found += (*chart_remarks(passed.charting), *passed.spotted.findings)
     swings = [one for one in passed.diagnosis.admitted if one.fault.kind in (SWING, SWAY)]

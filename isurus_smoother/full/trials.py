@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isurus_core.arrays import Bools
-from isurus_core.running import running_median
+from isurus_core.running import short_median
 from isurus_nav.live.bank import ACCEPTED, IN_BURST
 from isurus_nav.models.blocks import LEVEL, LEVELS
 from isurus_nav.models.faults import BENDING, CHANGING, DUCT, REFLECTED, SCORED, SWAY, SWING, UNSTEADY, Fault
@@ -92,8 +92,8 @@ def _steadily_rejected(fit: Fit, source: int) -> Bools:
     its, steady = fit.chain.row_sources == source, np.zeros(len(fit.trust), bool)
     miss_m, sigma_m = fit.smoothed.left_out[its], np.sqrt(fit.own_variances[its])
     if len(miss_m):
-        near = np.abs(miss_m - running_median(miss_m, 5)) < STEADY_SIGMAS * sigma_m
-        steady[its] = near & running_median(near & (fit.trust[its] < 0.5), 7)
+        near = np.abs(miss_m - short_median(miss_m, 5)) < STEADY_SIGMAS * sigma_m
+        steady[its] = near & short_median(near & (fit.trust[its] < 0.5), 7)
         in_burst = fit.modes[fit.chain.row_epochs] == IN_BURST
         if in_burst[its].mean() < BRIEF_SHARE and not steady[its][-STEADY_RANGES:].any():  # it came and went
             steady &= ~in_burst

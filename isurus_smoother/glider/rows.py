@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import binary_dilation
+import scipy
 
 from isurus_core.arrays import Bools, Floats
 from isurus_core.findings import Finding
@@ -126,7 +126,7 @@ def with_rows(log: Log) -> tuple[Log, list[Finding]]:
     true = np.searchsorted(time_s, known.time_s)
     depth_m = np.interp(time_s, depth.time_s, depth.depth_m)
     under = depth_m > GLIDER_AFLOAT_M
-    flown = binary_dilation(under)  # with the rows at which it leaves the surface and reaches it
+    flown = scipy.ndimage.binary_dilation(under)  # with the rows at which it leaves the surface and reaches it
 
     # Afloat it swings with the wind, so a course is bridged by a clock that runs only under water.
     clock_s = np.cumsum(np.diff(time_s, prepend=time_s[0]) * under)

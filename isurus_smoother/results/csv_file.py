@@ -31,12 +31,7 @@ def write_csv(path: Path, columns: Columns, exact: Collection[str] = ()) -> None
         file.write(",".join(map(text_cell, columns)).encode() + b"\n")
         for first in range(0, rows, step):
             block = [_prepared(name, values[first : first + step], name in exact) for name, values in columns.items()]
-            parts: list[Any] = []
-            for are_cells, group in groupby(block, lambda column: isinstance(column, list)):
-                neighbours = list(group)
-                parts += neighbours if are_cells else [_numbers(np.column_stack(neighbours))]
-            lines = map(b",".join, zip(*parts, strict=True)) if parts[1:] else parts[0]
-            file.writelines([b"\n".join(lines), b"\n"])
+            file.write(_lines(block))
 
 
 def write_rows(path: Path, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -62,10 +57,20 @@ def plain_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
+def _lines(block: list[Any]) -> bytes:
+    if not any(isinstance(column, list) for column in block):
+        return _numbers(np.column_stack(block))
+    parts: list[Any] = []
+    for are_cells, group in groupby(block, lambda column: isinstance(column, list)):
+        neighbours = list(group)
+        parts += neighbours if are_cells else [_numbers(np.column_stack(neighbours)).splitlines()]
+    return b"\n".join(map(b",".join, zip(*parts, strict=True))) + b"\n"
+
+
 def _prepared(name: str, values: NDArray[Any], exact: bool) -> Floats | list[bytes]:
     """Decimals as they are to be printed, which can be done for neighbouring columns at once; or else the cells."""
     if values.dtype.kind in "iub":
-        return _numbers(values.astype(np.uint64 if values.dtype.kind == "u" else np.int64)[:, None])
+        return _numbers(values.astype(np.uint64 if values.dtype.kind == "u" else np.int64)[:, None]).splitlines()
     if values.dtype.kind != "f":
         texts = list(map(str, values.tolist()))
         safe = {text: text_cell(text).encode() for text in set(texts)}
@@ -75,7 +80,7 @@ def _prepared(name: str, values: NDArray[Any], exact: bool) -> Floats | list[byt
     if not exact and name in _DECIMALS:
         return _rounded(numbers, 10.0 ** _DECIMALS[name])
     if exact or not (np.rint(numbers) != numbers)[np.isfinite(numbers)].any():  # counts, with gaps
-        return [cell.removesuffix(b".0") for cell in _numbers(numbers[:, None])]
+        return [cell.removesuffix(b".0") for cell in _numbers(numbers[:, None]).splitlines()]
     with np.errstate(all="ignore"):
         decimals = (digits - 1 - np.floor(np.log10(np.abs(numbers)))).astype(np.intp)
     return _rounded(numbers, _POWERS.take(decimals, mode="clip"))
@@ -89,7 +94,9 @@ def _rounded(values: Floats, scale: Floats | float) -> Floats:
         return np.where(np.abs(steps) < 2.0**53, steps / scale + 0.0, values)
 
 
-def _numbers(rows: NDArray[Any]) -> list[bytes]:
-    """Each row's cells, with the fewest digits that read back the same. That is six times as fast as Python's `%`."""
-    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-    return (text if np.isfinite(rows).all() else text.replace(b"null", b"")).split(b"],[")
+def _numbers(rows: NDArray[Any]) -> bytes:
+    """A line for each row, with the fewest digits that read back the same. That is six times as fast as `%`."""
+    text = np.frombuffer(orjson.dumps(rows.ravel(), option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[1:].copy()
+    text[-1] = ord(",")
+    text[np.flatnonzero(text == ord(","))[rows.shape[1] - 1 :: rows.shape[1]]] = ord("\n")
+    return text.tobytes() if np.isfinite(rows).all() else text.tobytes().replace(b"null", b"")

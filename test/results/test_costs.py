@@ -22,6 +22,7 @@ main()
 """
 NOT_NEEDED = (
     *("isurus_sim", "isurus_nav.control", "isurus_smoother.site", "isurus_smoother.joint", "isurus_tools.survey_in"),
+    *("scipy.ndimage", "scipy.special", "scipy.linalg"),
     *("scipy.spatial", "scipy.sparse", "scipy.optimize", "scipy.signal", "scipy.stats", "scipy.interpolate"),
     *("pandas", "xarray", "netCDF4", "rasterio", "pyproj", "shapely", "openpyxl", "pymavlink", "plotly.graph_objs"),
 )

@@ -1,11 +1,16 @@
-"""BLAS has one thread wherever we work, unless the user says otherwise."""
+"""BLAS has one thread wherever we work, unless the user says otherwise; and two calls can run at once."""
 
 import os
 import subprocess
 import sys
+import time
+from functools import partial
+from threading import Barrier
 
+import numpy as np
 import pytest
 
+from isurus_core.side_by_side import side_by_side
 from isurus_core.threads import LIMITS
 from isurus_core.worker import core_count
 
@@ -50,3 +55,25 @@ def printed(tmp_path, program, **variables):
 def test_one_thread_unless_the_user_asks_for_more(tmp_path, program):
     assert printed(tmp_path, program) == "{1}"
     assert printed(tmp_path, program, OMP_NUM_THREADS="2") == "{2}"
+
+
+def test_two_calls_run_at_once_and_share_numpys_error_state():
+    meeting = Barrier(2, timeout=60)
+
+    def meet(name):
+        meeting.wait()
+        return name, np.geterr()["divide"]
+
+    with np.errstate(divide="raise"):
+        (first, _), (second, state) = side_by_side(partial(meet, "first"), partial(meet, "second"))
+    assert (first, second) == ("first", "second")
+    assert state == "raise" or np.__version__ < "2"  # before that, each thread has its own
+
+
+def test_an_error_of_either_call_is_raised_once_both_have_ended():
+    ended = []
+    with pytest.raises(ZeroDivisionError):
+        side_by_side(lambda: 1 / 0, lambda: ended.append(time.sleep(0.05)))
+    assert len(ended) == 1
+    with pytest.raises(ZeroDivisionError):
+        side_by_side(list, lambda: 1 / 0)
