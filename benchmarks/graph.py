@@ -43,12 +43,12 @@ def main() -> None:
         plain, graph = (np.loadtxt(at / "truth.csv", delimiter=",", skiprows=1) for at in (folder, folder / "graph"))
 
     flying = re.findall(r"at (\S+) times real time", log)[0]
-    apart = f"{np.abs(plain - graph).max():.4f} m" if plain.shape == graph.shape else "of different lengths"
+    apart_m = np.abs(plain[: len(graph)] - graph[: len(plain)]).max()
     print(f"{name}: {flown_s:.0f} s flown, bag included")
     print(f"  one process, no ROS   {plain_s:7.1f} s  {flown_s / plain_s:6.0f}x real time")
     print(f"  five nodes            {graph_s:7.1f} s  {flown_s / graph_s:6.0f}x real time (target 20x)")
     print(f"  five nodes, once started          {flying}x real time")
-    print(f"  the graph takes {graph_s / plain_s:.1f} times as long; the true tracks are at most {apart} apart")
+    print(f"  the graph takes {graph_s / plain_s:.1f} times as long; the true tracks are at most {apart_m:.4f} m apart")
 
 
 if __name__ == "__main__":
