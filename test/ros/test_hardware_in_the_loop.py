@@ -45,11 +45,11 @@ def test_a_mission_through_the_ports_is_as_accurate_as_a_direct_one(tmp_path):
     assert (np.array(through_ports) <= 1.2 * np.array(direct)).all()
 
 
-# On a busy machine, DDS now and then fails to match a restarted node with one publisher. Only that is tried again.
-@pytest.mark.flaky(reruns=2, only_rerun="never matched")
 def test_a_mission_survives_an_unplugged_port_a_garbled_line_and_a_killed_navigator(tmp_path):
     # At this speed the restart takes most of a minute, in which a shallower vehicle would surface and need an order.
-    scenario = scenario_file(tmp_path, "demo", SHORT | {"cruise_depth": 13, "failsafe.resume_within": 300})
+    changes = {"cruise_depth": 13, "failsafe.resume_within": 300}
+    # DDS announces a node every 3 s, and a busy one misses some. So 25 s of the wall clock are left after the restart.
+    scenario = scenario_file(tmp_path, "demo", SHORT | changes | {"lawnmower.width": 80})
     rows = HIL.nodes(scenario=scenario, out=tmp_path / "run", speed=8, compass="tcm2:sim", lbl="micromodem:sim")
     with running(rows, tmp_path) as graph:
         probe = graph.probe
@@ -82,9 +82,10 @@ def test_a_mission_survives_an_unplugged_port_a_garbled_line_and_a_killed_naviga
     steps = np.diff(odom, axis=0)
     assert steps[:, 0].min() > 0 and steps[:, 0].max() > 2
     assert (np.hypot(steps[:, 1], steps[:, 2]) < 2.5 * steps[:, 0] + 0.05).all()
-    live_m, smoothed_m = rms_errors_m(tmp_path / "run")
+    # Until DDS has brought it the ranges, the restarted node can only reckon.
+    live_m, smoothed_m = rms_errors_m(tmp_path / "run", after_s=odom[-1, 0] - odom[0, 0] - 45)
     print("live and smoothed RMS", live_m, smoothed_m)
-    assert live_m < 2 and smoothed_m < 1
+    assert live_m < 1 and smoothed_m < 0.5
 
 
 def test_with_nothing_simulated_only_navigation_logger_watchdog_and_the_missions_drivers_run(tmp_path):
