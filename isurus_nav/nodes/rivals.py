@@ -6,12 +6,12 @@ from collections import deque
 from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.messages.topics import Topic
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.owners import has_owner
 
 WATCHDOG = "watchdog"  # the node's name, and the frame of its commands
 
 _REMEMBERED = 2000  # commands of our own, which come back to us
 _HOLDS_S = 3.0
-_UNKNOWN = "_NODE_NAME_UNKNOWN_"
 
 
 def is_watchdogs(data: bytes) -> bool:
@@ -21,7 +21,7 @@ def is_watchdogs(data: bytes) -> bool:
 def other_publishers(node: IsurusNode, topic: Topic) -> list[str]:
     """By name, each once: a node that was killed is listed for some time beside its successor."""
     found = node.get_publishers_info_by_topic(node.resolve_topic_name(topic.name))
-    names = {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in found if each.node_name != _UNKNOWN}
+    names = {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in found if has_owner(each)}
     watchdog = f"{node.get_namespace().rstrip('/')}/{WATCHDOG}"
     return sorted(names - {node.get_fully_qualified_name(), watchdog})
 

@@ -11,6 +11,7 @@ from isurus_core.errors import InputError
 from isurus_core.messages import topics
 from isurus_core.ros import qos
 from isurus_core.ros.node import IsurusNode
+from isurus_core.ros.owners import namespaces_on
 
 _OWN_CLOCK = topics.CLOCK._replace(name="clock")
 _CLAIM = "/realm/clock"  # its publishers mean to take /clock, once they have listened for each other
@@ -41,9 +42,9 @@ class SimulationClock:
     def take(self) -> None:
         """To be called after discovery. Of those that claim /clock at once, the first by name has it."""
         node, friends = self._node, {*self._peers, self._name}
-        claimants = self._namespaces_on(_CLAIM) - friends
+        claimants = namespaces_on(node, _CLAIM) - friends
         if self._claim and (
-            self._namespaces_on(topics.CLOCK.name) - set(self._peers) or any(name < min(friends) for name in claimants)
+            namespaces_on(node, topics.CLOCK.name) - set(self._peers) or any(name < min(friends) for name in claimants)
         ):
             node.destroy_publisher(self._claim)
             if self._shared or not (self._name and node.lockstep):
@@ -73,9 +74,6 @@ class SimulationClock:
             self._ready = self._ready or Step(counts=[self._node.encoder.epoch_ns // 10**9])
             self._ready.last = True
             self._beat()
-
-    def _namespaces_on(self, topic: str) -> set[str]:
-        return {each.node_namespace.strip("/") for each in self._node.get_publishers_info_by_topic(topic)}
 
     def _announce(self, time_s: float) -> None:
         encoder = self._node.encoder

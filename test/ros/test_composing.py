@@ -11,6 +11,7 @@ from ros_graph import Running, bag_messages, own_domain, running, scenario_file
 
 from isurus_core.errors import InputError
 from isurus_core.messages import topics
+from isurus_core.ros.owners import namespaces_on
 from isurus_sim.scenario import BUILTIN, load_scenario
 from isurus_tools.graph.hil import HIL
 from isurus_tools.graph.rows import Lifecycle
@@ -50,6 +51,22 @@ def test_two_surveys_share_a_clock_which_outlasts_the_first(tmp_path):
     assert times_ns == sorted(set(times_ns)) and times_ns[-1] - times_ns[0] > 15e9
     for name, ticks in ("a", 81), ("b", 161):
         assert len(bag_messages(tmp_path / name / "bag")[f"/{name}/nav/state"]) == ticks
+
+
+def test_a_peer_whose_node_is_reported_late_is_not_taken_for_a_stranger(tmp_path):
+    with running([], tmp_path, "a") as graph:
+        node, early = graph.probe.node, iter(range(3))
+        graph.probe.publisher(topics.CLOCK)
+        ask = node.get_publishers_info_by_topic
+
+        def at_first_without_nodes(topic):
+            found = ask(topic)
+            if next(early, None) is not None:
+                found[0].node_name, found[0].node_namespace = "_NODE_NAME_UNKNOWN_", "_NODE_NAMESPACE_UNKNOWN_"
+            return found
+
+        node.get_publishers_info_by_topic, node.pause = at_first_without_nodes, graph.probe.pause
+        assert namespaces_on(node, topics.CLOCK.name) == {"a"}
 
 
 def test_a_survey_keeps_its_own_clock_if_the_graphs_is_taken(tmp_path):
