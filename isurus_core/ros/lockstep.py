@@ -75,9 +75,11 @@ class Member:
         others = [role for role in MEMBERS if role != self.role]
         since = time.monotonic() - self._timeout_s / 2
         unheard = [role for role in others if role not in self.reports or self._heard[role] < since]
-        return " and ".join(
-            unheard or [role for role in others if self.reports[role].ticks <= self.ticks][:1] or ["logger"]
-        )
+        if unheard:
+            return " and ".join(unheard)
+        if self.ticks > self.reports["logger"].ticks + LOGGER_LEAD_TICKS:
+            return "logger"
+        return next((role for role in others if self.reports[role].ticks <= self.ticks), "logger")
 
     def _hear(self, role: str, step: Step) -> None:
         self.reports[role], self._heard[role] = step, time.monotonic()

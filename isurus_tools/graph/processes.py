@@ -37,6 +37,10 @@ class Processes:
         line = command_line(self.rows[name], self._namespace)
         self.running[name] = subprocess.Popen(line, stdout=self._output, stderr=self._output)
 
+    def start_due(self) -> None:
+        for row in self._life.to_start():
+            self.start(row.name)
+
     def ended(self) -> bool:
         return any(child.poll() is not None and self.rows[name].ends_graph for name, child in self.running.items())
 
@@ -57,8 +61,7 @@ class Processes:
                 self.start(name)
             for name in life.to_stop():
                 self.running[name].send_signal(signal.SIGINT)
-            for row in life.to_start():
-                self.start(row.name)
+            self.start_due()
             self._say()
         statuses = self.stop()
         for name, child in self.running.items():
@@ -84,8 +87,7 @@ class Processes:
 
     def __enter__(self) -> "Processes":
         try:
-            for row in self._life.to_start():
-                self.start(row.name)
+            self.start_due()
         except BaseException:
             self.stop()
             raise

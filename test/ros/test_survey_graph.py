@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from isurus.msg import Step
 from rcl_interfaces.srv import DescribeParameters, ListParameters
 from ros_graph import bag_messages, running, scenario_file
 from scipy.io import netcdf_file
@@ -15,6 +16,7 @@ from isurus_core.errors import InputError
 from isurus_core.ingest.own_topics import Decoder
 from isurus_core.messages import topics
 from isurus_core.ros import qos
+from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, RING, Member
 from isurus_core.streams import USUAL_SENSORS
 from isurus_sim.recording import record
 from isurus_sim.scenario import load_scenario
@@ -42,25 +44,26 @@ def flown(tmp_path_factory):
     record(load_scenario(scenario), 3, folder / "plain")
 
     rows = SURVEY.nodes(scenario=scenario, seed=3, out=folder / "graph", speed=40, namespace=NAMESPACE, rviz=True)
-    rows = [row for row in rows if row.package != "rviz2"]
+    gate = folder / "gate"  # the run waits for the logger, which leaves time to question the others
+    rows = [replace(row, awaits=str(gate)) if row.name == "logger" else row for row in rows if row.package != "rviz2"]
     seen = {}
     with running(rows, folder, NAMESPACE) as graph:
         probe = graph.probe
         clock, static = probe.collect(topics.CLOCK), probe.collect(topics.TF_STATIC)
         world, vehicle = probe.collect(topics.VIEW_WORLD), probe.collect(topics.VIEW_VEHICLE, qos.NEWEST_IN)
         moves = probe.collect(topics.TF)
+        graph.until(lambda: all(probe.node.count_publishers(f"/{NAMESPACE}/lockstep/{name}") for name in RING))
+        for name in RING:
+            names = probe.call(ListParameters, f"{name}/list_parameters").result.names
+            seen[name] = probe.call(DescribeParameters, f"{name}/describe_parameters", names=names).descriptors
+        gate.touch()
+        graph.start_due()
         graph.until(lambda: clock and static and world and any(m.ns == "hull" for v in vehicle[-3:] for m in v.markers))
         seen["viewed"] = graph.until(lambda: [m for m in moves if "view" in m.transforms[0].child_frame_id])[
             0
         ].transforms[0]
-        # The logger holds the clock back while it is frozen, which leaves time to question the others.
-        graph.running["logger"].send_signal(signal.SIGSTOP)
-        for name in "dynamics", "sensors", "navigation", "autopilot":
-            names = probe.call(ListParameters, f"{name}/list_parameters").result.names
-            seen[name] = probe.call(DescribeParameters, f"{name}/describe_parameters", names=names).descriptors
-        probe.pause(1)
-        graph.running["logger"].send_signal(signal.SIGCONT)
-        for name in "sensors", "navigation", "autopilot":
+        # Only briefly: Fast DDS takes a port away from a process that is frozen for a second, and may not give it back.
+        for name in "logger", "sensors", "navigation", "autopilot":
             graph.running[name].send_signal(signal.SIGSTOP)
             time.sleep(0.2)
             graph.running[name].send_signal(signal.SIGCONT)
@@ -242,6 +245,17 @@ def test_a_silent_node_is_named_and_the_bag_is_closed(tmp_path):
         assert "without an answer from: navigation\n" in graph.output
         assert "Traceback" not in graph.output
     assert len(bag_messages(tmp_path / "run/bag")["/imu/data"]) >= 40
+
+
+@pytest.mark.parametrize(
+    ("ticks", "named"), [((500, 500, 500, 499 - LOGGER_LEAD_TICKS), "logger"), ((501, 500, 500, 450), "navigation")]
+)
+def test_a_node_that_reports_but_holds_the_run_up_is_named(ticks, named):
+    dynamics = object.__new__(Member)
+    dynamics.role, dynamics.ticks, dynamics._timeout_s = "dynamics", 500, 30.0
+    dynamics.reports = {role: Step(ticks=count) for role, count in zip(MEMBERS[1:], ticks, strict=True)}
+    dynamics._heard = dict.fromkeys(MEMBERS, time.monotonic())
+    assert dynamics.silent() == named
 
 
 @pytest.mark.parametrize(
