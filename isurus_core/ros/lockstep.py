@@ -70,6 +70,9 @@ class Member:
         self.ticks += 1
         self.stamp_ns = stamp_ns
 
+    def logger_keeps_up(self) -> bool:
+        return bool(self.ticks <= self.reports["logger"].ticks + LOGGER_LEAD_TICKS)
+
     def silent(self) -> str:
         """Who holds the run up: those not heard from, or else the first that is behind."""
         others = [role for role in MEMBERS if role != self.role]
@@ -77,7 +80,7 @@ class Member:
         unheard = [role for role in others if role not in self.reports or self._heard[role] < since]
         if unheard:
             return " and ".join(unheard)
-        if self.ticks > self.reports["logger"].ticks + LOGGER_LEAD_TICKS:
+        if not self.logger_keeps_up():
             return "logger"
         return next((role for role in others if self.reports[role].ticks <= self.ticks), "logger")
 

@@ -14,7 +14,7 @@ from isurus_core.messages import topics
 from isurus_core.messages.commands import COMMANDS, efforts_of
 from isurus_core.messages.stamp import stamp_ns_of
 from isurus_core.mission import dump_mission
-from isurus_core.ros.lockstep import LOGGER_LEAD_TICKS, MEMBERS, Member, timeout_of
+from isurus_core.ros.lockstep import MEMBERS, Member, timeout_of
 from isurus_core.vehicle import Command, Phase, TruthSample
 from isurus_sim.dynamics import Dynamics
 from isurus_sim.nodes.base import SimulatorNode
@@ -104,7 +104,7 @@ class DynamicsNode(SimulatorNode):
             if self._dynamics.finished(command):
                 break
             self._dynamics.step(command)
-            wait(lambda: member.ticks <= member.reports["logger"].ticks + LOGGER_LEAD_TICKS)
+            wait(member.logger_keeps_up)
         self._end()
         member.last = True
         member.report()

@@ -86,6 +86,7 @@ def test_a_mission_survives_an_unplugged_port_a_garbled_line_and_a_killed_naviga
     live_m, smoothed_m = rms_errors_m(tmp_path / "run", after_s=odom[-1, 0] - odom[0, 0] - 45)
     print("live and smoothed RMS", live_m, smoothed_m)
     assert live_m < 1 and smoothed_m < 0.5
+    assert rms_errors_m(tmp_path / "run")[1] < 1  # the smoother bridges the restart too
 
 
 def test_with_nothing_simulated_only_navigation_logger_watchdog_and_the_missions_drivers_run(tmp_path):
